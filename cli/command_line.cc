@@ -261,6 +261,8 @@ class CommandLine {
       return Serve(serving_, working_);
     });
     Text(command, "--listen", "HOST:PORT", serving_.listen, "Port 0 takes a free one")->capture_default_str();
+    Text(command, "--http", "HOST:PORT", serving_.http,
+         "For the dashboard; by default 127.0.0.1:7480, or else a free port");
     Text(command, "--data", "DIR", data_, "The folder of the log")->capture_default_str();
     command.add_flag("--insecure", serving_.insecure, "Listen beyond loopback, with no access control");
     Span(command, "--lease", serving_.lease_time, "How long a silent worker keeps its jobs");

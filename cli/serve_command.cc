@@ -31,9 +31,9 @@ class Daemon {
     return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
   }
 
-  // Prints the line that scripts wait for.
-  Outcome RunUntilStopped(const std::string& greeting) const {
-    PrintLine({greeting});
+  // Prints the lines that scripts wait for.
+  Outcome RunUntilStopped(const std::vector<std::string>& greeting) const {
+    for (const std::string& line : greeting) PrintLine({line});
     KG_RETURN_IF_ERROR(FlushOutput());
     int received = 0;
     sigwait(&stops_, &received);
@@ -58,7 +58,8 @@ Outcome Serve(const server::ServerOptions& options, const server::WorkerOptions&
   if (workers.max_devices > 0) {
     KG_ASSIGN_OR_RETURN(worker, server::Worker::Start(workers, server->Channel(), Daemon::IsToldToStop));
   }
-  return daemon.RunUntilStopped("listening on " + server->address());
+  return daemon.RunUntilStopped(
+      {"listening on " + server->address(), "dashboard on http://" + server->http_address()});
 }
 
 Outcome Work(const Target& target, const server::WorkerOptions& options) {
@@ -68,7 +69,7 @@ Outcome Work(const Target& target, const server::WorkerOptions& options) {
       server::Worker::Start(options, channel, Daemon::IsToldToStop);
   if (absl::IsCancelled(worker.status())) return ExitCode::kOk;
   KG_RETURN_IF_ERROR(worker.status());
-  return daemon.RunUntilStopped("working for " + target.server);
+  return daemon.RunUntilStopped({"working for " + target.server});
 }
 
 }  // namespace kernelgraph::cli

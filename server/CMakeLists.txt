@@ -1,10 +1,12 @@
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 kernelgraph_generate(kernelgraph_log_proto MESSAGES log/change.proto log/job_detail.proto)
 
 kernelgraph_library(server
+  address.cc
   batch.cc
   catalog.cc
   declaration_sets.cc
@@ -14,6 +16,11 @@ kernelgraph_library(server
   receipt_registry.cc
   server.cc
   upload.cc
+  http/admission.cc
+  http/connection.cc
+  http/http_server.cc
+  http/route.cc
+  http/routes.cc
   log/blob.cc
   log/log.cc
   log/sqlite.cc
@@ -39,4 +46,4 @@ kernelgraph_library(server
   worker/worker.cc)
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
-  PRIVATE gRPC::grpc++_reflection PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)
+  PRIVATE gRPC::grpc++_reflection PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)

@@ -1,6 +1,5 @@
 #include "server/server.h"
 
-#include <arpa/inet.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
@@ -8,10 +7,12 @@
 #include <grpcpp/impl/service_type.h>
 #include <spdlog/spdlog.h>
 
-#include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "server/address.h"
 #include "server/catalog.h"
+#include "server/http/http_server.h"
+#include "server/http/routes.h"
 #include "server/pool/pool.h"
 #include "server/rpc/services.h"
 
@@ -21,6 +22,7 @@ struct Server::Parts {
   std::unique_ptr<Catalog> catalog;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<http::HttpServer> http;
 
   void Start(grpc::ServerBuilder& builder) {
     constexpr int kMaxMessageBytes = 16 << 20;
@@ -33,14 +35,24 @@ struct Server::Parts {
 namespace {
 
 constexpr int kKeepaliveMilliseconds = 30'000;
+constexpr int kDefaultHttpPort = 7480;
 
-// By its spelling alone.
-bool IsLoopback(const std::string& address) {
-  const std::string host = address.substr(0, address.rfind(':'));
-  in_addr ip{};
-  return host == "localhost" || host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &ip) == 1 &&
-          ntohl(ip.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+absl::StatusOr<Address> AllowedAddress(const std::string& text, bool insecure, std::string_view danger) {
+  KG_ASSIGN_OR_RETURN(Address address, Address::Parse(text));
+  if (insecure || IsLoopback(address.host)) return address;
+  return InvalidArgument(
+      "{} is beyond loopback, where anyone who can connect could {}; pass --insecure if the network is "
+      "trusted",
+      text, danger);
+}
+
+// An address that nobody asked for is no reason not to start.
+absl::StatusOr<std::unique_ptr<http::HttpServer>> ListenForHttp(Address address, bool was_named,
+                                                                Catalog& catalog) {
+  auto server = http::HttpServer::Listen(address, http::AllRoutes(catalog));
+  if (server.ok() || was_named) return server;
+  address.port = 0;
+  return http::HttpServer::Listen(address, http::AllRoutes(catalog));
 }
 
 }  // namespace
@@ -68,6 +80,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address) 
 Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 Server::~Server() {
+  parts_->http.reset();
   if (parts_->server == nullptr) return;
   if (Pool* pool = parts_->catalog->pool()) pool->queue.Stop();
   constexpr std::chrono::seconds kGrace(5);
@@ -75,17 +88,11 @@ Server::~Server() {
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& options) {
-  const size_t colon = options.listen.rfind(':');
-  const int64_t wanted_port = ParseInteger(options.listen.substr(colon + 1)).value_or(-1);
-  if (colon == std::string::npos || colon == 0 || wanted_port < 0 || wanted_port > UINT16_MAX) {
-    return InvalidArgument("expected HOST:PORT to listen on, found {}", Quoted(options.listen));
-  }
-  if (!IsLoopback(options.listen) && !options.insecure) {
-    return InvalidArgument(
-        "{} is beyond loopback, where anyone who can connect could write receipts and run code on the "
-        "workers; pass --insecure if the "
-        "network is trusted",
-        options.listen);
+  KG_ASSIGN_OR_RETURN(Address address, AllowedAddress(options.listen, options.insecure,
+                                                      "write receipts and run code on the workers"));
+  Address http_address{"127.0.0.1", address.port == 0 ? 0 : kDefaultHttpPort};
+  if (!options.http.empty()) {
+    KG_ASSIGN_OR_RETURN(http_address, AllowedAddress(options.http, options.insecure, "read every project"));
   }
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
@@ -106,8 +113,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kKeepaliveMilliseconds / 2);
-  int port = 0;
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &address.port);
   parts.Start(builder);
   if (parts.server == nullptr) {
     return Error(absl::StatusCode::kUnavailable, "cannot listen on {}; is the port in use?", options.listen);
@@ -116,7 +122,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
                               "kernelgraph.v1.JobService", "kernelgraph.v1.WorkerService"}) {
     parts.server->GetHealthCheckService()->SetServingStatus(service, true);
   }
-  server->address_ = fmt::format("{}:{}", options.listen.substr(0, colon), port);
+  server->address_ = address.ToString();
+  KG_ASSIGN_OR_RETURN(parts.http, ListenForHttp(http_address, !options.http.empty(), *parts.catalog));
+  server->http_address_ = parts.http->address().ToString();
   return server;
 }
 

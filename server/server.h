@@ -1,4 +1,4 @@
-// A running gRPC server: on a port with a log, or inside this process on files.
+// A running server: on its gRPC and HTTP ports with a log, or inside this process on files.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -19,6 +19,9 @@ namespace kernelgraph::server {
 struct ServerOptions {
   // HOST:PORT; port 0 takes a free one.
   std::string listen = "127.0.0.1:7433";
+  // Likewise, for HTTP. If empty, port 7480 of loopback, or a free one if that is taken or `listen`
+  // asks for a free one.
+  std::string http;
   std::filesystem::path data = "kernelgraph-data";
   // Whoever can connect can write, so an address beyond loopback has to be asked for.
   bool insecure = false;
@@ -39,8 +42,9 @@ class Server {
   // Gives calls that are under way a few seconds to end.
   ~Server();
 
-  // With the port that was taken.
+  // With the ports that were taken.
   const std::string& address() const { return address_; }
+  const std::string& http_address() const { return http_address_; }
   std::shared_ptr<grpc::Channel> Channel() const;
 
  private:
@@ -50,6 +54,7 @@ class Server {
 
   std::unique_ptr<Parts> parts_;
   std::string address_;
+  std::string http_address_;
 };
 
 }  // namespace kernelgraph::server

@@ -5,6 +5,8 @@ import os
 import subprocess
 import time
 from collections import Counter
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -90,13 +92,24 @@ class Server(Daemon):
         self.flags = flags
         self.start()
 
-    def start(self, address="127.0.0.1:0"):
-        super().__init__(["serve", "--listen", address, "--data", self.data, *self.flags], "listening on ")
+    def start(self, address="127.0.0.1:0", http_address="127.0.0.1:0"):
+        super().__init__(["serve", "--listen", address, "--http", http_address, "--data", self.data, *self.flags],
+                         "listening on ")
         self.address = self.greeting.split()[-1]
+        self.url = self.process.stdout.readline().split()[-1]
+        self.http_address = self.url.removeprefix("http://")
 
     def restart(self):
         self.kill()
-        self.start(self.address)
+        self.start(self.address, self.http_address)
+
+    def http(self, target, method="GET", body=None, headers=None):
+        """One request on a connection of its own. The response has its body as `text`."""
+        with closing(HTTPConnection(self.http_address, timeout=120)) as connection:
+            connection.request(method, target, body, headers or {})
+            response = connection.getresponse()
+            response.text = response.read().decode()
+            return response
 
     def run(self, *arguments, **options):
         return run(*arguments, "--server", self.address, **options)

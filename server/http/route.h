@@ -1,0 +1,64 @@
+// What the HTTP port serves: a table of routes, in terms that hide cpp-httplib.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelgraph::server::http {
+
+// Decoded names and values; those of one name keep their order.
+using Parameters = std::multimap<std::string, std::string>;
+
+// Reads a URL's query, or a body of application/x-www-form-urlencoded.
+Parameters ParseParameters(std::string_view text);
+
+struct Request {
+  std::string method;  // GET or POST; HEAD is answered as GET
+  std::string path;
+  Parameters parameters;                       // of the URL
+  std::map<std::string, std::string> headers;  // by lower-case name
+  std::string body;
+  // Whether the client has hung up, or the server is stopping. It costs a system call, may be called
+  // from any thread, and lives until the response has been sent.
+  std::function<bool()> client_left;
+
+  // Both are empty if there is none. Of several parameters, the first.
+  std::string Parameter(const std::string& name) const;
+  std::string Header(const std::string& lower_case_name) const;
+};
+
+// Sends a piece at once. False means that the client has left.
+using Write = std::function<bool(std::string_view)>;
+
+struct Response {
+  int status = 200;
+  std::string content_type = "text/plain; charset=utf-8";
+  std::string body;
+  // These replace the defaults of the same name, such as `Cache-Control: no-store`.
+  std::map<std::string, std::string> headers;
+  // Instead of `body`. It is called after the handler has returned, so it may not borrow the request.
+  // False cuts the connection, so that the client cannot take a part for the whole.
+  std::function<bool(const Write&)> stream;
+};
+
+// The HTTP status that gRPC's gateways give to a code.
+int HttpStatusOf(absl::StatusCode code);
+// The message as a line of plain text.
+Response ErrorResponse(const absl::Status& error);
+
+struct Route {
+  std::string path;  // matched exactly
+  bool takes_post = false;
+  std::string summary;
+  // Called on many threads at once.
+  std::function<Response(const Request&)> handle;
+};
+
+using Routes = std::vector<Route>;
+
+}  // namespace kernelgraph::server::http
