@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "base/numbers.h"
+#include "base/plain_yaml.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -31,6 +32,17 @@ std::string WithLineFeeds(std::string text) {
   return text;
 }
 
+std::optional<Position> FindTabIndentation(std::string_view text) {
+  Position position;
+  for (const std::string_view line : Split(text, '\n')) {
+    const size_t tab = line.find_first_not_of(' ');
+    if (tab != std::string_view::npos && line[tab] == '\t' && !Trim(line).empty())
+      return Position{position.line, static_cast<int>(tab) + 1};
+    ++position.line;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // Receives yaml-cpp's events. It refuses by throwing as the parser does, the only way to stop it.
@@ -38,11 +50,30 @@ class YamlBuilder : public YAML::EventHandler {
  public:
   using Type = YamlNode::Type;
 
-  explicit YamlBuilder(std::string_view file) : file_(std::make_shared<std::string>(file)) {
+  // `is_plain` as in ParsePlainYaml().
+  YamlBuilder(std::string_view file, int first_line, bool is_plain)
+      : file_(std::make_shared<std::string>(file)), first_line_(first_line), is_plain_(is_plain) {
     root_.file_ = file_;
+    root_.position_.line = first_line;
   }
 
-  YamlNode TakeRoot() { return std::move(root_); }
+  absl::StatusOr<YamlNode> Build(std::string text) && {
+    // The second is the value that yaml-cpp uses for the end of its input.
+    if (const size_t control = text.find_first_of({'\0', '\x04'}); control != std::string::npos) {
+      return InputError(*file_, InFile(PositionAt(text, control)), "invalid YAML: a control character");
+    }
+    if (const std::optional<Position> tab = is_plain_ ? FindTabIndentation(text) : std::nullopt)
+      return InputError(*file_, InFile(*tab), "invalid YAML: a tab in the indentation; use spaces");
+    std::istringstream stream(WithLineFeeds(std::move(text)));
+    try {
+      YAML::Parser parser(stream);
+      while (parser.HandleNextDocument(*this)) {
+      }
+    } catch (const YAML::Exception& error) {
+      return InputError(*file_, InFile(PositionOf(error.mark)), "invalid YAML: " + error.msg);
+    }
+    return std::move(root_);
+  }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // On some stray characters the parser starts empty documents without end.
@@ -57,9 +88,11 @@ class YamlBuilder : public YAML::EventHandler {
     Close();
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     if (!IsUtf8(value)) throw YAML::ParserException(mark, "an escape that is not a character");
+    constexpr std::string_view kUnquoted = "?";
+    if (is_plain_ && tag == kUnquoted) RefuseAmbiguous(value, mark);
     Open(Type::kScalar, mark, anchor);
     open_.back().node.text_ = value;
     Close();
@@ -95,6 +128,21 @@ class YamlBuilder : public YAML::EventHandler {
     std::set<std::string> keys;
   };
 
+  Position InFile(Position position) const { return {position.line + first_line_ - 1, position.column}; }
+
+  // YAML 1.1 gives these words a meaning that YAML 1.2 does not.
+  void RefuseAmbiguous(const std::string& value, const YAML::Mark& mark) const {
+    if (value.size() > std::string_view("off").size() || open_.empty()) return;
+    const Frame& parent = open_.back();
+    if (value == "<<" && parent.node.Is(Type::kMap) && !parent.pending_key)
+      throw YAML::ParserException(mark, "merge keys are not allowed here");
+    const std::string word = AsciiLower(value);
+    const bool is_name = parent.pending_key && parent.pending_key->text_ == "name";
+    if (!is_name && (word == "yes" || word == "no" || word == "on" || word == "off"))
+      throw YAML::ParserException(mark,
+                                  fmt::format("an unquoted `{}`; write true or false, or quote it", value));
+  }
+
   // Long text counts as several nodes, so that aliases cannot multiply it either.
   void Charge(size_t depth, size_t text_bytes) {
     nodes_ += 1 + text_bytes / sizeof(YamlNode);
@@ -113,11 +161,13 @@ class YamlBuilder : public YAML::EventHandler {
   }
 
   void Open(Type type, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    if (is_plain_ && anchor != YAML::NullAnchor)
+      throw YAML::ParserException(mark, "anchors and aliases are not allowed here");
     open_.push_back({.mark = mark, .anchor = anchor});
     YamlNode& node = open_.back().node;
     node.type_ = type;
     node.file_ = file_;
-    node.position_ = PositionOf(mark);
+    node.position_ = InFile(PositionOf(mark));
     Charge(open_.size(), 0);
   }
 
@@ -153,6 +203,8 @@ class YamlBuilder : public YAML::EventHandler {
   }
 
   std::shared_ptr<const std::string> file_;
+  int first_line_;
+  bool is_plain_;
   YamlNode root_;
   std::vector<Frame> open_;
   std::map<YAML::anchor_t, YamlNode> anchored_;
@@ -165,20 +217,11 @@ absl::StatusOr<YamlNode> YamlNode::Parse(std::string_view file, std::string_view
     return InputError(file, {}, fmt::format("YAML of more than {}", Counted(kMaxYamlBytes, "byte")));
   }
   KG_ASSIGN_OR_RETURN(std::string text, DecodeText(file, bytes));
-  // The second is the value that yaml-cpp uses for the end of its input.
-  if (const size_t control = text.find_first_of({'\0', '\x04'}); control != std::string::npos) {
-    return InputError(file, PositionAt(text, control), "invalid YAML: a control character");
-  }
-  std::istringstream stream(WithLineFeeds(std::move(text)));
-  YamlBuilder builder(file);
-  try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(builder)) {
-    }
-  } catch (const YAML::Exception& error) {
-    return InputError(file, PositionOf(error.mark), "invalid YAML: " + error.msg);
-  }
-  return builder.TakeRoot();
+  return YamlBuilder(file, /*first_line=*/1, /*is_plain=*/false).Build(std::move(text));
+}
+
+absl::StatusOr<YamlNode> ParsePlainYaml(std::string_view file, std::string_view text, int first_line) {
+  return YamlBuilder(file, first_line, /*is_plain=*/true).Build(std::string(text));
 }
 
 const YamlNode* YamlNode::Get(std::string_view key) const {
