@@ -4,6 +4,7 @@ find_package(spdlog REQUIRED)
 kernelgraph_library(cli
   client.cc
   command_line.cc
+  contract_report.cc
   current_build.cc
   export_command.cc
   gate_command.cc
@@ -17,6 +18,7 @@ kernelgraph_library(cli
   names.cc
   probe_command.cc
   probe_report.cc
+  revision_command.cc
   serve_command.cc
   status_command.cc
   terminal.cc

@@ -33,6 +33,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     AddJudgingCommands();
     AddExport();
+    AddRevision();
     AddWritingCommands();
     AddProbe();
     AddInit();
@@ -136,7 +137,9 @@ class CommandLine {
     AddPaths(command, "Trees and files; by default the server, or else the current folder");
     Text(command, "--build", "SHA", target_.build,
          "Judge this build: a full sha, or a prefix of a known one");
-    Text(command, "--checks", "LIST", checks_, "Only these of parity,timing,reference,safety,provenance");
+    Text(command, "--checks", "LIST", checks_,
+         "Only these of parity,timing,reference,safety,provenance,claims,policy");
+    Text(command, "--shapes", "FILE", judging_.shapes, "Keep these SHACL shapes too; may be repeated");
     Text(command, "--host", "NAME", judging_.host, "The required host of kernels that declare none");
     Text(command, "--baseline", "SHA", judging_.baseline,
          "Time changed kernels against their sources at this build");
@@ -151,6 +154,9 @@ class CommandLine {
     for (const std::string& list : checks_) {
       for (const std::string_view name : Split(list, ',')) judging_.checks.emplace_back(Trim(name));
     }
+    for (const std::string& list : families_) {
+      for (const std::string_view name : Split(list, ',')) judging_.families.emplace_back(Trim(name));
+    }
     return judging_;
   }
 
@@ -163,6 +169,8 @@ class CommandLine {
       AddJudgingOptions(*command);
       Text(*command, "--kernel", "PATTERN", judging_.kernels,
            "Only kernels whose id or name fits; may be repeated");
+      Text(*command, "--family", "LIST", families_,
+           "Only kernels with any of these tags, back ends or states; A+B needs both");
       command->add_flag("--undeclared", judging_.undeclared, "Judge rows that name no declared kernel too");
       command->add_option("--format", judging_.format, "")
           ->check(CLI::IsMember({"text", "json"}))
@@ -194,6 +202,14 @@ class CommandLine {
         ->check(CLI::IsMember({"ntriples", "turtle"}))
         ->capture_default_str();
     AddServerOptions(command);
+  }
+
+  void AddRevision() {
+    CLI::App& command = Command("revision", "Print the revisions of contracts and probe manifests",
+                                [this] { return Revision(target_.paths); });
+    command.add_option("paths", target_.paths, "*.fkc.md and *.probe.yaml files, or trees")
+        ->type_name("PATH")
+        ->required();
   }
 
   void AddWritingCommands() {
@@ -309,6 +325,7 @@ class CommandLine {
   Target target_;
   Judging judging_;
   std::vector<std::string> checks_;
+  std::vector<std::string> families_;
   std::string kernel_;
   std::string rdf_format_ = "ntriples";
   bool replace_ = false;

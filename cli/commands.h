@@ -34,6 +34,8 @@ struct Judging {
   Target target;
   std::vector<std::string> kernels;
   std::vector<std::string> checks;
+  std::vector<std::string> families;
+  std::vector<std::string> shapes;  // files
   std::string host;
   bool undeclared = false;
   bool fresh = false;
@@ -81,6 +83,10 @@ Outcome Gate(Judging judging);
 Outcome Status(const Judging& judging);
 Outcome Why(const std::string& kernel, const Judging& judging);
 Outcome Export(const Target& target, const std::string& format);
+// With `shipped`, against the shapes that state the gate's rules. It takes the target, host, shapes and
+// format.
+Outcome Validate(const Judging& judging, bool shipped);
+Outcome Revision(const std::vector<std::string>& paths);
 Outcome Ingest(const Target& target, bool replace_declarations);
 Outcome Retract(const Target& target, const Retraction& retraction);
 Outcome Probe(Probing probing);

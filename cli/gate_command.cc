@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/client.h"
@@ -48,6 +49,18 @@ absl::StatusOr<std::unique_ptr<Client>> ConnectGate(Target& target, v1::GateRequ
 
 }  // namespace
 
+absl::Status LoadRdfFiles(const std::vector<std::string>& paths,
+                          google::protobuf::RepeatedPtrField<v1::RdfFile>& files) {
+  for (const std::string& path : paths) {
+    absl::StatusOr<std::string> bytes = ReadFile(path, ontology::kMaxDocumentBytes);
+    if (!bytes.ok()) return InputError(path, {}, MessageOf(bytes.status()));
+    v1::RdfFile& file = *files.Add();
+    file.set_name(Printable(path));
+    file.set_content(*std::move(bytes));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging) {
   v1::GateRequest request;
   request.mutable_kernels()->Add(judging.kernels.begin(), judging.kernels.end());
@@ -55,6 +68,8 @@ absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging) {
     KG_ASSIGN_OR_RETURN(const ontology::Check check, ontology::ParseCheck(name));
     request.add_checks(server::ToProto(check));
   }
+  request.mutable_families()->Add(judging.families.begin(), judging.families.end());
+  KG_RETURN_IF_ERROR(LoadRdfFiles(judging.shapes, *request.mutable_shapes()));
   request.set_default_host(judging.host);
   if (!judging.baseline.empty() && judging.target.server.empty())
     return InvalidArgument("--baseline needs a server, which keeps each build's sources");

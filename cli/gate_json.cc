@@ -18,6 +18,12 @@ void WriteStats(JsonWriter& json, const v1::GateResponse& report) {
   WriteCount(json, "orphan_rows", report.stats().orphan_rows());
   json.EndObject();
   WriteCount(json, "builds", report.stats().builds());
+  if (report.selected_contracts() + report.descriptions() == 0) return;
+  json.Key("contracts").BeginObject();
+  WriteCount(json, "registrable", report.selected_contracts());
+  WriteCount(json, "descriptions", report.descriptions());
+  WriteCount(json, "ledger_results", report.stats().ledger_results());
+  json.Key("unclaimed").Strings(report.unclaimed_contracts()).EndObject();
 }
 
 void WriteProblems(JsonWriter& json, std::string_view key,

@@ -22,6 +22,7 @@ absl::StatusOr<std::unique_ptr<Client>> ProbeAndConnect(const Judging& judging, 
                                .judges_build = !target.build.empty(),
                                .fresh = judging.fresh,
                                .kernels = judging.kernels,
+                               .families = judging.families,
                                .rerun_failed = !judging.rerun.empty(),
                                .seed = static_cast<uint64_t>(judging.seed),
                                .policy_file = judging.policy};

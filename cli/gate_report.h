@@ -10,6 +10,10 @@
 
 namespace kernelgraph::cli {
 
+// The files of `--shapes`, or others, by the names that the user gave.
+absl::Status LoadRdfFiles(const std::vector<std::string>& paths,
+                          google::protobuf::RepeatedPtrField<v1::RdfFile>& files);
+
 // All but the scope.
 absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging);
 

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/shell.h"
 #include "base/strings.h"
+#include "cli/contract_report.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
@@ -76,7 +77,9 @@ void PrintCells(const v1::GateResponse& report, bool blocking, const Judging& ju
     if (Blocks(cell.state()) == blocking && cell.state() != v1::STATE_PASS)
       by_state[cell.state()].push_back(&cell);
   }
-  for (const auto& [state, cells] : by_state) {
+  for (auto& [state, cells] : by_state) {
+    const size_t total = cells.size();
+    const std::vector<Line> folded = judging.all ? std::vector<Line>() : FoldClaims(cells);
     std::map<v1::Check, std::vector<Line>> by_check;
     for (const v1::Cell* cell : cells) by_check[cell->check()];
     const size_t share = cells.size() <= ListLimit(judging)
@@ -92,9 +95,10 @@ void PrintCells(const v1::GateResponse& report, bool blocking, const Judging& ju
     for (const auto& [check, lines] : by_check) rows.insert(rows.end(), lines.begin(), lines.end());
     std::string title = state == v1::STATE_FAIL ? "failed" : NameOf(state);
     title[0] = absl::ascii_toupper(title[0]);
-    PrintHeading(fmt::format("{} ({})", title, WithThousands(cells.size())),
+    PrintHeading(fmt::format("{} ({})", title, WithThousands(total)),
                  blocking ? PhraseOf(state).tone : Tone::kStrong);
     PrintCutTable(std::move(rows), ListLimit(judging), cells.size());
+    PrintCutTable(folded, ListLimit(judging), folded.size());
   }
 }
 
@@ -114,6 +118,7 @@ std::string WhyCommand(const std::string& kernel, const v1::GateResponse& report
   add("--build", report.scope().build());
   add("--host", judging.host);
   add("--baseline", judging.baseline);
+  for (const std::string& file : judging.shapes) add("--shapes", file);
   return Join(words, " ");
 }
 
@@ -124,7 +129,9 @@ void PrintHeadline(const v1::GateResponse& report) {
   PrintLine({{absl::AsciiStrToUpper(NameOf(report.verdict())),
               report.verdict() == v1::VERDICT_PROVEN ? Tone::kGood : unless_proven},
              {": " + Summary(report), Tone::kStrong}});
-  PrintLine({Basis(report)});
+  const bool has_contracts = report.selected_contracts() + report.descriptions() > 0;
+  if (report.selected_kernels() > 0 || !has_contracts) PrintLine({Basis(report)});
+  if (has_contracts) PrintLine({ContractBasis(report)});
   std::map<v1::Check, std::vector<std::string>> by_check;
   for (const v1::GateResponse::Count& count : report.counts()) {
     by_check[count.check()].push_back(
@@ -151,6 +158,7 @@ void PrintBlockers(const v1::GateResponse& report) {
 }
 
 void PrintRemarks(const v1::GateResponse& report, const Judging& judging) {
+  PrintUnclaimed(report, ListLimit(judging));
   if (!report.orphans().empty()) {
     PrintHeading(fmt::format("Orphans ({} naming no declared kernel{})",
                              Counted(report.stats().orphan_rows(), "row"),

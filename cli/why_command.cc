@@ -2,6 +2,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/contract_report.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
@@ -13,6 +14,10 @@ void PrintDeclaration(const v1::GetHistoryResponse& history) {
   const v1::Kernel& kernel = history.kernel();
   PrintLine({{kernel.id(), Tone::kStrong},
              history.declared() ? "" : " is not declared; only orphan rows have this name"});
+  if (kernel.is_contract()) {
+    PrintContract(kernel.contract());
+    return;
+  }
   std::vector<Line> rows;
   const auto add = [&](const char* label, const std::string& text) {
     if (!text.empty()) rows.push_back({{label, Tone::kFaint}, text});
@@ -20,6 +25,7 @@ void PrintDeclaration(const v1::GetHistoryResponse& history) {
   add("hosts", Join(kernel.required_hosts(), ", "));
   add("entries", Join(kernel.entries(), ", "));
   add("revision", kernel.revision());
+  if (kernel.has_contract()) add("contract", kernel.contract().id() + " at " + kernel.contract().revision());
   add("limits", fmt::format("cos at least {}, maxdiff under {}, at most {}x the baseline",
                             FormatDouble(kernel.min_cos()), FormatDouble(kernel.maxdiff_limit()),
                             FormatDouble(kernel.max_ratio())));
@@ -92,7 +98,8 @@ Outcome Why(const std::string& kernel, const Judging& judging) {
   PrintDeclaration(*history);
   PrintRefusedFiles(report);
   PrintKernelCells(report, history->kernel().id());
-  PrintRows(*history, judging.all ? SIZE_MAX : kRowsShown);
+  (history->kernel().is_contract() ? PrintVerifications : PrintRows)(*history,
+                                                                     judging.all ? SIZE_MAX : kRowsShown);
   PrintNextSteps(report, judging, /*suggest_why=*/false);
   return report.refused().empty() ? ExitCode::kOk : ExitCode::kBadInput;
 }

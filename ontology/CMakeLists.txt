@@ -5,6 +5,9 @@ kernelgraph_library(ontology
   kernel.cc
   receipt.cc
   vocabulary.cc
+  contracts/claims.cc
+  contracts/declared.cc
+  contracts/ledger.cc
   documents/document.cc
   documents/kernel_manifest.cc
   documents/lists.cc
@@ -16,8 +19,14 @@ kernelgraph_library(ontology
   documents/symbols.cc
   documents/tree.cc
   facts/build_graph.cc
+  facts/contract_facts.cc
   facts/fact_graph.cc
   facts/host_facts.cc
+  families/families.cc
+  families/resolve_family.cc
+  policy/policy.cc
+  policy/shape_files.cc
+  policy/shape_findings.cc
   verdicts/cases.cc
   verdicts/cells.cc
   verdicts/control.cc
@@ -28,5 +37,7 @@ kernelgraph_library(ontology
   verdicts/scope.cc
   verdicts/selection.cc
   verdicts/wants.cc)
+target_sources(kernelgraph_kernels PRIVATE
+  ../kernels/contract/contract.cc ../kernels/contract/contract_revision.cc ../kernels/contract/markdown.cc)
 kernelgraph_embed(kernelgraph_ontology kernelgraph::ontology::VocabularyFiles vocabulary.ttl)
 target_link_libraries(kernelgraph_ontology PUBLIC kernelgraph_graph kernelgraph_kernels)

@@ -4,7 +4,9 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/contract/contract.h"
 #include "kernels/manifest/manifest.h"
+#include "ontology/contracts/declared.h"
 #include "ontology/documents/kernel_manifest.h"
 #include "ontology/documents/lists.h"
 #include "ontology/documents/probe_manifest.h"
@@ -22,13 +24,24 @@ absl::StatusOr<const Kernel*> FindOne(const Declarations& declarations, const Ke
                                 found[1]->id));
 }
 
+const Kernel* FindById(const std::vector<Kernel>& sorted, std::string_view id) {
+  const auto found = std::ranges::lower_bound(sorted, id, {}, &Kernel::id);
+  return found != sorted.end() && found->id == id ? &*found : nullptr;
+}
+
 class Assembly {
  public:
   Declarations Run(std::span<const Document> documents) && {
     std::vector<const Document*> sorted;
     for (const Document& document : documents) sorted.push_back(&document);
     std::ranges::sort(sorted, {}, &Document::name);
+    // The settings come first, since they say which RDF files hold shapes and not facts.
+    std::ranges::stable_partition(sorted, [](const Document* document) {
+      return KindOf(document->name).value_or(DocumentKind::kRdf) == DocumentKind::kSettings;
+    });
     for (const Document* document : sorted) Refuse(Read(*document), document->name);
+    DeclareContracts(contract_files_, symbols_, result_);
+    if (settings_ && !settings_->shapes.empty()) Refuse(DeclareShapes(*settings_), settings_file_);
 
     for (const KernelManifest& manifest : manifests_)
       Refuse(symbols_.Add(manifest.symbol), manifest.symbol.file);
@@ -43,6 +56,7 @@ class Assembly {
       Refuse(applied, settings_file_);
     }
     IndexKernels();
+    LinkContracts(result_);
     return std::move(result_);
   }
 
@@ -55,7 +69,14 @@ class Assembly {
     KG_ASSIGN_OR_RETURN(const DocumentKind kind, KindOf(document.name));
     switch (kind) {
       case DocumentKind::kRdf:
-        return symbols_.Read(document, result_.warnings);
+        if (!settings_ ||
+            std::ranges::count(settings_->shapes, document.name, &Settings::ShapeFile::name) == 0)
+          return symbols_.Read(document, result_.warnings);
+        shape_files_.push_back(document);
+        return absl::OkStatus();
+      case DocumentKind::kContracts:
+        contract_files_.push_back(&document);
+        return absl::OkStatus();
       case DocumentKind::kKernelManifest:
         ++result_.manifests;
         return AddManifest(ReadKernelManifest(document));
@@ -100,6 +121,16 @@ class Assembly {
     return absl::OkStatus();
   }
 
+  absl::Status DeclareShapes(const Settings& settings) {
+    for (const auto& [name, position] : settings.shapes) {
+      if (std::ranges::count(shape_files_, name, &Document::name) == 0)
+        return InputError(settings_file_, position,
+                          fmt::format("the tree has no shapes file {}", Quoted(name)));
+    }
+    KG_ASSIGN_OR_RETURN(result_.shapes, ReadShapeFiles(shape_files_));
+    return absl::OkStatus();
+  }
+
   // Lists add up, so that no document can shrink what another requires.
   void RequireHosts(const std::set<std::string>& hosts) {
     if (!result_.required_hosts) result_.required_hosts.emplace();
@@ -107,8 +138,10 @@ class Assembly {
   }
 
   Kernel* Mutable(std::string_view id) {
-    const auto found = std::ranges::lower_bound(result_.kernels, id, {}, &Kernel::id);
-    return found != result_.kernels.end() && found->id == id ? &*found : nullptr;
+    for (std::vector<Kernel>* list : {&result_.kernels, &result_.contracts}) {
+      if (const Kernel* found = FindById(*list, id)) return &(*list)[found - list->data()];
+    }
+    return nullptr;
   }
 
   void ApplyManifest(const KernelManifest& manifest) {
@@ -135,7 +168,10 @@ class Assembly {
     for (const auto& [host, host_class] : settings.hosts) RequireHosts({host});
     result_.thresholds = settings.thresholds.Over({});
     KG_RETURN_IF_ERROR(DeclareNewKernels(settings));
-    for (Kernel& kernel : result_.kernels) kernel.thresholds = result_.thresholds;
+    for (Kernel& kernel : result_.kernels) {
+      kernel.thresholds = result_.thresholds;
+      kernel.max_registers = settings.max_registers;
+    }
 
     StringSet configured;
     for (const KernelSettings& entry : settings.kernels) {
@@ -162,7 +198,9 @@ class Assembly {
   absl::Status DeclareNewKernels(const Settings& settings) {
     std::vector<std::string> added;
     for (const KernelSettings& entry : settings.kernels) {
-      if (!result_.Find(entry.kernel.name).empty()) continue;
+      // A contract of the same name must not swallow the kernel, so only its id means it.
+      const std::vector<const Kernel*> found = result_.Find(entry.kernel.name);
+      if (!found.empty() && (!found.front()->is_contract || found.front()->id == entry.kernel.name)) continue;
       KG_RETURN_IF_ERROR(symbols_.Add({.file = settings_file_, .name = entry.kernel.name}));
       added.push_back(entry.kernel.name);
     }
@@ -175,6 +213,9 @@ class Assembly {
   }
 
   absl::Status Configure(Kernel& kernel, const KernelSettings& entry) const {
+    if (kernel.is_contract && !entry.has_only_tags)
+      return InputError(settings_file_, entry.kernel.position, "a contract's entry can only have `tags`");
+    if (entry.max_registers) kernel.max_registers = entry.max_registers;
     if (entry.checks) kernel.checks = *entry.checks;
     kernel.hosts.insert(entry.hosts.begin(), entry.hosts.end());
     kernel.tags.insert(entry.tags.begin(), entry.tags.end());
@@ -185,6 +226,8 @@ class Assembly {
       KG_ASSIGN_OR_RETURN(const Kernel* fallback, FindOne(result_, *mention));
       if (fallback == nullptr)
         return InputError(mention->file, mention->position, result_.NoSuchKernel(mention->name));
+      if (fallback->is_contract)
+        return InputError(mention->file, mention->position, "a fallback has to be a kernel, not a contract");
       rule.fallback = fallback->id;
     }
     return absl::OkStatus();
@@ -205,6 +248,8 @@ class Assembly {
   Declarations result_;
   SymbolGraph symbols_;
   std::vector<KernelManifest> manifests_;
+  std::vector<const Document*> contract_files_;
+  std::vector<Document> shape_files_;
   StringMap<std::string> manifest_files_;  // by kernel id
   StringMap<Exemption> exemptions_;        // by kernel name
   std::optional<Settings> settings_;
@@ -219,12 +264,24 @@ std::span<const size_t> Declarations::KernelsNamedByRow(std::string_view name) c
 }
 
 std::vector<const Kernel*> Declarations::Find(std::string_view id_or_name) const {
-  const auto by_id = std::ranges::lower_bound(kernels, id_or_name, {}, &Kernel::id);
-  if (by_id != kernels.end() && by_id->id == id_or_name) return {&*by_id};
+  if (const Kernel* kernel = FindById(kernels, id_or_name)) return {kernel};
+  if (const Kernel* contract = FindById(contracts, id_or_name)) return {contract};
   const std::string name(id_or_name);
   std::vector<const Kernel*> found;
-  for (const Kernel& kernel : kernels) {
-    if (kernel.names.contains(name)) found.push_back(&kernel);
+  for (const std::vector<Kernel>* list : {&kernels, &contracts}) {
+    for (const Kernel& kernel : *list) {
+      if (kernel.names.contains(name)) found.push_back(&kernel);
+    }
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
+std::vector<const Kernel*> Declarations::ContractsAt(std::string_view revision) const {
+  std::vector<const Kernel*> found;
+  if (const std::optional<uint64_t> hash = kernels::ParseRevision(revision)) {
+    for (auto [entry, end] = contracts_by_revision.equal_range(*hash); entry != end; ++entry)
+      found.push_back(&contracts[entry->second]);
   }
   return found;
 }
@@ -235,7 +292,9 @@ const std::set<std::string>& Declarations::HostsOf(const Kernel& kernel) const {
 
 std::string Declarations::NearestName(std::string_view name) const {
   std::vector<std::string_view> names;
-  for (const Kernel& kernel : kernels) names.insert(names.end(), kernel.names.begin(), kernel.names.end());
+  for (const std::vector<Kernel>* list : {&kernels, &contracts}) {
+    for (const Kernel& kernel : *list) names.insert(names.end(), kernel.names.begin(), kernel.names.end());
+  }
   return std::string(Nearest(name, names));
 }
 

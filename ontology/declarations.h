@@ -17,6 +17,7 @@
 #include "ontology/documents/document.h"
 #include "ontology/documents/settings.h"
 #include "ontology/kernel.h"
+#include "ontology/policy/shape_files.h"
 
 namespace kernelgraph::ontology {
 
@@ -25,6 +26,9 @@ struct Declarations {
   graph::Snapshot graph;
 
   std::vector<Kernel> kernels;  // sorted by id
+  // One for each `fkc` block, sorted by id. They are no symbols, and no row can name them.
+  std::vector<Kernel> contracts;
+  std::shared_ptr<const graph::shacl::Shapes> shapes;  // null if the settings name none
   // Absent if no document lists hosts, which the v1 facts tell from an empty list.
   std::optional<std::set<std::string>> required_hosts;
   std::map<std::string, HostClass> host_classes;
@@ -40,9 +44,13 @@ struct Declarations {
 
   // Indexes into `kernels`, by every name that a row may use.
   StringMap<std::vector<size_t>> kernels_by_row_name;
+  std::multimap<uint64_t, size_t> contracts_by_revision;
 
   std::span<const size_t> KernelsNamedByRow(std::string_view name) const;
-  // The kernel with this id, or else all with this name. Unresolved ones are found too.
+  // The contracts whose revision a row carries.
+  std::vector<const Kernel*> ContractsAt(std::string_view revision) const;
+  // The kernel or contract with this id, or else all kernels with this name, or else all such contracts.
+  // Unresolved kernels are found too.
   std::vector<const Kernel*> Find(std::string_view id_or_name) const;
   // The kernel's own, else the project's. It may be empty.
   const std::set<std::string>& HostsOf(const Kernel& kernel) const;

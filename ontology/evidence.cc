@@ -37,6 +37,10 @@ Evidence Evidence::With(const ReceiptFiles& files) const {
   absl::flat_hash_map<size_t, Build*> changed_builds;
   absl::flat_hash_map<std::string, NewestByKernel*> changed_hosts;
   for (const auto& file : files) {
+    if (file->is_ledger()) {
+      next.ledgers_.push_back(file);
+      continue;
+    }
     const size_t build = next.FindBuild(file->build).value_or(next.builds_.size());
     if (build == next.builds_.size()) next.builds_.push_back(std::make_shared<Build>(Build{file->build}));
     Writable(next.builds_[build], build, changed_builds).files.push_back(file);
@@ -57,7 +61,7 @@ Evidence Evidence::With(const ReceiptFiles& files) const {
 
 Evidence Evidence::WithBuild(const std::string& sha) const {
   Evidence next = *this;
-  if (!FindBuild(sha)) next.builds_.push_back(std::make_shared<Build>(Build{sha}));
+  if (!sha.empty() && !FindBuild(sha)) next.builds_.push_back(std::make_shared<Build>(Build{sha}));
   return next;
 }
 
@@ -74,6 +78,9 @@ Evidence Evidence::Without(const absl::flat_hash_set<const ReceiptFile*>& files)
       }
     }
     emptied.builds_.push_back(std::make_shared<Build>(std::move(left)));
+  }
+  for (const auto& ledger : ledgers_) {
+    if (!files.contains(ledger.get())) kept.push_back(ledger);
   }
   return emptied.With(kept);
 }

@@ -54,6 +54,9 @@ class Evidence {
   std::span<const std::shared_ptr<const Build>> builds() const { return builds_; }
   std::optional<size_t> FindBuild(std::string_view sha) const;
 
+  // In the order in which they came.
+  const ReceiptFiles& ledgers() const { return ledgers_; }
+
   const StringMap<std::shared_ptr<const NewestByKernel>>& newest_by_host() const { return newest_; }
   const Newest* FindNewest(std::string_view host, std::string_view kernel_name) const;
 
@@ -62,6 +65,7 @@ class Evidence {
 
  private:
   std::vector<std::shared_ptr<const Build>> builds_;
+  ReceiptFiles ledgers_;
   StringMap<std::shared_ptr<const NewestByKernel>> newest_;
 };
 

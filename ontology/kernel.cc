@@ -9,8 +9,8 @@
 namespace kernelgraph::ontology {
 namespace {
 
-constexpr std::array<std::string_view, 5> kCheckNames = {"parity", "timing", "reference", "safety",
-                                                         "provenance"};
+constexpr std::array<std::string_view, 7> kCheckNames = {"parity",     "timing", "reference", "safety",
+                                                         "provenance", "claims", "policy"};
 
 }  // namespace
 
@@ -31,6 +31,12 @@ const NotApplicable* Kernel::NotApplicableOn(const std::string& host) const {
 }
 
 std::set<Check> AllChecks() {
+  std::set<Check> checks = DefaultChecks();
+  checks.insert({Check::kClaims, Check::kPolicy});
+  return checks;
+}
+
+std::set<Check> DefaultChecks() {
   return {Check::kParity, Check::kTiming, Check::kReference, Check::kSafety, Check::kProvenance};
 }
 

@@ -14,18 +14,21 @@
 #include "graph/term_id.h"
 
 namespace kernelgraph::kernels {
+struct Contract;
 struct Manifest;
-}
+}  // namespace kernelgraph::kernels
 
 namespace kernelgraph::ontology {
 
-enum class Check : uint8_t { kParity, kTiming, kReference, kSafety, kProvenance };
+enum class Check : uint8_t { kParity, kTiming, kReference, kSafety, kProvenance, kClaims, kPolicy };
 
 std::string_view NameOf(Check check);
 absl::StatusOr<Check> ParseCheck(std::string_view name);
 std::set<Check> AllChecks();
+// Those of a kernel whose declarations name none.
+std::set<Check> DefaultChecks();
 
-// The other checks are of the whole kernel.
+// The other checks are of the whole kernel; a `claims` cell has its contract's back end for a host.
 inline bool NeedsHost(Check check) { return check == Check::kParity || check == Check::kTiming; }
 
 struct Thresholds {
@@ -80,6 +83,12 @@ struct Kernel {
   std::vector<NotApplicable> not_applicable;
   // How to measure it; null unless a probe manifest declares it.
   std::shared_ptr<const kernels::Manifest> probe;
+  std::optional<uint32_t> max_registers;
+
+  // The contract that it implements, or null. With `is_contract` it is no symbol, but stands for that
+  // contract itself, as one of Declarations::contracts.
+  std::shared_ptr<const kernels::Contract> contract;
+  bool is_contract = false;
 
   // The rule that covers the host, or null.
   const NotApplicable* NotApplicableOn(const std::string& host) const;

@@ -84,6 +84,19 @@ struct Row {
   bool SpeaksToTiming() const;
 };
 
+// One result of a contract ledger.
+struct Verification {
+  uint64_t revision = 0;
+  std::string backend;
+  std::set<std::string> dtypes;  // in upper case
+  std::string claim;
+  std::string result;  // as written; it may be neither a pass nor a failure
+  bool passed = false;
+  bool failed = false;
+  std::optional<double> bound;
+  int64_t unix_seconds = 0;  // 0 if it does not say
+};
+
 struct ReceiptFile {
   // Unique in a project: the document's name, with `@DIGEST` if other bytes had that name first.
   std::string label;
@@ -93,6 +106,10 @@ struct ReceiptFile {
   std::set<std::string> revisions;  // of all rows
   std::vector<Problem> warnings;
   std::vector<std::unique_ptr<const Origin>> origins;
+  std::vector<Verification> verifications;
+
+  // A ledger has verifications in place of rows, and is of no build.
+  bool is_ledger() const { return build.empty(); }
 };
 
 // A row and its place. It lives as long as the file.

@@ -9,6 +9,7 @@ kernelgraph_library(server
   address.cc
   batch.cc
   catalog.cc
+  contract_archive.cc
   declaration_sets.cc
   local_probes.cc
   project.cc
@@ -29,6 +30,7 @@ kernelgraph_library(server
   pool/job_table.cc
   pool/matching.cc
   pool/roster.cc
+  rpc/contract_messages.cc
   rpc/convert.cc
   rpc/export_query.cc
   rpc/gate_queries.cc

@@ -21,6 +21,7 @@ struct LocalProbing {
   bool fresh = false;
   // As in the gate's question.
   std::vector<std::string> kernels;
+  std::vector<std::string> families;
   std::set<ontology::Check> checks;
   bool rerun_failed = false;
   uint64_t seed = 1;

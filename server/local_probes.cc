@@ -54,7 +54,8 @@ absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing
                               .kernels = probing.kernels,
                               .checks = probing.checks,
                               .default_host = probing.host,
-                              .today = absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
+                              .today = absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()),
+                              .families = probing.families};
   KG_ASSIGN_OR_RETURN(kernels::ProbeOptions options, ProbeOptionsFor(probing.host, probing.policy_file));
   options.backend = DeclaredBackend(declarations, probing.host);
   options.seed = probing.seed;

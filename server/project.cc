@@ -59,6 +59,9 @@ absl::StatusOr<graph::Snapshot> Project::DefaultGraph(DeclarationSets& sets) {
       facts_->AddFile(*files[i]);
     }
   }
+  const ontology::ReceiptFiles& ledgers = state->evidence.ledgers();
+  for (size_t i = only_grew ? graph_state_->evidence.ledgers().size() : 0; i < ledgers.size(); ++i)
+    facts_->AddFile(*ledgers[i]);
   graph_ = facts_->Commit();
   graph_state_ = state;
   // Sorting took as much memory again as the graph, which the allocator would keep.

@@ -17,6 +17,7 @@
 #include "graph/store.h"
 #include "ontology/evidence.h"
 #include "ontology/facts/fact_graph.h"
+#include "server/contract_archive.h"
 #include "server/declaration_sets.h"
 
 namespace kernelgraph::server {
@@ -60,7 +61,10 @@ class Project {
   // up to date by adding only the new files, so neither ingest nor the gate ever pays for it.
   absl::StatusOr<graph::Snapshot> DefaultGraph(DeclarationSets& sets);
 
+  ContractArchive& contract_archive() { return contract_archive_; }
+
  private:
+  ContractArchive contract_archive_;
   mutable absl::Mutex state_mutex_;
   std::shared_ptr<const ProjectState> state_ ABSL_GUARDED_BY(state_mutex_) = std::make_shared<ProjectState>();
   std::deque<std::shared_ptr<const ProjectState>> pinned_ ABSL_GUARDED_BY(state_mutex_);

@@ -133,7 +133,7 @@ void ProjectWriter::DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse
   for (auto& [name, blob, file] : batch.receipts) {
     v1::StoredReceipts& answer = *response.add_receipts();
     answer.set_build(file->build);
-    answer.set_rows(file->rows.size());
+    answer.set_rows(file->rows.size() + file->verifications.size());
     AddProblems(file->warnings, *response.mutable_warnings(), kMaxListed);
     storage::Receipts described = DescribeReceipts(name, blob.digest, *file);
     if (const ReceiptRegistry::Entry* same = registry_.FindSame(described)) {

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "kernels/contract/contract.h"
 
 namespace kernelgraph::ontology {
 
@@ -26,11 +27,12 @@ absl::StatusOr<DocumentKind> KindOf(std::string_view name) {
   if (file == "kernel.json") return DocumentKind::kKernelManifest;
   if (file == "kernelgraph.yaml" || file == "kernelgraph.yml") return DocumentKind::kSettings;
   if (file.ends_with(".probe.yaml") || file.ends_with(".probe.yml")) return DocumentKind::kProbeManifest;
+  if (file.ends_with(kernels::kContractSuffix)) return DocumentKind::kContracts;
   const std::string lower = AsciiLower(file);
   if (lower.ends_with(".nt") || lower.ends_with(".ttl")) return DocumentKind::kRdf;
   if (lower.ends_with(".json")) return DocumentKind::kReceipts;
   return InvalidArgument(
-      "not a document that kernelgraph reads: those are *.json, *.nt, *.ttl, *.probe.yaml, "
+      "not a document that kernelgraph reads: those are *.json, *.nt, *.ttl, *.probe.yaml, *.fkc.md, "
       "kernelgraph.yaml, REQUIRED_HOSTS, EXEMPTION and EXPECTED_KERNELS");
 }
 

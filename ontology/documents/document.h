@@ -30,6 +30,7 @@ enum class DocumentKind : uint8_t {
   kProbeManifest,
   kExpectedKernels,
   kSettings,
+  kContracts,
   kReceipts,
 };
 

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/contracts/ledger.h"
 #include "ontology/documents/receipt_values.h"
 #include "ontology/documents/schema.h"
 
@@ -330,6 +331,7 @@ class ReceiptReader {
 
 absl::StatusOr<ReceiptFile> ReadReceipts(const Document& document, std::string_view assumed_build) {
   KG_RETURN_IF_ERROR(KindOf(document.name).status());
+  if (IsLedgerName(document.name)) return ReadLedger(document);
   KG_ASSIGN_OR_RETURN(const auto json, JsonDocument::Parse(document.name, document.bytes));
   ReceiptFile file{.label = document.name};
   KG_RETURN_IF_ERROR(ReceiptReader(*json, file).Read(assumed_build));

@@ -1,7 +1,10 @@
 #include "ontology/documents/settings.h"
 
+#include <algorithm>
 #include <cmath>
+#include <filesystem>
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/yaml.h"
@@ -81,6 +84,32 @@ absl::StatusOr<ThresholdOverrides> ReadThresholds(const YamlNode& parent) {
   return thresholds;
 }
 
+absl::StatusOr<std::optional<uint32_t>> ReadMaxRegisters(const YamlNode& parent) {
+  // Not by Get(): a limit that was left blank must not pass for none.
+  const auto node = std::ranges::find(parent.children(), "max_registers", &YamlNode::key);
+  if (node == parent.children().end()) return std::nullopt;
+  const int64_t limit = ParseInteger(Trim(node->text())).value_or(0);
+  if (limit < 1 || limit > UINT32_MAX)
+    return node->ErrorHere("`max_registers` has to be a whole number above 0");
+  return static_cast<uint32_t>(limit);
+}
+
+absl::StatusOr<std::vector<Settings::ShapeFile>> ReadShapeNames(const YamlNode& root,
+                                                                const std::string& file) {
+  std::vector<Settings::ShapeFile> files;
+  const YamlNode* list = root.Get("shapes");
+  for (const YamlNode& item : list == nullptr ? std::span<const YamlNode>() : list->AsItems()) {
+    KG_ASSIGN_OR_RETURN(const std::string path, item.AsText());
+    const std::string name = (std::filesystem::path(file).parent_path() / path).lexically_normal();
+    if (KindOf(name).value_or(DocumentKind::kSettings) != DocumentKind::kRdf)
+      return item.ErrorHere(
+          fmt::format("expected a .ttl or .nt file inside the tree, found {}", Quoted(path)));
+    if (std::ranges::count(files, name, &Settings::ShapeFile::name) == 0)
+      files.push_back({name, item.ProblemHere("").position});
+  }
+  return files;
+}
+
 absl::StatusOr<std::map<std::string, HostClass>> ReadHosts(const YamlNode& root) {
   std::map<std::string, HostClass> hosts;
   const YamlNode* node = root.Get("hosts");
@@ -113,7 +142,8 @@ absl::StatusOr<KernelSettings::NotApplicableRule> ReadNotApplicable(const YamlNo
 
 absl::StatusOr<KernelSettings> ReadKernelEntry(const YamlNode& node) {
   KG_RETURN_IF_ERROR(RefuseUnsupported(node, {"sources", "tests", "benchmarks", "allow_skip"}));
-  KG_RETURN_IF_ERROR(node.ExpectKeys({"checks", "hosts", "tags", "thresholds", "not_applicable"}));
+  KG_RETURN_IF_ERROR(
+      node.ExpectKeys({"checks", "hosts", "tags", "thresholds", "not_applicable", "max_registers"}));
   KernelSettings kernel;
   KG_ASSIGN_OR_RETURN(kernel.kernel, Mention(node, node.key()));
   if (const YamlNode* checks = node.Get("checks")) {
@@ -123,11 +153,15 @@ absl::StatusOr<KernelSettings> ReadKernelEntry(const YamlNode& node) {
     kernel.checks.emplace();
     for (const std::string& name : names) {
       KG_ASSIGN_OR_RETURN(const Check check, ReadCheck(*checks, name));
+      if (check == Check::kClaims)
+        return checks->ErrorHere("only a contract has `claims`, by its `precision`");
       kernel.checks->insert(check);
     }
   }
   KG_ASSIGN_OR_RETURN(kernel.hosts, OptionalTexts(node, "hosts"));
   KG_ASSIGN_OR_RETURN(kernel.tags, OptionalTexts(node, "tags"));
+  kernel.has_only_tags = node.children().size() == (node.Get("tags") == nullptr ? 0 : 1);
+  KG_ASSIGN_OR_RETURN(kernel.max_registers, ReadMaxRegisters(node));
   KG_ASSIGN_OR_RETURN(kernel.thresholds, ReadThresholds(node));
   KG_ASSIGN_OR_RETURN(kernel.not_applicable,
                       ReadEach(node, "not_applicable", YamlNode::Type::kList, ReadNotApplicable));
@@ -167,14 +201,16 @@ absl::StatusOr<Settings> ReadSettings(const Document& document) {
   if (schema == nullptr || Trim(schema->text()) != kSchema) {
     return (schema == nullptr ? root : *schema).ErrorHere(fmt::format("expected `schema: {}`", kSchema));
   }
-  KG_RETURN_IF_ERROR(RefuseUnsupported(root, {"shapes"}));
-  KG_RETURN_IF_ERROR(root.ExpectKeys({"schema", "project", "hosts", "thresholds", "kernels", "waivers"}));
+  KG_RETURN_IF_ERROR(root.ExpectKeys(
+      {"schema", "project", "hosts", "thresholds", "kernels", "waivers", "max_registers", "shapes"}));
   Settings settings;
   KG_ASSIGN_OR_RETURN(settings.project, OptionalText(root, "project"));
   KG_ASSIGN_OR_RETURN(settings.hosts, ReadHosts(root));
   KG_ASSIGN_OR_RETURN(settings.thresholds, ReadThresholds(root));
   KG_ASSIGN_OR_RETURN(settings.kernels, ReadEach(root, "kernels", YamlNode::Type::kMap, ReadKernelEntry));
   KG_ASSIGN_OR_RETURN(settings.waivers, ReadEach(root, "waivers", YamlNode::Type::kList, ReadWaiver));
+  KG_ASSIGN_OR_RETURN(settings.max_registers, ReadMaxRegisters(root));
+  KG_ASSIGN_OR_RETURN(settings.shapes, ReadShapeNames(root, document.name));
   return settings;
 }
 

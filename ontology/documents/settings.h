@@ -51,6 +51,8 @@ struct KernelSettings {
   std::vector<std::string> tags;
   ThresholdOverrides thresholds;
   std::vector<NotApplicableRule> not_applicable;
+  std::optional<uint32_t> max_registers;
+  bool has_only_tags = false;
 };
 
 struct Waiver {
@@ -62,11 +64,18 @@ struct Waiver {
 };
 
 struct Settings {
+  struct ShapeFile {
+    std::string name;  // of a document
+    Position position;
+  };
+
   std::string project;  // empty if not set
   std::map<std::string, HostClass> hosts;
   ThresholdOverrides thresholds;
   std::vector<KernelSettings> kernels;
   std::vector<Waiver> waivers;
+  std::optional<uint32_t> max_registers;
+  std::vector<ShapeFile> shapes;
 };
 
 absl::StatusOr<Settings> ReadSettings(const Document& document);

@@ -79,7 +79,7 @@ class KernelFinder {
   }
 
   Kernel Describe(TermId symbol) const {
-    Kernel kernel{.id = IdOf(symbol), .term = symbol, .checks = AllChecks()};
+    Kernel kernel{.id = IdOf(symbol), .term = symbol, .checks = DefaultChecks()};
     for (const TermId name : graph_.Objects(symbol, name_)) {
       kernel.names.insert(terms_.ValueOf(name));
       for (const TermId module : graph_.Objects(symbol, module_)) {
@@ -170,6 +170,15 @@ absl::Status SymbolGraph::Add(const KernelSymbol& kernel) {
   if (kernel.unsafe_free) state(symbol, kSym("unsafeFree"), Term::Boolean(*kernel.unsafe_free));
   if (kernel.bounds_checked) state(symbol, kSym("boundsChecked"), Term::Boolean(*kernel.bounds_checked));
   if (!kernel.reference.empty()) declare(kernel.reference);
+  return Settle(outcome);
+}
+
+absl::Status SymbolGraph::AddContracts(std::span<const std::string> ids) {
+  absl::Status outcome;
+  for (const std::string& id : ids) {
+    outcome.Update(Stage(
+        {Term::Iri(InstanceIri("contract", id)), Term::Iri(graph::kRdfType), Term::Iri(kOnt("Contract"))}));
+  }
   return Settle(outcome);
 }
 

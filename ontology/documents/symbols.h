@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class SymbolGraph {
   absl::Status Read(const Document& document, std::vector<Problem>& warnings);
 
   absl::Status Add(const KernelSymbol& kernel);
+  // By their ids, all or none.
+  absl::Status AddContracts(std::span<const std::string> ids);
 
   // All that was added so far. More may be added afterwards.
   graph::Snapshot Commit();

@@ -7,8 +7,10 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "ontology/contracts/ledger.h"
 #include "ontology/documents/kernel_manifest.h"
 #include "ontology/documents/probe_manifest.h"
+#include "ontology/documents/settings.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -42,6 +44,7 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
 bool BelongsToTree(std::string_view name, DocumentKind kind) {
   const bool at_root = name.find('/') == std::string_view::npos;
   switch (kind) {
+    case DocumentKind::kContracts:
     case DocumentKind::kProbeManifest:
       return true;
     case DocumentKind::kSettings:
@@ -56,7 +59,7 @@ bool BelongsToTree(std::string_view name, DocumentKind kind) {
     case DocumentKind::kReceipts:
       break;
   }
-  return name.starts_with(kKernelEvidence);
+  return name.starts_with(kKernelEvidence) || IsLedgerName(name);
 }
 
 class TreeWalk {
@@ -150,6 +153,21 @@ std::optional<std::string> ReadDependency(const fs::path& root, const std::strin
   return bytes.ok() ? std::optional(*std::move(bytes)) : std::nullopt;
 }
 
+// The shapes that settings name are documents too, wherever in the tree they lie. Broken settings and
+// absent files are reported where all declarations are read.
+std::vector<DocumentFile> ShapeFilesOf(const DocumentFile& settings_file) {
+  const absl::StatusOr<Document> document = settings_file.Load();
+  const absl::StatusOr<Settings> settings = document.ok() ? ReadSettings(*document) : document.status();
+  if (!settings.ok()) return {};
+  std::vector<DocumentFile> files;
+  for (const Settings::ShapeFile& shapes : settings->shapes) {
+    const fs::path path = settings_file.root / shapes.name;
+    if (ReadDependency(settings_file.root, shapes.name))
+      files.push_back({shapes.name, path, settings_file.root});
+  }
+  return files;
+}
+
 // A receipt file that is reached twice, as through a link, is still one measurement with one vote.
 void DropSecondNames(std::vector<DocumentFile>& files) {
   const auto real_path = [](const fs::path& path) {
@@ -206,6 +224,10 @@ absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths)
                     [](const DocumentFile& file) { return IsDeclaration(file.name); });
     // By itself an empty tree is merely unproven; beside other paths it would go unnoticed.
     if (found.files.size() == before && paths.size() > 1) return NoDocumentsIn(given);
+  }
+  for (size_t i = 0; i < found.files.size(); ++i) {
+    if (KindOf(found.files[i].name).value_or(DocumentKind::kRdf) == DocumentKind::kSettings)
+      std::ranges::move(ShapeFilesOf(found.files[i]), std::back_inserter(found.files));
   }
   DropSecondNames(found.files);
   std::ranges::sort(found.files, {}, [](const DocumentFile& file) { return std::tie(file.name, file.path); });

@@ -19,6 +19,8 @@ graph::Snapshot GraphOfBuild(const std::shared_ptr<const Declarations>& declarat
     }
   }
 
+  for (const auto& ledger : evidence.ledgers()) facts.AddFile(*ledger);
+
   using graph::Term;
   graph::Transaction transaction(facts.Commit());
   const std::string& build = question.scope.build;

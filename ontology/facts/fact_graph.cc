@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "kernels/contract/contract.h"
 #include "kernels/manifest/manifest.h"
+#include "ontology/facts/contract_facts.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/vocabulary.h"
 
@@ -20,9 +22,11 @@ FactGraph::FactGraph(std::shared_ptr<const Declarations> declarations)
   for (const Kernel& kernel : declarations_->kernels) {
     if (kernel.resolved.affirmed) DescribeKernel(kernel);
   }
+  for (const Kernel& contract : declarations_->contracts) DescribeContract(contract, transaction_);
 }
 
 void FactGraph::AddFile(const ReceiptFile& file) {
+  DescribeLedger(file, transaction_);
   for (RowRef ref{&file, 0}; ref.index < file.rows.size(); ++ref.index) {
     for (const size_t kernel : declarations_->KernelsNamedByRow(ref.row().kernel)) AddRow(kernel, ref);
   }
@@ -86,6 +90,10 @@ void FactGraph::DescribeKernel(const Kernel& kernel) {
   for (const std::string& entry : kernel.entries) AddText(symbol, kKg("entry"), entry);
   for (const std::string& tag : kernel.tags) AddText(symbol, kKg("tag"), tag);
   if (!kernel.revision.empty()) AddText(symbol, kKg("revision"), kernel.revision);
+  if (kernel.max_registers)
+    transaction_.Add({symbol, Iri(kKg("maxRegisters")), graph::TermId::Integer(*kernel.max_registers)});
+  if (kernel.contract != nullptr)
+    transaction_.Add({symbol, Iri(kKg("contract")), Iri(InstanceIri("contract", kernel.contract->Id()))});
   if (kernel.probe != nullptr) {
     AddText(symbol, kKg("signature"), ToString(kernel.probe->signature()));
     transaction_.Add({symbol, Iri(kKg("minWorkItems")),

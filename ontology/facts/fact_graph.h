@@ -19,7 +19,7 @@ class FactGraph {
  public:
   explicit FactGraph(std::shared_ptr<const Declarations> declarations);
 
-  // Adds every row to each kernel that it names.
+  // Adds every row to each kernel that it names, or a ledger's results.
   void AddFile(const ReceiptFile& file);
   // Adds one witness or sha mismatch to the kernel with this index.
   void AddRow(size_t kernel_index, RowRef ref);

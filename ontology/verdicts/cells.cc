@@ -65,7 +65,11 @@ CellJudge::CellJudge(const Declarations& declarations, const RowFilter& filter, 
 
 Cell CellJudge::Judge(const Kernel& kernel, const KernelRows& rows, Check check,
                       const std::string& host) const {
-  Cell cell{BeforeWaivers(kernel, rows, check, host), kernel.id, host, check};
+  return CellOf(BeforeWaivers(kernel, rows, check, host), kernel.id, check, host);
+}
+
+Cell CellJudge::CellOf(Ruling ruling, const std::string& id, Check check, const std::string& host) const {
+  Cell cell{std::move(ruling), id, host, check};
   if (Blocks(cell.state)) ApplyWaivers(cell);
   return cell;
 }

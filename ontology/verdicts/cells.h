@@ -18,6 +18,9 @@ class CellJudge {
   // `host` is empty for a check of the whole kernel, and if no host is required.
   Cell Judge(const Kernel& kernel, const KernelRows& rows, Check check, const std::string& host) const;
 
+  // For a ruling that was reached elsewhere: only waivers are still to be applied.
+  Cell CellOf(Ruling ruling, const std::string& id, Check check, const std::string& host) const;
+
  private:
   Ruling BeforeWaivers(const Kernel& kernel, const KernelRows& rows, Check check,
                        const std::string& host) const;

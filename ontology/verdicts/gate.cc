@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/strings.h"
+#include "ontology/contracts/claims.h"
+#include "ontology/families/families.h"
+#include "ontology/policy/policy.h"
 #include "ontology/verdicts/cells.h"
 #include "ontology/verdicts/selection.h"
 
@@ -22,11 +26,16 @@ class Gate {
         judge_(declarations, filter_, selection_, question) {}
 
   Report Run() && {
+    if (!question_.families.empty()) family_ = SelectFamilies(declarations_, evidence_, question_);
+    if (Asks(Check::kPolicy) && (declarations_.shapes != nullptr || question_.shapes != nullptr))
+      shapes_ = ApplyShapes(declarations_, evidence_, question_);
+    report_.stats = selection_.stats;
     for (size_t i = 0; i < declarations_.kernels.size(); ++i)
       JudgeKernel(declarations_.kernels[i], selection_.declared[i]);
     JudgeOrphans();
+    JudgeContracts();
+    for (const auto& [node, ruling] : shapes_.elsewhere) Add(judge_.CellOf(ruling, node, Check::kPolicy, ""));
     for (auto& [kind, cells] : cells_by_kind_) std::ranges::move(cells, std::back_inserter(report_.cells));
-    report_.stats = selection_.stats;
     report_.refused = declarations_.refused;
     report_.refused.insert(report_.refused.end(), question_.refused.begin(), question_.refused.end());
     std::ranges::stable_sort(report_.refused, {}, &Problem::file);
@@ -44,6 +53,11 @@ class Gate {
   }
 
  private:
+  bool Asks(Check check) const {
+    if (check == Check::kPolicy && question_.without_policy) return false;
+    return question_.checks.empty() || question_.checks.contains(check);
+  }
+
   bool Selects(const Kernel& kernel) {
     bool selected = question_.kernels.empty();
     for (const std::string& pattern : question_.kernels) {
@@ -51,7 +65,7 @@ class Gate {
       selected = true;
       matched_patterns_.insert(pattern);
     }
-    return selected;
+    return selected && (!family_ || (family_->ok() && (*family_)->contains(kernel.id)));
   }
 
   void JudgeKernel(const Kernel& kernel, const KernelRows& rows) {
@@ -62,18 +76,47 @@ class Gate {
     const std::set<std::string>& declared = declarations_.HostsOf(kernel);
     const std::set<std::string>& hosts = declared.empty() ? by_default : declared;
     for (const Check check : kernel.checks) {
-      if (!question_.checks.empty() && !question_.checks.contains(check)) continue;
-      judged_checks_.insert(check);
+      if (!Asks(check) || check == Check::kPolicy) continue;
       if (!NeedsHost(check)) {
         Add(judge_.Judge(kernel, rows, check, ""));
         continue;
       }
       for (const std::string& host : hosts) Add(judge_.Judge(kernel, rows, check, host));
     }
+    JudgePolicy(kernel, rows);
     TallyRows(kernel, rows, hosts);
   }
 
-  void Add(Cell cell) { cells_by_kind_[{cell.state, cell.check}].push_back(std::move(cell)); }
+  void JudgePolicy(const Kernel& kernel, const KernelRows& rows) {
+    if (!Asks(Check::kPolicy)) return;
+    if (std::optional<Ruling> ruling = RuleOnPolicy(kernel, rows, filter_, shapes_))
+      Add(judge_.CellOf(*std::move(ruling), kernel.id, Check::kPolicy, ""));
+  }
+
+  void JudgeContracts() {
+    kernel_checks_ = judged_checks_;
+    report_.stats.ledgers = evidence_.ledgers().size();
+    for (const auto& ledger : evidence_.ledgers())
+      report_.stats.ledger_results += ledger->verifications.size();
+    if (declarations_.contracts.empty()) return;
+    const ClaimsJudge claims(evidence_, question_);
+    for (const Kernel& entry : declarations_.contracts) {
+      if (!Selects(entry)) continue;
+      const kernels::Contract& contract = *entry.contract;
+      ++(contract.registrable ? report_.selected_contracts : report_.descriptions);
+      if (contract.registrable && entry.checks.empty()) report_.unclaimed_contracts.push_back(entry.id);
+      if (!entry.checks.empty() && Asks(Check::kClaims)) {
+        Add(judge_.CellOf(claims.Judge(contract), entry.id, Check::kClaims, contract.backend));
+        has_results_ |= !claims.ResultsAt(contract.revision).empty();
+      }
+      JudgePolicy(entry, {});
+    }
+  }
+
+  void Add(Cell cell) {
+    judged_checks_.insert(cell.check);
+    cells_by_kind_[{cell.state, cell.check}].push_back(std::move(cell));
+  }
 
   void TallyRows(const Kernel& kernel, const KernelRows& rows, const std::set<std::string>& required) {
     for (const auto& [name, counted] : rows.by_host) {
@@ -104,7 +147,7 @@ class Gate {
       Orphan& orphan = report_.orphans.emplace_back(undeclared.orphan);
       if (report_.orphans.size() <= kSuggested) orphan.nearest = declarations_.NearestName(name);
       // An unresolved kernel of that name has its cells already.
-      if (question_.undeclared && declarations_.Find(name).empty())
+      if (question_.undeclared && std::ranges::all_of(declarations_.Find(name), &Kernel::is_contract))
         JudgeKernel(undeclared.kernel, undeclared.rows);
     }
   }
@@ -119,9 +162,14 @@ class Gate {
     for (const std::string& pattern : question_.kernels) {
       if (!matched_patterns_.contains(pattern)) blockers.push_back(declarations_.NoSuchKernel(pattern));
     }
+    blockers.insert(blockers.end(), shapes_.blockers.begin(), shapes_.blockers.end());
     FindAbbreviatedBuilds();
-    if (report_.selected_kernels == 0) {
-      if (question_.kernels.empty()) {
+    if (report_.selected_kernels + report_.selected_contracts + report_.descriptions == 0) {
+      if (family_) {
+        blockers.push_back(family_->ok()
+                               ? "no selected kernel is of the family " + Join(question_.families, " or ")
+                               : MessageOf(family_->status()));
+      } else if (question_.kernels.empty()) {
         blockers.emplace_back("no kernel is declared; list the kernels under `kernels` in kernelgraph.yaml");
       }
       return;
@@ -130,9 +178,20 @@ class Gate {
       if (!judged_checks_.contains(check))
         blockers.push_back(fmt::format("no selected kernel has a {} check", NameOf(check)));
     }
-    // Exemptions, waivers and the absence of faults must not add up to a pass on no evidence at all.
+    FindLackOfEvidence();
+  }
+
+  // Exemptions, waivers and the absence of faults must not add up to a pass on no evidence at all.
+  void FindLackOfEvidence() {
+    std::vector<std::string>& blockers = report_.blockers;
+    if (kernel_checks_.empty() && report_.selected_contracts + report_.descriptions > 0) {
+      if (judged_checks_.empty()) blockers.emplace_back("no selected contract claims anything");
+      if (judged_checks_.contains(Check::kClaims) && !has_results_)
+        blockers.emplace_back("no ledger has a result at the revision of any selected contract");
+      return;
+    }
     const bool of_a_build = question_.scope.kind == Scope::Kind::kBuild;
-    if (!has_evidence_ && (of_a_build || judged_checks_ != std::set{Check::kReference})) {
+    if (!has_evidence_ && (of_a_build || kernel_checks_ != std::set{Check::kReference})) {
       blockers.push_back(of_a_build ? fmt::format("nothing has been measured that counts for build {}",
                                                   Abbreviated(question_.scope.build))
                                     : "nothing has been measured that counts; probe the kernels, or put "
@@ -158,6 +217,12 @@ class Gate {
     const auto list = [](const std::set<std::string>& hosts) {
       return ListOf(std::vector(hosts.begin(), hosts.end()));
     };
+    report_.notes = shapes_.notes;
+    if (const size_t unknown = KernelsOfNoBackend(declarations_, question_.families); unknown > 0) {
+      report_.notes.push_back(
+          fmt::format("{} in no back end's family; give the hosts a `backend` in kernelgraph.yaml",
+                      Counted(unknown, "kernel") + (unknown == 1 ? " is" : " are")));
+    }
     for (const auto& [standing, rows] : selection_.set_aside) {
       report_.notes.push_back(fmt::format("{} did not count: {}", Counted(rows, "row"), NameOf(standing)));
     }
@@ -199,18 +264,33 @@ class Gate {
   std::map<std::pair<State, Check>, std::vector<Cell>> cells_by_kind_;
   std::set<std::string> matched_patterns_;
   std::set<Check> judged_checks_;
+  std::set<Check> kernel_checks_;  // without those of contracts
+  std::optional<absl::StatusOr<StringSet>> family_;
+  ShapeFindings shapes_;
   std::set<std::string> unrequired_hosts_;
   std::set<std::string> unchecked_hosts_;
   std::set<std::string> unclassed_hosts_;
   bool has_evidence_ = false;
+  bool has_results_ = false;
 };
 
 }  // namespace
 
 bool MatchesKernel(const std::string& pattern, const Kernel& kernel) {
-  return MatchesGlob(pattern, kernel.id) || std::ranges::any_of(kernel.names, [&](const std::string& name) {
-           return MatchesGlob(pattern, name);
-         });
+  return pattern == kernel.id || MatchesGlob(pattern, kernel.id) ||
+         std::ranges::any_of(kernel.names,
+                             [&](const std::string& name) { return MatchesGlob(pattern, name); });
+}
+
+absl::StatusOr<StringSet> SelectFamilies(const Declarations& declarations, const Evidence& evidence,
+                                         const Question& question) {
+  Report whole;
+  if (SelectsByState(question.families)) {
+    Question of_all = question;
+    of_all.families.clear();
+    whole = Judge(declarations, evidence, of_all);
+  }
+  return TagWords(declarations, whole.cells).Select(question.families);
 }
 
 Report Judge(const Declarations& declarations, const Evidence& evidence, const Question& question) {

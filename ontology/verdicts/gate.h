@@ -14,6 +14,10 @@ namespace kernelgraph::ontology {
 
 bool MatchesKernel(const std::string& pattern, const Kernel& kernel);
 
+// The ids of the kernels and contracts that are of the question's families.
+absl::StatusOr<StringSet> SelectFamilies(const Declarations& declarations, const Evidence& evidence,
+                                         const Question& question);
+
 Report Judge(const Declarations& declarations, const Evidence& evidence, const Question& question);
 
 }  // namespace kernelgraph::ontology

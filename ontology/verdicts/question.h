@@ -18,6 +18,9 @@ struct Baseline {
   std::shared_ptr<const Declarations> declarations;
 };
 
+// By id, each revision that a contract is known to have had.
+using ContractVersions = StringMap<std::vector<std::shared_ptr<const kernels::Contract>>>;
+
 // What is asked of the gate.
 struct Question {
   Scope scope;
@@ -36,6 +39,14 @@ struct Question {
   std::vector<std::string> blockers;
   // In UTC, for waivers.
   absl::CivilDay today = absl::CivilDay::max();
+  // Narrows `kernels` to those of any of these families (see families/families.h); none selects all.
+  std::vector<std::string> families;
+  // To be kept beside those of the declarations; may be null.
+  std::shared_ptr<const graph::shacl::Shapes> shapes;
+  // Leaves `policy` out, for the graph that shapes are validated on.
+  bool without_policy = false;
+  // Null on files, which have no past.
+  std::shared_ptr<const ContractVersions> contract_versions;
 
   // Whether `baseline` decides the kernel's timing.
   bool ComparesToBaseline(const Kernel& kernel) const;

@@ -66,6 +66,8 @@ struct Stats {
   uint64_t sha_mismatches = 0;
   uint64_t orphan_rows = 0;
   uint64_t builds = 0;
+  uint64_t ledgers = 0;
+  uint64_t ledger_results = 0;
 };
 
 enum class Verdict : uint8_t { kProven, kFailed, kUnproven };
@@ -76,6 +78,10 @@ struct Report {
   std::vector<Cell> cells;
   uint64_t selected_kernels = 0;
   uint64_t untimed_kernels = 0;
+  // Those that are registrable, the ids of those among them that claim nothing, and all others.
+  uint64_t selected_contracts = 0;
+  std::vector<std::string> unclaimed_contracts;
+  uint64_t descriptions = 0;
   Stats stats;
   std::vector<Problem> refused;
   // What keeps the gate from being proven, beside cells and refused files.

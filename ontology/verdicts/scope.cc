@@ -7,6 +7,17 @@
 #include "base/strings.h"
 
 namespace kernelgraph::ontology {
+namespace {
+
+// A kernel without a revision of its own may be measured at its contract's.
+bool IsOfItsContract(const std::string& revision, const Kernel& kernel, const Declarations& declarations) {
+  return kernel.revision.empty() &&
+         std::ranges::any_of(declarations.ContractsAt(revision), [&](const Kernel* contract) {
+           return contract->contract == kernel.contract || kernel.names.contains(*contract->names.begin());
+         });
+}
+
+}  // namespace
 
 std::string_view NameOf(Standing standing) {
   constexpr std::array<std::string_view, 8> kNames = {"counts",
@@ -64,10 +75,12 @@ Standing RowFilter::StandingOf(const Kernel& kernel, RowRef ref) const {
   const std::string& revision = ref.row().detail().revision;
   if (!ref.is_witness()) return Standing::kShaMismatch;
   if (origin.host.empty()) return Standing::kNoHost;
-  if (!revision.empty() && revision != kernel.revision) return Standing::kOtherRevision;
+  if (!revision.empty() && revision != kernel.revision && !IsOfItsContract(revision, kernel, declarations_))
+    return Standing::kOtherRevision;
   if (!FitsHostClass(declarations_, origin.host, origin.environment)) return Standing::kOtherDevice;
   if (InScope(kernel, ref)) return Standing::kCounts;
-  if (scope_.kind != Scope::Kind::kBuild || scope_.fresh || revision.empty() || kernel.has_outside_sources)
+  if (scope_.kind != Scope::Kind::kBuild || scope_.fresh || revision.empty() || revision != kernel.revision ||
+      kernel.has_outside_sources)
     return Standing::kOtherBuild;
   return EnvironmentsOf(origin.host).contains(origin.environment) ? Standing::kReused
                                                                   : Standing::kOtherEnvironment;

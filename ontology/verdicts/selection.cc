@@ -30,7 +30,7 @@ class Selector {
  private:
   void SortOut(RowRef ref) {
     const std::span<const size_t> named = declarations_.KernelsNamedByRow(ref.row().kernel);
-    if (named.empty()) AddOrphan(ref);
+    if (named.empty() && declarations_.ContractsAt(ref.row().detail().revision).empty()) AddOrphan(ref);
     for (const size_t index : named) {
       const Kernel& kernel = declarations_.kernels[index];
       KernelRows& rows = selection_.declared[index];

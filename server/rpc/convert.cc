@@ -2,6 +2,8 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "ontology/families/families.h"
+#include "server/rpc/contract_messages.h"
 
 namespace kernelgraph::server {
 
@@ -20,6 +22,12 @@ void AddProblems(std::span<const Problem> problems, google::protobuf::RepeatedPt
 
 Problem FromProto(const v1::Problem& problem) {
   return {problem.file(), {problem.line(), problem.column()}, problem.message()};
+}
+
+std::vector<ontology::Document> FromProto(const google::protobuf::RepeatedPtrField<v1::RdfFile>& files) {
+  std::vector<ontology::Document> documents;
+  for (const v1::RdfFile& file : files) documents.push_back({file.name(), file.content()});
+  return documents;
 }
 
 absl::StatusOr<ontology::Check> CheckFromProto(int check) {
@@ -89,6 +97,10 @@ v1::Kernel ToProto(const ontology::Kernel& kernel, const ontology::Declarations&
   message.set_maxdiff_limit(kernel.thresholds.maxdiff);
   message.set_max_ratio(kernel.thresholds.ratio);
   if (kernel.exemption) message.set_exemption(kernel.exemption->reason);
+  if (kernel.contract != nullptr) *message.mutable_contract() = ToProto(*kernel.contract);
+  message.set_is_contract(kernel.is_contract);
+  for (const std::string& backend : BackendsOf(kernel, declarations)) message.add_backends(backend);
+  if (kernel.max_registers) message.set_max_registers(*kernel.max_registers);
   return message;
 }
 

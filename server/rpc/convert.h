@@ -20,6 +20,7 @@ inline constexpr int kMaxListed = 1000;
 void AddProblems(std::span<const Problem> problems, google::protobuf::RepeatedPtrField<v1::Problem>& list,
                  int limit = INT32_MAX);
 Problem FromProto(const v1::Problem& problem);
+std::vector<ontology::Document> FromProto(const google::protobuf::RepeatedPtrField<v1::RdfFile>& files);
 
 // The API's enums have the ontology's order, after their UNSPECIFIED.
 inline v1::Check ToProto(ontology::Check check) {

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/families/families.h"
 #include "ontology/verdicts/control.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/job_queries.h"
@@ -25,6 +26,12 @@ void AddCounts(const ontology::Report& report, v1::GateResponse& response) {
   stats.set_sha_mismatches(report.stats.sha_mismatches);
   stats.set_orphan_rows(report.stats.orphan_rows);
   stats.set_builds(report.stats.builds);
+  stats.set_ledgers(report.stats.ledgers);
+  stats.set_ledger_results(report.stats.ledger_results);
+  response.set_selected_contracts(report.selected_contracts);
+  response.mutable_unclaimed_contracts()->Add(report.unclaimed_contracts.begin(),
+                                              report.unclaimed_contracts.end());
+  response.set_descriptions(report.descriptions);
   response.set_selected_kernels(report.selected_kernels);
   response.set_untimed_kernels(report.untimed_kernels);
   response.set_reused_cells(std::ranges::count_if(report.cells, &ontology::Cell::reused));
@@ -92,6 +99,7 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   if (scope.has_build()) response.mutable_scope()->set_build(question.scope.build);
   AddCounts(report, response);
   AddRemarks(report, response);
+  for (std::string& name : FamilyNames(*context.declarations())) response.add_known_families(std::move(name));
   std::erase_if(report.cells, [&](const ontology::Cell& cell) {
     return !Allows(request.list_states(), ToProto(cell.state)) || !Allows(request.list_hosts(), cell.host);
   });
@@ -107,6 +115,7 @@ absl::StatusOr<v1::ListMissingHostsResponse> Answer(Catalog& catalog,
                       QueryContext::Open(catalog, request.project(), request.scope(), request.page_token()));
   ontology::Question question = context.question();
   question.kernels = {request.kernels().begin(), request.kernels().end()};
+  question.families = {request.families().begin(), request.families().end()};
   ontology::Report report = ontology::Judge(*context.declarations(), context.evidence(), question);
   std::vector<ontology::Cell>& cells = report.cells;
   std::erase_if(cells, [&](const ontology::Cell& cell) {

@@ -2,6 +2,7 @@
 #include "base/strings.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/verdicts/selection.h"
+#include "server/rpc/contract_messages.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
@@ -46,6 +47,15 @@ v1::GetHistoryResponse::Entry EntryOf(const ontology::Kernel& kernel, ontology::
   return entry;
 }
 
+v1::GetHistoryResponse ContractHistory(const ontology::Kernel& contract, const QueryContext& context) {
+  v1::GetHistoryResponse response;
+  *response.mutable_kernel() = ToProto(contract, *context.declarations());
+  response.set_declared(true);
+  AddVerifications(*contract.contract, ontology::ClaimsJudge(context.evidence(), context.question()),
+                   response);
+  return response;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHistoryRequest& request) {
@@ -62,6 +72,7 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
     std::ranges::transform(found, ids.begin(), &ontology::Kernel::id);
     return InvalidArgument("{} fits several kernels; name one of {}", Quoted(request.kernel()), ListOf(ids));
   }
+  if (!found.empty() && found.front()->is_contract) return ContractHistory(*found.front(), context);
   const ontology::Kernel kernel =
       found.empty() ? UndeclaredKernel(declarations, request.kernel()) : *found.front();
   std::vector<ontology::RowRef> rows = RowsNaming(kernel, context.evidence());

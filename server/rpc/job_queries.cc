@@ -75,7 +75,8 @@ absl::Status CheckOwnSources(const QueryContext& context) {
   const auto is_probed = [](const ontology::Kernel& kernel) { return kernel.probe != nullptr; };
   if (build.empty() || context.state().current_was_ingested ||
       context.state().bindings->by_build.contains(build) ||
-      std::ranges::none_of(context.declarations()->kernels, is_probed)) {
+      (std::ranges::none_of(context.declarations()->kernels, is_probed) &&
+       context.declarations()->contracts.empty())) {
     return absl::OkStatus();
   }
   return InvalidArgument(

@@ -36,7 +36,7 @@ absl::StatusOr<v1::ListKernelsResponse> Answer(Catalog& catalog, const v1::ListK
       const QueryContext context,
       QueryContext::Open(catalog, request.project(), ScopeOfBuild(request.build()), request.page_token()));
   std::vector<const ontology::Kernel*> kernels;
-  for (const ontology::Kernel& kernel : context.declarations()->kernels) {
+  const auto consider = [&](const ontology::Kernel& kernel) {
     const auto matches = [&](const std::string& pattern) { return MatchesKernel(pattern, kernel); };
     const auto is_tag = [&](const std::string& tag) { return kernel.tags.contains(tag); };
     if ((request.kernels().empty() ||
@@ -44,6 +44,15 @@ absl::StatusOr<v1::ListKernelsResponse> Answer(Catalog& catalog, const v1::ListK
         std::all_of(request.tags().begin(), request.tags().end(), is_tag)) {
       kernels.push_back(&kernel);
     }
+  };
+  std::ranges::for_each(context.declarations()->kernels, consider);
+  std::ranges::for_each(context.declarations()->contracts, consider);
+  if (!request.families().empty()) {
+    ontology::Question question = context.question();
+    question.families = {request.families().begin(), request.families().end()};
+    KG_ASSIGN_OR_RETURN(const StringSet family,
+                        SelectFamilies(*context.declarations(), context.evidence(), question));
+    std::erase_if(kernels, [&](const ontology::Kernel* kernel) { return !family.contains(kernel->id); });
   }
   v1::ListKernelsResponse response;
   for (const ontology::Kernel* kernel : context.Page(kernels, request.page_size(), response)) {

@@ -63,6 +63,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
                       Open(catalog, request.project(), request.scope(), request.page_token()));
   ontology::Question& question = context.question_;
   question.kernels = {request.kernels().begin(), request.kernels().end()};
+  question.families = {request.families().begin(), request.families().end()};
   question.default_host = Trim(request.default_host());
   question.undeclared = request.undeclared();
   for (const int number : request.checks()) {
@@ -70,6 +71,13 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
     question.checks.insert(check);
   }
   for (const v1::Problem& problem : request.refused()) question.refused.push_back(FromProto(problem));
+  if (!request.shapes().empty()) {
+    // Shapes that were sent are meant to be kept, whichever checks are listed.
+    if (!question.checks.empty()) question.checks.insert(ontology::Check::kPolicy);
+    const auto shapes = ontology::ReadShapeFiles(FromProto(request.shapes()));
+    if (!shapes.ok()) question.refused.push_back(Problem::From(shapes.status(), request.shapes(0).name()));
+    question.shapes = shapes.value_or(nullptr);
+  }
   if (const std::string& set = request.declaration_set(); !set.empty()) {
     if (!context.state_->bindings->all.contains(set))
       return InvalidArgument("the project has no set of declarations {}", Quoted(set));
@@ -82,6 +90,9 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
 absl::Status QueryContext::UseSet(Catalog& catalog, const std::string& digest) {
   set_digest_ = digest;
   KG_ASSIGN_OR_RETURN(declarations_, catalog.sets().Get(digest));
+  if (declarations_->contracts.empty() || catalog.log() == nullptr) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(question_.contract_versions,
+                      project_->contract_archive().VersionsIn(state_->bindings->all, *catalog.log()));
   return absl::OkStatus();
 }
 

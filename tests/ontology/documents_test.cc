@@ -120,7 +120,9 @@ TEST(Settings, NameThePlaceOfEachMistake) {
               HasSubstr("expected a date"));
   EXPECT_THAT(SettingsRefusal("waivers: [{kernel: k, host: , reason: r, expires: 2027-02-01}]"),
               HasSubstr("expected text for `host`"));
-  EXPECT_THAT(SettingsRefusal("shapes: [policy.ttl]"), HasSubstr("not supported"));
+  EXPECT_THAT(SettingsRefusal("shapes: [policy.ttl]"), HasSubstr("2:10: the tree has no shapes file"));
+  EXPECT_THAT(SettingsRefusal("shapes: [../policy.ttl]"), HasSubstr("inside the tree"));
+  EXPECT_THAT(SettingsRefusal("max_registers:"), HasSubstr("a whole number above 0"));
 }
 
 TEST(Declarations, AddUpAndNeverGuessAKernel) {

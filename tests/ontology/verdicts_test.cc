@@ -256,7 +256,7 @@ TEST(PositiveControl, CatchesAJudgeThatMissesAFault) {
   EXPECT_EQ(Outcome(RunPositiveControl()), "ok");
   const auto blind_to = [](Check ignored) {
     return [=](const Declarations& declarations, const Evidence& evidence, Question question) {
-      question.checks = AllChecks();
+      question.checks = DefaultChecks();
       question.checks.erase(ignored);
       return Judge(declarations, evidence, question);
     };

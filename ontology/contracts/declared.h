@@ -1,0 +1,20 @@
+// Contracts among the declarations.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <span>
+
+#include "ontology/declarations.h"
+#include "ontology/documents/symbols.h"
+
+namespace kernelgraph::ontology {
+
+// Reads the files, on all cores, into `declarations.contracts`; one that is refused adds nothing.
+void DeclareContracts(std::span<const Document* const> documents, SymbolGraph& symbols,
+                      Declarations& declarations);
+
+// Once `declarations.graph` is final: finds the contracts' terms, and the kernels that implement them.
+void LinkContracts(Declarations& declarations);
+
+}  // namespace kernelgraph::ontology

@@ -1,0 +1,104 @@
+#include "ontology/facts/contract_facts.h"
+
+#include <fmt/core.h>
+
+#include "kernels/contract/contract.h"
+#include "ontology/vocabulary.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+// States facts of one resource, with predicates of kg:.
+class Description {
+ public:
+  Description(graph::Transaction& transaction, std::string_view kind, std::string_view id)
+      : transaction_(transaction), subject_(Iri(InstanceIri(kind, id))) {}
+
+  graph::TermId subject() const { return subject_; }
+
+  void Type(std::string_view name) { transaction_.Add({subject_, Iri(graph::kRdfType), Iri(kKg(name))}); }
+  void Link(std::string_view name, graph::TermId object) {
+    transaction_.Add({subject_, Iri(kKg(name)), object});
+  }
+  void Truth(std::string_view name, bool truth) {
+    Link(name, transaction_.Intern(graph::Term::Boolean(truth)));
+  }
+
+  void Text(std::string_view name, std::string_view text) {
+    if (!text.empty()) Link(name, transaction_.Intern(graph::Term::Literal(text)));
+  }
+
+  void Number(std::string_view name, std::optional<double> number) {
+    if (number) Link(name, transaction_.Intern(*number));
+  }
+
+ private:
+  graph::TermId Iri(std::string_view iri) { return transaction_.Intern(graph::Term::Iri(iri)); }
+
+  graph::Transaction& transaction_;
+  graph::TermId subject_;
+};
+
+void DescribeOperands(const std::string& id, std::string_view role,
+                      std::span<const kernels::Contract::Operand> operands, Description& contract,
+                      graph::Transaction& transaction) {
+  int64_t position = 0;
+  for (const auto& [name, dtypes, dtype_rule] : operands) {
+    Description operand(transaction, "operand", fmt::format("{}#{}#{}", id, role, position));
+    contract.Link(role, operand.subject());
+    operand.Type("Operand");
+    operand.Link("position", graph::TermId::Integer(position++));
+    operand.Text("name", name);
+    operand.Text("dtypeRule", dtype_rule);
+    for (const std::string& dtype : dtypes) operand.Text("dtype", dtype);
+  }
+}
+
+}  // namespace
+
+void DescribeContract(const Kernel& contract, graph::Transaction& transaction) {
+  const kernels::Contract& read = *contract.contract;
+  Description facts(transaction, "contract", contract.id);
+  facts.Text("name", read.name);
+  facts.Text("document", read.file);
+  facts.Text("revision", contract.revision);
+  facts.Truth("registrable", read.registrable);
+  facts.Text("provider", read.provider);
+  facts.Text("backend", read.backend);
+  facts.Text("kernelSource", read.kernel_source);
+  facts.Text("op", read.op);
+  facts.Text("entry", read.entry_point);
+  facts.Text("determinism", read.determinism);
+  facts.Text("flops", read.cost.flops);
+  facts.Text("bytesMoved", read.cost.bytes_moved);
+  facts.Text("costClass", read.cost.kind);
+  facts.Text("costProvenance", read.cost.provenance);
+  for (const std::string& dtype : read.AcceptedDtypes()) facts.Text("dtype", dtype);
+  for (const std::string& tag : contract.tags) facts.Text("tag", tag);
+  for (const Check check : contract.checks) facts.Text("requiredCheck", NameOf(check));
+  for (const auto& [name, bound] : read.claims) {
+    facts.Text("claim", name);
+    if (name == kernels::kMaxUlp) facts.Number("maxUlp", bound);
+    if (name == kernels::kMaxRelative) facts.Number("maxRelative", bound);
+    if (name == kernels::kMaxAbsolute) facts.Number("maxAbsolute", bound);
+  }
+  DescribeOperands(contract.id, "input", read.inputs, facts, transaction);
+  DescribeOperands(contract.id, "output", read.outputs, facts, transaction);
+}
+
+void DescribeLedger(const ReceiptFile& ledger, graph::Transaction& transaction) {
+  size_t index = 0;
+  for (const Verification& result : ledger.verifications) {
+    Description facts(transaction, "verification", fmt::format("{}#{}", ledger.label, index++));
+    facts.Type("Verification");
+    facts.Text("document", ledger.label);
+    facts.Text("revision", kernels::FormatRevision(result.revision));
+    facts.Text("backend", result.backend);
+    facts.Text("claim", result.claim);
+    facts.Text("result", result.result);
+    facts.Number("bound", result.bound);
+    for (const std::string& dtype : result.dtypes) facts.Text("dtype", dtype);
+  }
+}
+
+}  // namespace kernelgraph::ontology

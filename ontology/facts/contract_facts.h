@@ -1,0 +1,15 @@
+// Contracts and their ledgers as facts. vocabulary.ttl defines each.
+#pragma once
+
+#include "graph/store.h"
+#include "ontology/kernel.h"
+#include "ontology/receipt.h"
+
+namespace kernelgraph::ontology {
+
+// `contract` is one of Declarations::contracts.
+void DescribeContract(const Kernel& contract, graph::Transaction& transaction);
+
+void DescribeLedger(const ReceiptFile& ledger, graph::Transaction& transaction);
+
+}  // namespace kernelgraph::ontology

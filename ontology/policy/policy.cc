@@ -1,0 +1,60 @@
+#include "ontology/policy/policy.h"
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "ontology/verdicts/cases.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+Ruling RuleOnRegisters(uint32_t limit, const Kernel& kernel, const KernelRows& rows,
+                       const RowFilter& filter) {
+  CountedRow most;
+  bool is_named_clearly = false;
+  for (const auto& [host, counted] : rows.by_host) {
+    for (const CountedRow& ref : counted) {
+      if (!ref.row().registers) continue;
+      if (!most || ref.row().registers > most.row().registers) most = ref;
+      is_named_clearly |= !ref.ambiguous && !ref.row().detail().tree_dirty;
+    }
+  }
+  if (!most) {
+    return filter.Staleness(kernel, filter.NewestOnAnyHost(kernel, &Evidence::Newest::registers))
+        .value_or(Ruling{State::kMissing,
+                         fmt::format("no row has a register count to set against the limit of {}", limit),
+                         R"(Have the receipts report each kernel's "register_budget".)"});
+  }
+  const uint32_t registers = most.row().registers.value_or(0);
+  const std::string numbers =
+      fmt::format("{} on {} (limit {})", Counted(registers, "register"), most.host(), limit);
+  if (registers > limit) {
+    return {State::kFail, fmt::format("{}, in {}", numbers, most.Place()),
+            "Bring the kernels under `max_registers`, or give them a limit of their own."};
+  }
+  if (is_named_clearly) return {.state = State::kPass, .reason = numbers, .reused = most.reused};
+  return {
+      State::kInconclusive,
+      fmt::format("{}, but {}, in {}", numbers,
+                  most.ambiguous ? "the row's name fits several kernels" : "the tree had uncommitted changes",
+                  most.Place()),
+      most.ambiguous ? kQualifyNames
+                     : "Measure the inconclusive cases again, without the doubt that is named."};
+}
+
+}  // namespace
+
+std::optional<Ruling> RuleOnPolicy(const Kernel& kernel, const KernelRows& rows, const RowFilter& filter,
+                                   const ShapeFindings& findings) {
+  std::optional<Ruling> ruling;
+  if (kernel.max_registers) ruling = RuleOnRegisters(*kernel.max_registers, kernel, rows, filter);
+  if (const Ruling* by_shapes = FindOrNull(findings.by_kernel, kernel.id)) {
+    if (!ruling || by_shapes->state < ruling->state) return *by_shapes;
+    if (by_shapes->state == ruling->state) ruling->reason += "; " + by_shapes->reason;
+  }
+  if (ruling || !kernel.checks.contains(Check::kPolicy)) return ruling;
+  return Ruling{State::kMissing, "no shape targets it, and it has no `max_registers`",
+                "Give the kernels that list `policy` among their checks a rule to keep."};
+}
+
+}  // namespace kernelgraph::ontology

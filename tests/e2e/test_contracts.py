@@ -1,0 +1,130 @@
+"""Contracts, their ledger and the check `claims`."""
+
+import csv
+import hashlib
+import json
+
+import pytest
+from harness import A, B, C, counts, receipt, report, row, run, settings, states, tree
+
+ADD = "ops.fkc.md#add"
+CONTRACT = """---
+provider: {name: ours, backend: Cuda, kernel_source: hand, revision_base: "git:1"}
+---
+## add
+```fkc
+kernel: add
+entry_point: "ours::add"
+accept:
+  inputs: [{name: x, dtypes: [F32]}]
+cost: {flops: n, class: elementwise}
+precision: {max_absolute: 0.01}
+```
+"""
+
+
+def revision(folder):
+    return run("revision", folder / "ops.fkc.md", expect=0).stdout.split()[-1]
+
+
+def verify(folder, result="pass"):
+    entry = {"kernel_revision_hash": int(revision(folder), 16), "backend": "Cuda", "dtypes": ["F32"],
+             "claim": "max_absolute", "result": result, "evidence": {"bound": 0}, "verified_at": "epoch:1783902919"}
+    (folder / ".fkc-verified-ledger.json").write_text(json.dumps([entry]))
+
+
+@pytest.fixture
+def verified(tmp_path):
+    folder = tmp_path / "checkout"
+    folder.mkdir()
+    (folder / "ops.fkc.md").write_text(CONTRACT)
+    verify(folder)
+    return folder
+
+
+def test_every_revision_of_the_corpus(shared, tmp_path):
+    fuel = shared / "corpus/fuel"
+    with open(fuel / "revisions.tsv") as table:
+        expected = [(one["file"], one["kernel"], one["revision"]) for one in csv.DictReader(table, delimiter="\t")]
+    printed = [tuple(line.split("\t")) for line in run("revision", fuel / "contracts", expect=0).stdout.splitlines()]
+    assert len(printed) == 1162 and sorted(printed) == sorted(expected)
+
+    text = (fuel / "contracts/cpu/elementwise-binary.fkc.md").read_text().replace("git:f41137b4", "git:sk3-pin")
+    (tmp_path / "pinned.fkc.md").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
+    assert "pinned.fkc.md\tadd_f32\t0x7b4460e654c27a45\n" in run("revision", "pinned.fkc.md", expect=0).stdout
+
+
+def test_the_gate_of_the_corpus(shared):
+    answer = report("gate", shared / "corpus/fuel/contracts", expect=2)
+    assert counts(answer) == {("claims", "pass"): 121, ("claims", "missing"): 899}
+    assert [cell["kernel"] for cell in answer["cells"] if "never verified for" in cell["reason"]] == [
+        "cuda/affine.fkc.md#affine", "cuda/indexing.fkc.md#index_select", "cuda/rope-apply.fkc.md#rope_apply"]
+    assert (len(answer["contracts"]["unclaimed"]), answer["contracts"]["descriptions"]) == (79, 63)
+    text = run("gate", shared / "corpus/fuel/contracts", expect=2).stdout
+    assert "never verified for BF16, F16, F64" in text and len(text.splitlines()) < 40
+
+
+def test_a_changed_contract_is_stale_and_says_why(server, verified):
+    server.run("gate", verified, "--build", A, expect=0)
+    (verified / "ops.fkc.md").write_text(CONTRACT.replace("flops: n", "flops: 2 * n"))
+    assert states(report("gate", verified, expect=2), "claims") == {(ADD, "Cuda"): "missing"}
+    server.run("gate", verified, "--build", B, expect=2)
+    server.restart()
+    [cell] = server.report("gate", "--build", B, expect=2)["cells"]
+    assert cell["state"] == "stale" and 'cost.flops "n" is now "2 * n"' in cell["reason"]
+    assert "cost.flops  was n  is 2 * n" in server.run("why", "add", "--build", B, expect=0).stdout
+    server.run("gate", "--build", A, expect=0)
+    verify(verified)
+    server.run("gate", verified, "--build", B, expect=0)
+    assert "were never sent" in server.run("gate", "--build", C, expect=2).stdout
+
+
+def test_a_failure_stays_until_it_is_retracted(server, verified):
+    verify(verified, "fail")
+    failing = hashlib.sha256((verified / ".fkc-verified-ledger.json").read_bytes()).hexdigest()
+    server.run("gate", verified, "--build", A, expect=1)
+    verify(verified)
+    server.run("gate", verified, "--build", A, expect=1)
+    server.run("retract", f".fkc-verified-ledger.json@{failing[:8]}", "--reason", "a broken harness", expect=0)
+    server.restart()
+    server.run("gate", "--build", A, expect=0)
+
+
+def test_contracts_that_claim_nothing_prove_nothing(verified):
+    (verified / "ops.fkc.md").write_text(CONTRACT.replace("0.01", "~"))
+    answer = report("gate", verified, expect=2)
+    assert answer["cells"] == [] and answer["contracts"]["unclaimed"] == [ADD]
+
+
+def test_a_broken_file_blocks_the_gate(verified):
+    (verified / "more.fkc.md").write_text(CONTRACT.replace("flops: n", "flops: on"))
+    assert "more.fkc.md:10:15: invalid YAML" in run("gate", verified, expect=3).stdout
+    assert "ops.fkc.md\tadd" in run("revision", verified, expect=3).stdout
+
+
+def test_a_contract_does_not_swallow_a_kernel_of_its_name(verified):
+    tree(verified, settings(["add"]))
+    assert counts(report("gate", verified, expect=2)) == {
+        ("claims", "pass"): 1, ("parity", "missing"): 1, ("timing", "missing"): 1}
+
+
+def test_rows_may_carry_a_contracts_revision(verified):
+    tree(verified, settings(["add"]), r=receipt(row("add", revision=revision(verified))))
+    run("gate", verified, expect=0)
+    wrong = {**row("other", revision=revision(verified)), "parity": {"cos": 1, "maxdiff": 0.5}}
+    answer = report("gate", tree(verified, s=receipt(wrong)), expect=1)
+    assert states(answer, "claims") == {(ADD, "Cuda"): "fail"} and answer["orphans"] == []
+    (verified / "ops.fkc.md").write_text(CONTRACT.replace("git:1", "git:2"))
+    assert states(report("gate", verified, expect=2)) == {("add", "h"): "stale"}
+
+
+def test_contracts_are_facts_and_messages(api, server, verified):
+    server.run("ingest", verified, expect=0)
+    facts = server.run("export", expect=0).stdout
+    assert facts == run("export", verified, expect=0).stdout
+    subject = "<https://ont.paiml.dev/v1alpha1/contract/ops.fkc.md%23add>"
+    assert f'{subject} <urn:kernelgraph:revision> "{revision(verified)}" .' in facts
+    assert f'{subject} <urn:kernelgraph:dtype> "F32" .' in facts
+    assert '<urn:kernelgraph:result> "pass" .' in facts
+    [kernel] = api.read.ListKernels(api.ListKernelsRequest(families=["elementwise+cuda+proven"])).kernels
+    assert kernel.is_contract and kernel.contract.claims[0].bound == 0.01
