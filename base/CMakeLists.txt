@@ -6,6 +6,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 kernelgraph_library(base
   child_process.cc
+  csv.cc
   digest.cc
   files.cc
   json.cc

@@ -13,3 +13,5 @@ kernelgraph_library(graph
   store.cc
   writer.cc)
 target_link_libraries(kernelgraph_graph PUBLIC kernelgraph_base PRIVATE PkgConfig::serd PkgConfig::sord)
+
+add_subdirectory(sparql)

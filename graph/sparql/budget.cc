@@ -1,0 +1,55 @@
+#include "graph/sparql/budget.h"
+
+#include "base/status.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+// Reading the clock then costs under a thousandth of the work.
+constexpr int64_t kWorkBetweenChecks = 16'384;
+// Asking whether the client is still there may take a system call.
+constexpr std::chrono::milliseconds kTimeBetweenAsking{10};
+
+}  // namespace
+
+Budget::Budget(Limits limits)
+    : limits_(std::move(limits)), start_(std::chrono::steady_clock::now()), last_asked_(start_) {}
+
+bool Budget::Allows(uint64_t bytes) {
+  if (reserved_bytes_ + bytes > limits_.memory_bytes) {
+    Stop(Error(absl::StatusCode::kResourceExhausted,
+               "the query needs more than its limit of {} MiB of memory; add a LIMIT, or look for patterns "
+               "that share no variable",
+               limits_.memory_bytes >> 20));
+  }
+  return ok();
+}
+
+void Budget::Stop(absl::Status reason) {
+  if (ok()) status_ = std::move(reason);
+  until_check_ = 0;
+}
+
+bool Budget::Check() {
+  if (!ok()) return false;
+  until_check_ = kWorkBetweenChecks;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - start_ > limits_.time) {
+    Stop(Error(absl::StatusCode::kDeadlineExceeded,
+               "the query ran past its limit of {} s; narrow it, or look for patterns that share no variable",
+               std::chrono::duration<double>(limits_.time).count()));
+  } else if (limits_.cancelled && now - last_asked_ > kTimeBetweenAsking) {
+    last_asked_ = now;
+    if (limits_.cancelled()) Stop(absl::CancelledError("the query was cancelled"));
+  }
+  return ok();
+}
+
+bool Reservation::Resize(uint64_t bytes) {
+  if (bytes > bytes_ && !budget_.Allows(bytes - bytes_)) return false;
+  budget_.reserved_bytes_ += bytes - bytes_;
+  bytes_ = bytes;
+  return true;
+}
+
+}  // namespace kernelgraph::graph::sparql

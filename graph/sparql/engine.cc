@@ -1,0 +1,99 @@
+#include "graph/sparql/engine.h"
+
+#include "base/status.h"
+#include "graph/sparql/plan/explain.h"
+#include "graph/sparql/run/operator.h"
+#include "graph/sparql/run/triples.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+VariableSet Named(const Query& query, std::span<const std::string_view> names) {
+  VariableSet named;
+  for (Variable variable = 0; variable < query.variables.size(); ++variable) {
+    named[variable] = std::ranges::count(names, query.variables[variable]) > 0;
+  }
+  return named;
+}
+
+}  // namespace
+
+struct PreparedQuery::Machine {
+  Machine(const Query& parsed, const Snapshot& snapshot, std::span<const std::string_view> names,
+          Budget& budget)
+      : query(parsed),
+        parameters(names.begin(), names.end()),
+        terms(std::make_shared<Terms>(snapshot.terms(), query)),
+        dataset(snapshot, query.dataset, *terms, budget),
+        plan(MakePlan(query, Named(query, names), dataset, *terms, budget)),
+        context(query, plan, *terms, budget),
+        solutions(query.select.projection, budget),
+        sink([this](Batch& batch) { return solutions.Append(batch); }),
+        chain(plan.pipeline, context, sink) {}
+
+  const Query& query;
+  std::vector<std::string> parameters;
+  std::shared_ptr<Terms> terms;
+  Dataset dataset;
+  Plan plan;
+  Context context;
+  Table solutions;
+  Sink sink;
+  Chain chain;
+};
+
+PreparedQuery::PreparedQuery(std::unique_ptr<Machine> machine) : machine_(std::move(machine)) {}
+PreparedQuery::~PreparedQuery() = default;
+
+absl::StatusOr<std::unique_ptr<PreparedQuery>> PreparedQuery::Prepare(
+    const Query& query, const Snapshot& snapshot, std::span<const std::string_view> parameters,
+    Budget& budget) {
+  if (!query.unsupported.empty()) return absl::UnimplementedError(query.unsupported);
+  auto machine = std::make_unique<Machine>(query, snapshot, parameters, budget);
+  KG_RETURN_IF_ERROR(budget.status());
+  return std::unique_ptr<PreparedQuery>(new PreparedQuery(std::move(machine)));
+}
+
+absl::StatusOr<Result> PreparedQuery::Run(std::span<const TermId> arguments) {
+  const Query& query = machine_->query;
+  Context& context = machine_->context;
+  Table& solutions = machine_->solutions;
+  Batch seed = context.NewBatch(1);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    for (Variable variable = 0; variable < query.variables.size(); ++variable) {
+      if (query.variables[variable] == machine_->parameters[i]) seed.columns[variable] = {arguments[i]};
+    }
+  }
+  context.seed = {&seed, ++context.seeds};
+  machine_->chain.Run(seed);
+  context.seed = {};
+
+  Result result{.form = query.form, .terms = machine_->terms};
+  if (query.form == Form::kConstruct) {
+    result.triples = Construct(query, solutions, context);
+  } else if (query.form == Form::kDescribe) {
+    result.triples = Describe(query, solutions, machine_->dataset.default_graph(), context);
+  } else {
+    for (const Variable variable : solutions.variables())
+      result.variables.push_back(query.variables[variable]);
+    result.rows = solutions.rows();
+    result.columns = solutions.TakeColumns();
+  }
+  solutions.Clear();
+  KG_RETURN_IF_ERROR(context.budget.status());
+  return result;
+}
+
+std::vector<PlanLine> PreparedQuery::Explain(std::span<const Prefix> prefixes) const {
+  return DescribePlan(machine_->plan, machine_->query, machine_->context.actual_rows, prefixes);
+}
+
+absl::StatusOr<Result> RunQuery(const Query& query, const Snapshot& snapshot, const RunOptions& options) {
+  Budget budget(options.limits);
+  KG_ASSIGN_OR_RETURN(const auto prepared, PreparedQuery::Prepare(query, snapshot, {}, budget));
+  KG_ASSIGN_OR_RETURN(Result result, prepared->Run({}));
+  if (options.explain) result.plan = prepared->Explain(options.prefixes);
+  return result;
+}
+
+}  // namespace kernelgraph::graph::sparql

@@ -1,0 +1,82 @@
+// Running SPARQL 1.1 queries on a snapshot of the store. Start here; plan/plan.h tells how it works.
+//
+//   KG_ASSIGN_OR_RETURN(const Query query, ParseQuery(text));
+//   KG_ASSIGN_OR_RETURN(const Result result, RunQuery(query, snapshot));
+//
+// Any number of threads may run queries at once. A query reads the snapshot and nothing else: FROM
+// names graphs of the store. A result is whole or is an error, never a part.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/sparql/budget.h"
+#include "graph/sparql/terms.h"
+#include "graph/store.h"
+#include "graph/writer.h"
+
+namespace kernelgraph::graph::sparql {
+
+// A step of the plan. It follows those that feed it, and is followed by those inside it, which are deeper.
+struct PlanLine {
+  size_t depth = 0;
+  std::string step;
+  double estimated_rows = 0;
+  uint64_t actual_rows = 0;
+};
+
+// Needs neither the query nor the snapshot to live on.
+struct Result {
+  Form form = Form::kSelect;
+
+  // SELECT. For ASK there is one row or none.
+  size_t rows = 0;
+  std::vector<std::string> variables;
+  std::vector<std::vector<TermId>> columns;  // one for each variable; an empty id is unbound
+  std::shared_ptr<const Terms> terms;
+
+  // CONSTRUCT and DESCRIBE, in the default graph.
+  Snapshot triples;
+
+  std::vector<PlanLine> plan;  // if it was asked for
+};
+
+struct RunOptions {
+  Limits limits;
+  bool explain = false;
+  std::span<const Prefix> prefixes;  // shorten the IRIs in the plan
+};
+
+// Errors are those of Budget::status(), and Unimplemented for an unknown function or a regular
+// expression that we cannot run.
+absl::StatusOr<Result> RunQuery(const Query& query, const Snapshot& snapshot, const RunOptions& options = {});
+
+// A query that is planned once and run for many values of some variables, as SHACL does with `$this`.
+// They stand for constants throughout, as outer variables do inside EXISTS. For one thread.
+class PreparedQuery {
+ public:
+  // The query, the snapshot and the budget have to outlive it. Names have no `?`; one that the query
+  // does not use is passed over.
+  static absl::StatusOr<std::unique_ptr<PreparedQuery>> Prepare(const Query& query, const Snapshot& snapshot,
+                                                                std::span<const std::string_view> parameters,
+                                                                Budget& budget);
+  ~PreparedQuery();
+
+  // `arguments` are terms of the snapshot, one for each parameter.
+  absl::StatusOr<Result> Run(std::span<const TermId> arguments);
+
+  // With the rows of all runs so far.
+  std::vector<PlanLine> Explain(std::span<const Prefix> prefixes) const;
+
+ private:
+  struct Machine;
+  explicit PreparedQuery(std::unique_ptr<Machine> machine);
+
+  std::unique_ptr<Machine> machine_;
+};
+
+}  // namespace kernelgraph::graph::sparql

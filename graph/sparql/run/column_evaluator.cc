@@ -1,0 +1,107 @@
+#include <bit>
+#include <cmath>
+
+#include "graph/sparql/plan/conditions.h"
+#include "graph/sparql/run/evaluator.h"
+#include "graph/sparql/values/operators.h"
+#include "graph/sparql/variables.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+constexpr int kRecentBits = 8;
+
+// One side of an operator.
+struct Operand {
+  Column ids;
+  std::optional<double> constant;  // of a number such as 0.5, which has no id of its own
+
+  // Its value where the other side is a double.
+  std::optional<double> Real(size_t row) const {
+    const TermId id = ids[row];
+    if (id.is_double()) return id.real();
+    return id.is_integer() ? static_cast<double>(id.integer()) : constant;
+  }
+};
+
+TermId OnIntegers(Op op, int64_t left, int64_t right, const Terms& terms) {
+  if (IsComparison(op)) return terms.Boolean(Satisfies(op, left <=> right));
+  int64_t result = op == Op::kAdd ? left + right : left - right;
+  if (op == Op::kDivide || (op == Op::kMultiply && __builtin_mul_overflow(left, right, &result))) return {};
+  return TermId::FitsInteger(result) ? TermId::Integer(result) : TermId();
+}
+
+TermId OnOperands(Op op, const Operand& left, const Operand& right, size_t row, const Terms& terms) {
+  const TermId a = left.ids[row];
+  const TermId b = right.ids[row];
+  if (a.is_double() || b.is_double()) {
+    const std::optional<double> x = left.Real(row);
+    const std::optional<double> y = right.Real(row);
+    if (!x || !y) return {};
+    if (IsComparison(op)) return terms.Boolean(Satisfies(op, *x <=> *y));
+    const double result = CalculateReal(op, *x, *y);
+    return std::isnan(result) ? TermId() : TermId::Double(result);
+  }
+  if (a.is_integer() && b.is_integer()) return OnIntegers(op, a.integer(), b.integer(), terms);
+  const bool by_identity = a && b && (a.kind() != TermKind::kLiteral || b.kind() != TermKind::kLiteral);
+  if (by_identity && (op == Op::kEqual || op == Op::kNotEqual))
+    return terms.Boolean((a == b) == (op == Op::kEqual));
+  return {};
+}
+
+}  // namespace
+
+ColumnEvaluator::ColumnEvaluator(const Expression& expression, bool is_condition, Evaluator& evaluator)
+    : expression_(expression), is_condition_(is_condition), evaluator_(evaluator) {
+  VariableSet variables;
+  ForEachPart(expression, [&](const Expression& part) {
+    if (part.node.is_variable()) variables.set(part.node.index);
+  });
+  if (variables.count() == 1 && IsRepeatable(expression)) sole_variable_ = ListOf(variables)[0];
+}
+
+Column ColumnEvaluator::OnIds(const Expression& expression, const Batch& batch) {
+  const Terms& terms = evaluator_.terms();
+  if (expression.node.is_variable() && !batch.columns[expression.node.index].empty()) {
+    return batch.columns[expression.node.index];
+  }
+  Column result(batch.rows, terms.IdOf(expression.node));
+  if ((!IsComparison(expression.op) && !IsArithmetic(expression.op)) ||
+      !evaluator_.budget().Spend(batch.rows)) {
+    return result;
+  }
+  const auto operand = [&](const Expression& side) {
+    const Value constant = side.node.is_constant() ? evaluator_.Constant(side.node) : Value();
+    return Operand{OnIds(side, batch), constant.is_number() ? std::optional(constant.real()) : std::nullopt};
+  };
+  const Operand left = operand(expression.arguments[0]);
+  const Operand right = operand(expression.arguments[1]);
+  for (size_t row = 0; row < batch.rows; ++row)
+    result[row] = OnOperands(expression.op, left, right, row, terms);
+  return result;
+}
+
+TermId ColumnEvaluator::ForRow(Batch& batch, size_t row) {
+  const auto evaluate = [&] {
+    const Value value = evaluator_.Evaluate(expression_, batch, row);
+    return is_condition_ ? evaluator_.terms().Boolean(value.AsCondition().value_or(false))
+                         : evaluator_.Intern(value);
+  };
+  const TermId input = sole_variable_ ? batch.At(*sole_variable_, row) : TermId();
+  if (!input) return evaluate();
+  recent_.resize(size_t{1} << kRecentBits);
+  auto& [seen, result] = recent_[std::bit_cast<uint64_t>(input) * 0x9e3779b97f4a7c15 >> (64 - kRecentBits)];
+  if (std::exchange(seen, input) != input) result = evaluate();
+  return result;
+}
+
+Column ColumnEvaluator::Evaluate(Batch& batch) {
+  Column results =
+      is_condition_ && !IsComparison(expression_.op) ? Column(batch.rows) : OnIds(expression_, batch);
+  for (size_t row = 0; row < batch.rows; ++row) {
+    if (!results[row]) results[row] = ForRow(batch, row);
+  }
+  return results;
+}
+
+}  // namespace kernelgraph::graph::sparql

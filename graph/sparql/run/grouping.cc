@@ -1,0 +1,201 @@
+// GROUP BY and the aggregates. An unbound value or an error spoils its group's result, except in
+// COUNT and SAMPLE, which pass over it.
+#include <algorithm>
+#include <deque>
+
+#include "graph/sparql/run/key_table.h"
+#include "graph/sparql/run/operator.h"
+#include "graph/sparql/values/operators.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+// One aggregate, for all groups.
+class Accumulator {
+ public:
+  Accumulator(const Aggregate& aggregate, Context& context)
+      : aggregate_(aggregate), context_(context), seen_(context.budget), memory_(context.budget) {}
+
+  bool Resize(size_t groups) {
+    if (!memory_.Grow(2 * sizeof(State) * (groups - states_.size()))) return false;
+    states_.resize(groups);
+    return true;
+  }
+
+  // `groups` has the number of each row's group.
+  bool Add(const Batch& batch, const RowList& groups) {
+    if (!aggregate_.distinct) return AddAll(batch, groups);
+    Column numbers(batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) numbers[row] = TermId::Integer(groups[row]);
+    KeyColumns key = KeyColumnsOf(batch, aggregate_.arguments);
+    key.push_back(numbers.data());
+    const size_t known = seen_.size();
+    RowList rows;
+    if (!seen_.Insert(key, batch.rows, rows)) return false;
+    rows = FirstOccurrences(rows, known);
+    if (rows.size() == batch.rows) return AddAll(batch, groups);
+    RowList their_groups;
+    for (const uint32_t row : rows) their_groups.push_back(groups[row]);
+    return AddAll(batch.Pick(rows), their_groups);
+  }
+
+  TermId Result(size_t group) {
+    const State& state = states_[group];
+    Evaluator& evaluator = context_.evaluator;
+    if (state.spoiled) return {};
+    switch (aggregate_.kind) {
+      case Kind::kCountRows:
+      case Kind::kCount:
+        return TermId::Integer(state.count);
+      case Kind::kSum:
+        return evaluator.Intern(state.Sum());
+      case Kind::kAverage:
+        return state.count == 0
+                   ? TermId::Integer(0)
+                   : evaluator.Intern(Calculate(Op::kDivide, state.Sum(), Value::Integer(state.count)));
+      case Kind::kConcat:
+        return evaluator.Intern(Value::Of(Term::Literal(state.text)));
+      default:
+        return state.chosen;
+    }
+  }
+
+ private:
+  using Kind = Aggregate::Kind;
+
+  struct State {
+    Decimal exact_sum;
+    double real_sum = 0;
+    int64_t count = 0;
+    TermId chosen;
+    Type sum_type = Type::kInteger;
+    bool spoiled = false;
+    std::string text;
+
+    Value Sum() const {
+      return sum_type >= Type::kFloat ? Value::Real(sum_type, real_sum) : Value::Exact(sum_type, exact_sum);
+    }
+  };
+
+  bool AddAll(const Batch& batch, const RowList& groups) {
+    if (aggregate_.kind == Kind::kCountRows) {
+      for (const uint32_t group : groups) ++states_[group].count;
+      return true;
+    }
+    const auto each = [&](const auto& add) {
+      for (size_t row = 0; row < batch.rows; ++row) {
+        State& state = states_[groups[row]];
+        if (const TermId id = batch.At(aggregate_.arguments[0], row)) {
+          add(state, id);
+          ++state.count;
+        } else {
+          state.spoiled = aggregate_.kind != Kind::kCount && aggregate_.kind != Kind::kSample;
+        }
+      }
+    };
+    if (aggregate_.kind == Kind::kSum || aggregate_.kind == Kind::kAverage) {
+      each([&](State& state, TermId id) { AddToSum(state, id); });
+    } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
+      each([&](State& state, TermId id) {
+        const std::weak_ordering order = CompareIds(id, state.chosen, context_.terms);
+        if (!state.chosen || (aggregate_.kind == Kind::kMin ? order < 0 : order > 0)) state.chosen = id;
+      });
+    } else if (aggregate_.kind == Kind::kConcat) {
+      each([&](State& state, TermId id) { AddToText(state, id); });
+    } else {
+      each([](State& state, TermId id) { state.chosen = id; });
+    }
+    return context_.budget.Spend(batch.rows);
+  }
+
+  void AddToSum(State& state, TermId id) const {
+    if (id.is_double() && state.sum_type == Type::kDouble) {
+      state.real_sum += id.real();
+      return;
+    }
+    const Value sum = Calculate(Op::kAdd, state.Sum(), context_.terms.ValueOf(id));
+    if (!sum) {
+      state.spoiled = true;
+    } else if (state.sum_type = sum.type(); sum.is_exact()) {
+      state.exact_sum = sum.exact();
+    } else {
+      state.real_sum = sum.real();
+    }
+  }
+
+  void AddToText(State& state, TermId id) {
+    std::string scratch;
+    const Term term = context_.terms.View(id, scratch);
+    state.spoiled |= term.kind == TermKind::kBlank;
+    if (!memory_.Grow(2 * (aggregate_.separator.size() + term.value.size()))) return;
+    if (state.count > 0) state.text += aggregate_.separator;
+    state.text += term.value;
+  }
+
+  const Aggregate& aggregate_;
+  Context& context_;
+  std::vector<State> states_;
+  KeyTable seen_;  // under DISTINCT: each value with its group
+  Reservation memory_;
+};
+
+class GroupingOperator final : public Stage {
+ public:
+  GroupingOperator(const Select& select, const Wiring& wiring)
+      : Stage(wiring), select_(select), groups_(context().budget) {
+    Reset();
+  }
+
+  bool Push(Batch& batch) override {
+    RowList numbers;
+    return groups_.Insert(KeyColumnsOf(batch, select_.keys), batch.rows, numbers) &&
+           std::ranges::all_of(accumulators_, [&](Accumulator& accumulator) {
+             return accumulator.Resize(groups_.size()) && accumulator.Add(batch, numbers);
+           });
+  }
+
+  void Finish() override {
+    // Without GROUP BY there is one group, even of no rows.
+    const size_t groups = select_.keys.empty() ? 1 : groups_.size();
+    bool going = std::ranges::all_of(accumulators_, [&](Accumulator& each) { return each.Resize(groups); });
+    for (size_t first = 0; first < groups && going && context().budget.ok(); first += context().batch_rows) {
+      Batch batch = Results(first, std::min(context().batch_rows, groups - first));
+      going = Emit(batch);
+    }
+    Reset();
+    Stage::Finish();
+  }
+
+ private:
+  void Reset() {
+    groups_.Clear();
+    accumulators_.clear();
+    for (const Aggregate& aggregate : select_.aggregates) accumulators_.emplace_back(aggregate, context());
+  }
+
+  Batch Results(size_t first, size_t count) {
+    Batch batch = context().NewBatch(count);
+    for (size_t i = 0; i < select_.keys.size(); ++i) {
+      Column& column = batch.columns[select_.keys[i]];
+      column.resize(count);
+      for (size_t row = 0; row < count; ++row) column[row] = groups_.Part(first + row, i);
+    }
+    for (size_t i = 0; i < accumulators_.size(); ++i) {
+      Column& column = batch.columns[select_.aggregates[i].result];
+      for (size_t row = 0; row < count; ++row) column.push_back(accumulators_[i].Result(first + row));
+    }
+    return batch;
+  }
+
+  const Select& select_;
+  KeyTable groups_;
+  std::deque<Accumulator> accumulators_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> MakeOperator(const Grouping& grouping, const Wiring& wiring) {
+  return std::make_unique<GroupingOperator>(*grouping.select, wiring);
+}
+
+}  // namespace kernelgraph::graph::sparql

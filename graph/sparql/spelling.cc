@@ -1,0 +1,62 @@
+#include "graph/sparql/spelling.h"
+
+#include <algorithm>
+
+#include "graph/sparql/parse/lexemes.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+template <typename Lexeme>
+bool IsWhole(std::string_view text) {
+  tao::pegtl::memory_input<tao::pegtl::tracking_mode::lazy, tao::pegtl::eol::lf, const char*> in(
+      text.data(), text.size(), "");
+  return tao::pegtl::parse<tao::pegtl::seq<Lexeme, tao::pegtl::eof>>(in);
+}
+
+bool MayBeBare(const Term& term) {
+  if (term.datatype == kXsdDouble) return IsWhole<lexeme::Double>(term.value);
+  if (term.datatype == kXsdInteger) return IsWhole<lexeme::Integer>(term.value);
+  if (term.datatype == kXsdDecimal) return IsWhole<lexeme::Decimal>(term.value);
+  return term == Term::Boolean(true) || term == Term::Boolean(false);
+}
+
+void AppendIri(std::string_view iri, std::span<const Prefix> prefixes, std::string& out) {
+  for (const Prefix& prefix : prefixes) {
+    if (!iri.starts_with(prefix.iri)) continue;
+    const std::string name = std::string(prefix.name).append(":").append(iri.substr(prefix.iri.size()));
+    if (IsWhole<lexeme::PrefixedName>(name)) {
+      out += name;
+      return;
+    }
+  }
+  out.append("<").append(iri).append(">");
+}
+
+void AppendQuoted(std::string_view text, std::string& out) {
+  out += '"';
+  for (const char c : text) {
+    const size_t special = c > '"' && c != '\\' ? std::string::npos : std::string_view("\t\n\r\"\\").find(c);
+    if (special != std::string::npos) out += '\\';
+    out += special == std::string::npos ? c : std::string_view("tnr\"\\")[special];
+  }
+  out += '"';
+}
+
+}  // namespace
+
+void AppendSpelling(const Term& term, std::span<const Prefix> prefixes, std::string& out) {
+  if (term.kind == TermKind::kIri) {
+    AppendIri(term.value, prefixes, out);
+  } else if (term.kind == TermKind::kBlank) {
+    out.append("_:").append(term.value);
+  } else if (MayBeBare(term)) {
+    out += term.value;
+  } else {
+    AppendQuoted(term.value, out);
+    if (!term.language.empty()) out.append("@").append(term.language);
+    if (!term.datatype.empty()) AppendIri(term.datatype, prefixes, out.append("^^"));
+  }
+}
+
+}  // namespace kernelgraph::graph::sparql

@@ -1,0 +1,153 @@
+#include "graph/sparql/values/regex.h"
+
+#include <re2/re2.h>
+
+#include <vector>
+
+#include "base/status.h"
+#include "base/strings.h"
+
+namespace kernelgraph::graph::sparql {
+namespace {
+
+bool IsAsciiDigit(char c) { return c >= '0' && c <= '9'; }
+
+absl::Status Lacking(std::string_view pattern, std::string_view feature) {
+  return Error(absl::StatusCode::kUnimplemented, "the regular expression {} is not supported: {}",
+               Quoted(pattern), feature);
+}
+
+// What stands between the brackets of the class for an escape such as \d. XPath's \w leaves out the
+// underscore, but every other engine, and so every user, counts it in.
+std::string_view ClassFor(char escape) {
+  switch (escape) {
+    case 'd':
+      return R"(\p{Nd})";
+    case 'D':
+      return R"(\P{Nd})";
+    case 'w':
+      return R"(\pL\pM\pN_)";
+    case 'i':
+      return R"(\pL_:)";
+    case 'c':
+      return R"(\pL\pM\pN_:.\-)";
+    default:
+      return {};
+  }
+}
+
+std::string TranslateEscape(char escape, bool in_class) {
+  if (const std::string_view members = ClassFor(escape); !members.empty()) {
+    return in_class ? std::string(members) : fmt::format("[{}]", members);
+  }
+  if (!in_class && (escape == 'W' || escape == 'I' || escape == 'C')) {
+    return fmt::format("[^{}]", ClassFor(static_cast<char>(escape - 'A' + 'a')));
+  }
+  return {'\\', escape};
+}
+
+absl::StatusOr<std::string> ToRe2Syntax(std::string_view pattern, bool dot_takes_all, bool drop_spaces) {
+  std::string translated;
+  bool in_class = false;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const char c = pattern[at];
+    const std::string_view rest = pattern.substr(at + 1);
+    if (c == '\\' && !rest.empty()) {
+      if (IsAsciiDigit(rest.front())) return Lacking(pattern, "it has a back-reference");
+      if (rest.substr(1).starts_with("{Is")) return Lacking(pattern, "it names a Unicode block");
+      translated += TranslateEscape(pattern[++at], in_class);
+    } else if (in_class) {
+      if (c == '-' && rest.starts_with('[')) return Lacking(pattern, "it subtracts a class");
+      in_class = c != ']';
+      translated += c;
+    } else if (c == '.') {
+      translated += dot_takes_all ? "(?s:.)" : R"([^\n\r])";
+    } else if (!drop_spaces || std::string_view(" \t\n\r").find(c) == std::string_view::npos) {
+      in_class = c == '[';
+      translated += c;
+    }
+  }
+  return translated;
+}
+
+// Appends the replacement, with the groups in place of $N. False if it is malformed.
+bool Substitute(std::string_view replacement, const std::vector<re2::StringPiece>& groups, std::string& out,
+                Budget& budget) {
+  for (size_t at = 0; at < replacement.size(); ++at) {
+    const char c = replacement[at];
+    const char next = at + 1 < replacement.size() ? replacement[at + 1] : ' ';
+    if (c == '\\') {
+      if (next != '\\' && next != '$') return false;
+      out += replacement[++at];
+    } else if (c == '$') {
+      if (!IsAsciiDigit(next)) return false;
+      size_t group = replacement[++at] - '0';
+      while (at + 1 < replacement.size() && IsAsciiDigit(replacement[at + 1]) &&
+             group * 10 + (replacement[at + 1] - '0') < groups.size()) {
+        group = group * 10 + (replacement[++at] - '0');
+      }
+      if (group < groups.size()) out.append(groups[group].begin(), groups[group].end());
+      if (!budget.Allows(2 * out.size())) return false;
+    } else {
+      out += c;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<Regex> Regex::Compile(std::string_view pattern, std::string_view flags) {
+  if (flags.find_first_not_of("smixq") != std::string_view::npos) {
+    return InvalidArgument("{} are not the flags of a regular expression", Quoted(flags));
+  }
+  const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
+  RE2::Options options(RE2::Quiet);
+  options.set_case_sensitive(!has('i'));
+  options.set_literal(has('q'));
+  std::string translated(pattern);
+  if (!has('q')) {
+    KG_ASSIGN_OR_RETURN(translated, ToRe2Syntax(pattern, has('s'), has('x')));
+    if (has('m')) translated.insert(0, "(?m)");
+  }
+  Regex regex;
+  regex.quoted_ = has('q');
+  regex.program_ = std::make_shared<const RE2>(translated, options);
+  const RE2::ErrorCode code = regex.program_->error_code();
+  if (code == RE2::NoError) return regex;
+  // Other engines take look-ahead, so to call it an error that merely drops rows would mislead.
+  if (code == RE2::ErrorPatternTooLarge || code == RE2::ErrorRepeatSize || code == RE2::ErrorBadPerlOp) {
+    return Lacking(pattern, regex.program_->error());
+  }
+  return InvalidArgument("{} is not a regular expression: {}", Quoted(pattern), regex.program_->error());
+}
+
+bool Regex::Matches(std::string_view text) const {
+  return RE2::PartialMatch({text.data(), text.size()}, *program_);
+}
+
+std::optional<std::string> Regex::Replace(std::string_view text, std::string_view replacement,
+                                          Budget& budget) const {
+  if (Matches("")) return std::nullopt;
+  std::vector<re2::StringPiece> groups(program_->NumberOfCapturingGroups() + 1);
+  std::string out;
+  if (!quoted_ && !Substitute(replacement, groups, out, budget)) return std::nullopt;
+  out.clear();
+  size_t done = 0;
+  while (program_->Match({text.data(), text.size()}, done, text.size(), RE2::UNANCHORED, groups.data(),
+                         static_cast<int>(groups.size()))) {
+    if (groups[0].empty()) return std::nullopt;
+    const auto start = static_cast<size_t>(groups[0].data() - text.data());
+    out.append(text.substr(done, start - done));
+    if (quoted_) {
+      out.append(replacement);
+    } else if (!Substitute(replacement, groups, out, budget)) {
+      return std::nullopt;
+    }
+    done = start + groups[0].size();
+    if (!budget.Allows(2 * out.size()) || !budget.Spend(16 + replacement.size())) return std::nullopt;
+  }
+  return out.append(text.substr(done));
+}
+
+}  // namespace kernelgraph::graph::sparql
