@@ -15,3 +15,4 @@ kernelgraph_library(graph
 target_link_libraries(kernelgraph_graph PUBLIC kernelgraph_base PRIVATE PkgConfig::serd PkgConfig::sord)
 
 add_subdirectory(sparql)
+add_subdirectory(shacl)

@@ -1,0 +1,70 @@
+#include "graph/shacl/features.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/strings.h"
+#include "graph/shacl/components.h"
+
+namespace kernelgraph::graph::shacl {
+namespace {
+
+constexpr auto kUnsupportedTerms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"target", "custom targets"},
+    {"rule", "rules"},
+    {"expression", "node expressions"},
+    {"values", "node expressions"},
+    {"entailment", "entailment regimes"},
+    {"parameter", "constraint components and functions of one's own"},
+    {"validator", "constraint components of one's own"},
+    {"nodeValidator", "constraint components of one's own"},
+    {"propertyValidator", "constraint components of one's own"},
+    {"returnType", "functions of one's own"},
+    {"resultAnnotation", "result annotations"},
+    {"js", "JavaScript constraints"},
+});
+
+// Beside targets and the components' main parameters.
+constexpr auto kOtherTerms = std::to_array<std::string_view>(
+    {"path", "severity", "message", "deactivated", "flags", "ignoredProperties", "qualifiedValueShape",
+     "qualifiedValueShapesDisjoint", "select", "prefixes", "declare", "name", "description", "order", "group",
+     "defaultValue"});
+
+}  // namespace
+
+void RefuseUnsupportedFeatures(ShapesGraph& graph) {
+  for (const auto& [local, feature] : kUnsupportedTerms) {
+    for (const Triple statement : graph.All({}, local))
+      graph.Refuse(statement, fmt::format("sh:{} is not supported: this version has no {}", local, feature));
+  }
+  const TermId imports = graph.Iri(kOwlImports);
+  if (!imports) return;
+  graph.shapes().Match({.predicate = imports}, [&](Triple statement) {
+    bool is_here = statement.object == graph.Iri(kSh);
+    graph.shapes().Match({.subject = statement.object}, [&](Triple /*triple*/) { is_here = true; });
+    if (!is_here) {
+      graph.Refuse(statement, fmt::format("owl:imports is not supported; give {} as one more file of shapes",
+                                          graph.Spell(statement.object)));
+    }
+  });
+}
+
+void RefuseUnknownTerms(ShapesGraph& graph, TermId node) {
+  static const std::vector<std::string_view> kKnown = [] {
+    std::vector<std::string_view> known(kOtherTerms.begin(), kOtherTerms.end());
+    known.insert(known.end(), kTargetPredicates.begin(), kTargetPredicates.end());
+    for (const Component& component : AllComponents()) known.push_back(component.parameter);
+    return known;
+  }();
+  graph.shapes().Match({.subject = node}, [&](Triple statement) {
+    const std::string iri = graph.terms().ValueOf(statement.predicate);
+    if (!iri.starts_with(kSh)) return;
+    const std::string local = iri.substr(kSh.size());
+    if (std::ranges::find(kKnown, local) == kKnown.end())
+      graph.Refuse(statement, fmt::format("sh:{} is not supported here; did you mean sh:{}?", local,
+                                          Nearest(local, kKnown)));
+  });
+}
+
+}  // namespace kernelgraph::graph::shacl

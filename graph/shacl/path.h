@@ -1,0 +1,48 @@
+// SHACL property paths, bound to the columns of one data graph.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/shacl/shapes_graph.h"
+#include "graph/sparql/budget.h"
+
+namespace kernelgraph::graph::shacl {
+
+// Most paths lead to a few nodes, which then cost no allocation.
+using Nodes = absl::InlinedVector<TermId, 24>;
+
+class PropertyPath {
+ public:
+  // The path that is the statement's object. It lives as long as `graph`.
+  static PropertyPath Read(ShapesGraph& graph, Triple statement);
+  static PropertyPath Link(const ShapesGraph& graph, TermId predicate);
+
+  // Sorted and distinct.
+  Nodes From(TermId node, sparql::Budget& budget) const;
+
+  // In SPARQL's syntax: for a query with whole IRIs, and otherwise for people.
+  std::string Spell(const ShapesGraph& graph, bool for_query) const;
+  void AddPredicates(const Dictionary& terms, std::set<std::string>& iris) const;
+
+ private:
+  enum class Kind : uint8_t { kLink, kSequence, kAlternative, kInverse, kZeroOrMore, kOneOrMore, kZeroOrOne };
+
+  static PropertyPath ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t& parts);
+
+  Nodes Follow(std::span<const TermId> from, bool backwards, sparql::Budget& budget) const;
+  Nodes FollowLink(std::span<const TermId> from, bool backwards) const;
+  Nodes FollowRepeatedly(std::span<const TermId> from, bool backwards, sparql::Budget& budget) const;
+
+  Kind kind_ = Kind::kLink;
+  TermId predicate_;
+  const Relation* relation_ = nullptr;  // null if the data has no such statement
+  std::vector<PropertyPath> parts_;
+};
+
+}  // namespace kernelgraph::graph::shacl

@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/status.h"
+#include "base/strings.h"
+#include "graph/shacl/components.h"
+#include "graph/sparql/values/operators.h"
+#include "graph/sparql/values/regex.h"
+
+namespace kernelgraph::graph::shacl {
+namespace {
+
+using sparql::Op;
+
+// A violation for each value whose term `holds` is false of.
+template <typename Holds>
+Constraint ForEachTerm(const Parameter& parameter, std::string expectation, Holds holds) {
+  return ForEachValue(std::move(expectation),
+                      [&terms = parameter.graph.terms(), holds](Visit& /*visit*/, TermId value) {
+                        std::string scratch;
+                        return holds(terms.View(value, scratch));
+                      });
+}
+
+Constraint Class(const Parameter& parameter) {
+  ShapesGraph& graph = parameter.graph;
+  return ForEachValue("has to be a " + parameter.Spelled(),
+                      [type = PropertyPath::Link(graph, graph.Iri(kRdfType)),
+                       classes = SubclassesIn(graph.data(), graph.terms(), graph.IriOf(parameter))](
+                          Visit& visit, TermId value) {
+                        return std::ranges::any_of(
+                            type.From(value, visit.validation().budget),
+                            [&](TermId kind) { return std::ranges::binary_search(classes, kind); });
+                      });
+}
+
+Constraint Datatype(const Parameter& parameter) {
+  return ForEachTerm(
+      parameter, "has to be a valid " + parameter.Spelled(),
+      [wanted = parameter.graph.terms().ValueOf(parameter.graph.IriOf(parameter))](const Term& term) {
+        const std::string_view plain = term.language.empty() ? kXsdString : sparql::kRdfLangString;
+        return term.kind == TermKind::kLiteral && (term.datatype.empty() ? plain : term.datatype) == wanted &&
+               sparql::IsWellFormed(term);
+      });
+}
+
+Constraint NodeKind(const Parameter& parameter) {
+  // One bit for each TermKind.
+  constexpr std::array<std::string_view, 6> kKinds = {"IRI",     "BlankNode",    "BlankNodeOrIRI",
+                                                      "Literal", "IRIOrLiteral", "BlankNodeOrLiteral"};
+  const auto* found = std::ranges::find(kKinds, parameter.object,
+                                        [&](std::string_view kind) { return parameter.graph.Sh(kind); });
+  if (found == kKinds.end()) parameter.graph.Expected(parameter, "a node kind such as sh:IRI");
+  return ForEachValue("has to be of the kind " + parameter.Spelled(),
+                      [bits = found - kKinds.begin() + 1](Visit& /*visit*/, TermId value) {
+                        return (bits >> static_cast<int>(value.kind()) & 1) != 0;
+                      });
+}
+
+Constraint Bounded(const Parameter& parameter, Op comparison, std::string_view words) {
+  const Dictionary& terms = parameter.graph.terms();
+  const sparql::Value limit = sparql::Value::Of(terms, parameter.object);
+  if (!limit.is_literal()) parameter.graph.Expected(parameter, "a literal");
+  return ForEachValue(fmt::format("has to be {} {}", words, parameter.Spelled()),
+                      [&terms, comparison, limit](Visit& /*visit*/, TermId value) {
+                        return Compare(comparison, sparql::Value::Of(terms, value), limit).value_or(false);
+                      });
+}
+
+Constraint Length(const Parameter& parameter, Op comparison, std::string_view words) {
+  const size_t limit = parameter.graph.CountOf(parameter);
+  return ForEachTerm(
+      parameter, fmt::format("has to have {} {}", words, Counted(limit, "character")), [=](const Term& term) {
+        const auto starts_a_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+        const auto length = static_cast<size_t>(std::ranges::count_if(term.value, starts_a_character));
+        return term.kind != TermKind::kBlank && Satisfies(comparison, length <=> limit);
+      });
+}
+
+Constraint Pattern(const Parameter& parameter) {
+  ShapesGraph& graph = parameter.graph;
+  const Triple flags = graph.One(parameter.subject, "flags");
+  absl::StatusOr<sparql::Regex> regex =
+      sparql::Regex::Compile(graph.TextOf(parameter), flags.object ? graph.TextOf(flags) : "");
+  if (!regex.ok()) {
+    graph.Refuse(parameter, "sh:pattern: " + MessageOf(regex.status()));
+    return {};
+  }
+  return ForEachTerm(parameter, "has to match " + parameter.Spelled(),
+                     [regex = *std::move(regex)](const Term& term) {
+                       return term.kind != TermKind::kBlank && regex.Matches(term.value);
+                     });
+}
+
+Constraint LanguageIn(const Parameter& parameter) {
+  std::vector<std::string> ranges;
+  for (const Triple member : parameter.graph.MembersOf(parameter))
+    ranges.push_back(AsciiLower(parameter.graph.TextOf(member)));
+  return ForEachTerm(parameter, "has to be in one of the languages " + ListOf(ranges), [=](const Term& term) {
+    return !term.language.empty() && std::ranges::any_of(ranges, [&](const std::string& range) {
+      return range == "*" || term.language == range || term.language.starts_with(range + "-");
+    });
+  });
+}
+
+Constraint OneOf(const Parameter& parameter) {
+  std::vector<TermId> allowed;
+  std::vector<std::string> spelled;
+  for (const Triple member : parameter.graph.MembersOf(parameter)) {
+    allowed.push_back(member.object);
+    spelled.push_back(parameter.graph.Spell(member.object));
+  }
+  std::ranges::sort(allowed);
+  return ForEachValue("has to be one of " + ListOf(spelled), [=](Visit& /*visit*/, TermId value) {
+    return std::ranges::binary_search(allowed, value);
+  });
+}
+
+constexpr auto kValueComponents = std::to_array<Component>({
+    {"class", "Class", Class},
+    {"datatype", "Datatype", Datatype},
+    {"nodeKind", "NodeKind", NodeKind},
+    {"minExclusive", "MinExclusive",
+     [](const Parameter& limit) { return Bounded(limit, Op::kGreater, "above"); }},
+    {"minInclusive", "MinInclusive",
+     [](const Parameter& limit) { return Bounded(limit, Op::kGreaterOrEqual, "at least"); }},
+    {"maxExclusive", "MaxExclusive",
+     [](const Parameter& limit) { return Bounded(limit, Op::kLess, "below"); }},
+    {"maxInclusive", "MaxInclusive",
+     [](const Parameter& limit) { return Bounded(limit, Op::kLessOrEqual, "at most"); }},
+    {"minLength", "MinLength",
+     [](const Parameter& limit) { return Length(limit, Op::kGreaterOrEqual, "at least"); }},
+    {"maxLength", "MaxLength",
+     [](const Parameter& limit) { return Length(limit, Op::kLessOrEqual, "at most"); }},
+    {"pattern", "Pattern", Pattern},
+    {"languageIn", "LanguageIn", LanguageIn},
+    {"in", "In", OneOf},
+});
+
+}  // namespace
+
+std::span<const Component> ValueComponents() { return kValueComponents; }
+
+}  // namespace kernelgraph::graph::shacl
