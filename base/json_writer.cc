@@ -59,7 +59,10 @@ JsonWriter& JsonWriter::Integer(int64_t value) {
 
 JsonWriter& JsonWriter::Number(double value) {
   const char* const infinity = value < 0 ? "-Infinity" : "Infinity";
-  const std::string text = std::isinf(value) ? infinity : FormatDouble(value);
+  return Raw(std::isinf(value) ? infinity : FormatDouble(value));
+}
+
+JsonWriter& JsonWriter::Raw(std::string_view text) {
   output_->writer.RawValue(text.data(), text.size(), rapidjson::kNumberType);
   return *this;
 }

@@ -25,6 +25,8 @@ class JsonWriter {
   JsonWriter& Integer(int64_t value);
   // Every bit is kept. NaN and the infinities are written bare, as JsonDocument reads them.
   JsonWriter& Number(double value);
+  // A number, `true`, `false` or `null`, as JSON spells it.
+  JsonWriter& Raw(std::string_view text);
 
   template <typename Range>
   JsonWriter& Strings(const Range& texts) {

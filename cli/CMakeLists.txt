@@ -6,6 +6,7 @@ kernelgraph_library(cli
   command_line.cc
   contract_report.cc
   current_build.cc
+  diff_command.cc
   export_command.cc
   gate_command.cc
   gate_json.cc

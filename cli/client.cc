@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "kernelgraph/v1/ingest.grpc.pb.h"
+#include "kernelgraph/v1/inspect.grpc.pb.h"
 #include "kernelgraph/v1/jobs.grpc.pb.h"
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "server/rpc/convert.h"
@@ -74,6 +75,11 @@ struct Client::Connection {
     if (code == absl::StatusCode::kDeadlineExceeded) {
       return Error(code, "the server at {} did not answer within {}; see --timeout", address,
                    Counted(timeout_seconds, "second"));
+    }
+    if (code == absl::StatusCode::kUnimplemented && status.error_message().empty()) {
+      return Error(code,
+                   "the server at {} does not offer this; it only shows files, or is of an older version",
+                   address);
     }
     return {code, status.error_message()};
   }
@@ -158,6 +164,19 @@ absl::StatusOr<v1::GetHistoryResponse> Client::GetHistory(v1::GetHistoryRequest 
     whole.clear_kernel();
     whole.MergeFrom(page);
   } while (!request.page_token().empty() && static_cast<size_t>(whole.entries_size()) < wanted);
+  return whole;
+}
+
+absl::StatusOr<v1::CompareBuildsResponse> Client::CompareBuilds(v1::CompareBuildsRequest request) {
+  request.mutable_gate()->set_project(project());
+  request.set_page_size(kLargestPage);
+  const auto ask = [&] { return connection_->Call(&v1::InspectService::Stub::CompareBuilds, request); };
+  KG_ASSIGN_OR_RETURN(v1::CompareBuildsResponse whole, ask());
+  for (request.set_page_token(whole.next_page_token()); !request.page_token().empty();) {
+    KG_ASSIGN_OR_RETURN(const v1::CompareBuildsResponse page, ask());
+    whole.mutable_changes()->MergeFrom(page.changes());
+    request.set_page_token(page.next_page_token());
+  }
   return whole;
 }
 

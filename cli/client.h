@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "kernelgraph/v1/ingest.pb.h"
+#include "kernelgraph/v1/inspect.pb.h"
 #include "kernelgraph/v1/jobs.pb.h"
 #include "kernelgraph/v1/query.pb.h"
 #include "server/upload.h"
@@ -33,6 +34,8 @@ class Client {
   absl::StatusOr<v1::GateResponse> Gate(v1::GateRequest request);
   // With at least `wanted` entries, if there are as many.
   absl::StatusOr<v1::GetHistoryResponse> GetHistory(v1::GetHistoryRequest request, size_t wanted);
+  // With the changes of all pages.
+  absl::StatusOr<v1::CompareBuildsResponse> CompareBuilds(v1::CompareBuildsRequest request);
   absl::Status Export(v1::ExportRequest request,
                       const std::function<absl::Status(const v1::ExportResponse&)>& take);
 

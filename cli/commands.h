@@ -79,9 +79,17 @@ struct Retraction {
   std::string reason;
 };
 
+// The two builds of a diff.
+struct Diffing {
+  std::string before;
+  std::string after;
+  double threshold_percent = 10;
+};
+
 Outcome Gate(Judging judging);
 Outcome Status(const Judging& judging);
 Outcome Why(const std::string& kernel, const Judging& judging);
+Outcome Diff(const Diffing& diffing, const Judging& judging);
 Outcome Export(const Target& target, const std::string& format);
 // With `shipped`, against the shapes that state the gate's rules. It takes the target, host, shapes and
 // format.

@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/embed.cmake)
+
 # Turns on the project's warnings for one target.
 function(kernelgraph_warnings target)
   # Designated initializers leave fields at their defaults on purpose. GCC 12 reports overlaps that
@@ -23,17 +25,9 @@ endfunction()
 # kernelgraph_embed(TARGET FUNCTION FILE...) compiles files into TARGET, which declares
 # `std::span<const EmbeddedFile> FUNCTION();` (see base/embedded_file.h). FUNCTION has its namespace.
 function(kernelgraph_embed target function)
-  string(REGEX MATCH "^(.*)::([^:]*)$" unused ${function})
-  set(namespace ${CMAKE_MATCH_1})
-  set(name ${CMAKE_MATCH_2})
-  set(entries "")
-  foreach(file IN LISTS ARGN)
-    file(READ ${file} hex HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
-    string(APPEND entries "    {\"${file}\", \"${bytes}\"sv},\n")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  endforeach()
+  string(REGEX REPLACE "^.*::" "" name ${function})
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded_files.cc.in ${source} @ONLY)
+  kernelgraph_write_embedded(${source} ${function} ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -11,15 +11,21 @@ kernelgraph_library(server
   catalog.cc
   contract_archive.cc
   declaration_sets.cc
+  file_watcher.cc
   local_probes.cc
   project.cc
   project_writer.cc
   receipt_registry.cc
   server.cc
+  timings.cc
   upload.cc
   http/admission.cc
+  http/api_routes.cc
+  http/badge_route.cc
   http/connection.cc
+  http/dashboard_routes.cc
   http/http_server.cc
+  http/messages.cc
   http/route.cc
   http/routes.cc
   log/blob.cc
@@ -30,15 +36,22 @@ kernelgraph_library(server
   pool/job_table.cc
   pool/matching.cc
   pool/roster.cc
+  rpc/compare_query.cc
   rpc/contract_messages.cc
   rpc/convert.cc
+  rpc/describe_query.cc
+  rpc/document_query.cc
   rpc/export_query.cc
   rpc/gate_queries.cc
   rpc/history_query.cc
   rpc/ingest_service.cc
+  rpc/inspect_service.cc
   rpc/job_queries.cc
   rpc/job_service.cc
   rpc/list_queries.cc
+  rpc/matrix_query.cc
+  rpc/pool_queries.cc
+  rpc/pulse_query.cc
   rpc/query_context.cc
   rpc/query_service.cc
   rpc/rows_document.cc
@@ -46,6 +59,7 @@ kernelgraph_library(server
   worker/job_runner.cc
   worker/this_machine.cc
   worker/worker.cc)
+include(dashboard/dashboard.cmake)
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
   PRIVATE gRPC::grpc++_reflection PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)

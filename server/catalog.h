@@ -48,6 +48,10 @@ class Catalog {
   const Log* log() const { return log_.get(); }
   Pool* pool() { return pool_.get(); }
 
+  // Only on files: those that are served, for whoever asks for a document.
+  const std::vector<std::string>& paths() const { return paths_; }
+  void set_paths(std::vector<std::string> paths) { paths_ = std::move(paths); }
+
   // What the workers report; on files, what this machine did if it probed.
   ontology::HostDevices Devices() const;
 
@@ -63,6 +67,7 @@ class Catalog {
   DeclarationSets sets_;
   std::unique_ptr<Pool> pool_;
   ontology::HostDevices local_devices_;
+  std::vector<std::string> paths_;
   Project empty_;
   mutable absl::Mutex mutex_;
   std::map<std::string, Slot> slots_ ABSL_GUARDED_BY(mutex_);

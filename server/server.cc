@@ -11,6 +11,7 @@
 #include "base/strings.h"
 #include "server/address.h"
 #include "server/catalog.h"
+#include "server/file_watcher.h"
 #include "server/http/http_server.h"
 #include "server/http/routes.h"
 #include "server/pool/pool.h"
@@ -20,11 +21,33 @@ namespace kernelgraph::server {
 
 struct Server::Parts {
   std::unique_ptr<Catalog> catalog;
+  std::unique_ptr<FileWatcher> watcher;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<http::HttpServer> http;
 
+  absl::Status OpenCatalog(const ServerOptions& options) {
+    if (options.files.paths.empty()) {
+      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.data, options.lease_time));
+      spdlog::info("read {} from {}", Counted(catalog->ProjectNames().size(), "project"),
+                   options.data.string());
+      return absl::OkStatus();
+    }
+    const size_t fingerprint = Fingerprint(options.files.paths);
+    KG_ASSIGN_OR_RETURN(catalog, Catalog::OfFiles(options.files));
+    catalog->set_paths(options.files.paths);
+    watcher = std::make_unique<FileWatcher>(*catalog, options.files, fingerprint);
+    return absl::OkStatus();
+  }
+
   void Start(grpc::ServerBuilder& builder) {
+    services.push_back(NewQueryService(*catalog));
+    services.push_back(NewInspectService(*catalog));
+    if (catalog->log() != nullptr) {
+      services.push_back(NewIngestService(*catalog));
+      services.push_back(NewJobService(*catalog));
+      services.push_back(NewWorkerService(*catalog));
+    }
     constexpr int kMaxMessageBytes = 16 << 20;
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     for (const auto& service : services) builder.RegisterService(service.get());
@@ -35,6 +58,7 @@ struct Server::Parts {
 namespace {
 
 constexpr int kKeepaliveMilliseconds = 30'000;
+constexpr int kDefaultGrpcPort = 7433;
 constexpr int kDefaultHttpPort = 7480;
 
 absl::StatusOr<Address> AllowedAddress(const std::string& text, bool insecure, std::string_view danger) {
@@ -48,11 +72,11 @@ absl::StatusOr<Address> AllowedAddress(const std::string& text, bool insecure, s
 
 // An address that nobody asked for is no reason not to start.
 absl::StatusOr<std::unique_ptr<http::HttpServer>> ListenForHttp(Address address, bool was_named,
-                                                                Catalog& catalog) {
-  auto server = http::HttpServer::Listen(address, http::AllRoutes(catalog));
+                                                                const http::Routes& routes) {
+  auto server = http::HttpServer::Listen(address, routes);
   if (server.ok() || was_named) return server;
   address.port = 0;
-  return http::HttpServer::Listen(address, http::AllRoutes(catalog));
+  return http::HttpServer::Listen(address, routes);
 }
 
 }  // namespace
@@ -88,21 +112,20 @@ Server::~Server() {
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& options) {
-  KG_ASSIGN_OR_RETURN(Address address, AllowedAddress(options.listen, options.insecure,
-                                                      "write receipts and run code on the workers"));
-  Address http_address{"127.0.0.1", address.port == 0 ? 0 : kDefaultHttpPort};
+  // Someone who only looks at files must not take the port on which clients expect the real server.
+  Address address{"127.0.0.1", options.files.paths.empty() ? kDefaultGrpcPort : 0};
+  Address http_address{"127.0.0.1", kDefaultHttpPort};
+  if (!options.listen.empty()) {
+    KG_ASSIGN_OR_RETURN(address, AllowedAddress(options.listen, options.insecure,
+                                                "write receipts and run code on the workers"));
+    if (address.port == 0) http_address.port = 0;
+  }
   if (!options.http.empty()) {
     KG_ASSIGN_OR_RETURN(http_address, AllowedAddress(options.http, options.insecure, "read every project"));
   }
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
-  KG_ASSIGN_OR_RETURN(parts.catalog, Catalog::Open(options.data, options.lease_time));
-  spdlog::info("read {} from {}", Counted(parts.catalog->ProjectNames().size(), "project"),
-               options.data.string());
-  parts.services.push_back(NewQueryService(*parts.catalog));
-  parts.services.push_back(NewIngestService(*parts.catalog));
-  parts.services.push_back(NewJobService(*parts.catalog));
-  parts.services.push_back(NewWorkerService(*parts.catalog));
+  KG_RETURN_IF_ERROR(parts.OpenCatalog(options));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -113,17 +136,22 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kKeepaliveMilliseconds / 2);
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &address.port);
+  const std::string wanted = address.ToString();
+  builder.AddListeningPort(wanted, grpc::InsecureServerCredentials(), &address.port);
   parts.Start(builder);
   if (parts.server == nullptr) {
-    return Error(absl::StatusCode::kUnavailable, "cannot listen on {}; is the port in use?", options.listen);
+    return Error(absl::StatusCode::kUnavailable, "cannot listen on {}; is the port in use?", wanted);
   }
-  for (const char* service : {"kernelgraph.v1.IngestService", "kernelgraph.v1.QueryService",
-                              "kernelgraph.v1.JobService", "kernelgraph.v1.WorkerService"}) {
-    parts.server->GetHealthCheckService()->SetServingStatus(service, true);
+  const auto set_serving = [&](const std::string& service) {
+    parts.server->GetHealthCheckService()->SetServingStatus("kernelgraph.v1." + service, true);
+  };
+  for (const char* service : {"QueryService", "InspectService"}) set_serving(service);
+  if (parts.catalog->log() != nullptr) {
+    for (const char* service : {"IngestService", "JobService", "WorkerService"}) set_serving(service);
   }
   server->address_ = address.ToString();
-  KG_ASSIGN_OR_RETURN(parts.http, ListenForHttp(http_address, !options.http.empty(), *parts.catalog));
+  KG_ASSIGN_OR_RETURN(parts.http, ListenForHttp(http_address, !options.http.empty(),
+                                                http::AllRoutes(*parts.catalog, address.port)));
   server->http_address_ = parts.http->address().ToString();
   return server;
 }
@@ -132,7 +160,6 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Embed(const LocalFiles& files) {
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
   KG_ASSIGN_OR_RETURN(parts.catalog, Catalog::OfFiles(files));
-  parts.services.push_back(NewQueryService(*parts.catalog));
   grpc::ServerBuilder builder;
   parts.Start(builder);
   if (parts.server == nullptr) return absl::InternalError("gRPC could not start");

@@ -17,12 +17,14 @@ class Channel;
 namespace kernelgraph::server {
 
 struct ServerOptions {
-  // HOST:PORT; port 0 takes a free one.
-  std::string listen = "127.0.0.1:7433";
+  // HOST:PORT; port 0 takes a free one. If empty, port 7433 of loopback, or with `files`, a free one.
+  std::string listen;
   // Likewise, for HTTP. If empty, port 7480 of loopback, or a free one if that is taken or `listen`
   // asks for a free one.
   std::string http;
   std::filesystem::path data = "kernelgraph-data";
+  // If it has paths, they are shown as they change, and nothing is stored or can be written.
+  LocalFiles files;
   // Whoever can connect can write, so an address beyond loopback has to be asked for.
   bool insecure = false;
   // How long a worker may be silent before it counts as offline and loses its jobs.
@@ -34,7 +36,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address);
 
 class Server {
  public:
-  // Returns once the log is replayed and the port is open.
+  // Returns once the log is replayed or the files are read, and the ports are open.
   static absl::StatusOr<std::unique_ptr<Server>> Listen(const ServerOptions& options);
   // Answers queries about the files, as the project "default", through Channel() alone.
   static absl::StatusOr<std::unique_ptr<Server>> Embed(const LocalFiles& files);

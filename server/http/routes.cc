@@ -2,10 +2,13 @@
 
 namespace kernelgraph::server::http {
 
-Routes AllRoutes([[maybe_unused]] Catalog& catalog) {
+Routes AllRoutes(Catalog& catalog, int grpc_port) {
   Routes routes = {{.path = "/healthz",
                     .summary = "Says that the server is up",
                     .handle = [](const Request& /*request*/) { return Response{.body = "ok\n"}; }}};
+  AddApiRoutes(catalog, routes);
+  AddBadgeRoute(catalog, routes);
+  AddDashboardRoutes(grpc_port, routes);
   return routes;
 }
 

@@ -9,6 +9,11 @@ class Catalog;
 
 namespace kernelgraph::server::http {
 
-Routes AllRoutes(Catalog& catalog);
+// The dashboard names `grpc_port` in the commands that it suggests.
+Routes AllRoutes(Catalog& catalog, int grpc_port);
+
+void AddApiRoutes(Catalog& catalog, Routes& routes);
+void AddBadgeRoute(Catalog& catalog, Routes& routes);
+void AddDashboardRoutes(int grpc_port, Routes& routes);
 
 }  // namespace kernelgraph::server::http

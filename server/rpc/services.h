@@ -18,6 +18,7 @@ namespace kernelgraph::server {
 
 std::unique_ptr<grpc::Service> NewIngestService(Catalog& catalog);
 std::unique_ptr<grpc::Service> NewQueryService(Catalog& catalog);
+std::unique_ptr<grpc::Service> NewInspectService(Catalog& catalog);
 std::unique_ptr<grpc::Service> NewJobService(Catalog& catalog);
 std::unique_ptr<grpc::Service> NewWorkerService(Catalog& catalog);
 

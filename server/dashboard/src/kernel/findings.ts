@@ -1,0 +1,51 @@
+// What a probe found, with the smallest case that shows it and the command that runs that again.
+import { get } from "../api";
+import { type Child, h } from "../dom";
+import type { Entry, Finding } from "../messages";
+import { parameter } from "../place";
+import { chip } from "../states";
+import { command, documentLink, section } from "../widgets";
+
+const MOST_RECEIPTS = 8;
+
+export interface Found {
+  finding: Finding;
+  entry: Entry;
+}
+
+/** Of the rows that count, the newest for each host and set of findings. */
+export async function findingsOf(entries: Entry[]): Promise<Found[]> {
+  const newest = new Map<string, Entry>();
+  for (const entry of entries) {
+    const key = [entry.row.host, ...entry.row.findings].join("\n");
+    if (entry.counts && entry.row.findings.length > 0 && !newest.has(key)) newest.set(key, entry);
+  }
+  const read = async (entry: Entry) => {
+    const { document, row_index } = entry;
+    const { findings } = await get("document", { project: parameter("project"), document, row_index });
+    return findings.map((finding) => ({ finding, entry }));
+  };
+  return (await Promise.all([...newest.values()].slice(0, MOST_RECEIPTS).map(read))).flat();
+}
+
+function card({ finding, entry }: Found): HTMLElement {
+  const receipt = documentLink(entry.document, { row: entry.row_index }, "receipt");
+  return h(
+    "article.card.finding",
+    null,
+    h(
+      "header",
+      null,
+      chip(finding.name === "vacuous" ? "inconclusive" : "fail", finding.name),
+      h("span.quiet", null, `on ${entry.row.host} · `, receipt),
+    ),
+    h("p.message", null, finding.message),
+    finding.case_name &&
+      h("p", null, h("span.quiet", null, "Smallest case "), h("code", null, finding.case_name)),
+    finding.replay && command(finding.replay),
+  );
+}
+
+export function findingsSection(found: Found[]): Child {
+  return found.length > 0 && section("Findings", h("div.stack", null, found.map(card)));
+}

@@ -1,0 +1,104 @@
+// What can be plotted of a kernel's rows.
+import { duration, groupBy, nameOf, rounded } from "../format";
+import type { Entry, Kernel } from "../messages";
+import { worstOf } from "../states";
+
+export interface Measure {
+  key: string;
+  title: string;
+  check: "parity" | "timing";
+  logarithmic: boolean;
+  /** Larger is worse. */
+  valueOf(row: Entry["row"]): number | undefined;
+  limitOf(kernel: Kernel): number | undefined;
+  spell(value: number): string;
+}
+
+export const MEASURES: Measure[] = [
+  {
+    key: "ratio",
+    title: "time / baseline",
+    check: "timing",
+    logarithmic: false,
+    valueOf: (row) =>
+      row.time_us !== undefined && Number(row.baseline_us) > 0
+        ? Number(row.time_us) / Number(row.baseline_us)
+        : undefined,
+    limitOf: (kernel) => kernel.max_ratio,
+    spell: (value) => `${rounded(value)}×`,
+  },
+  {
+    key: "time",
+    title: "time",
+    check: "timing",
+    logarithmic: false,
+    valueOf: (row) => (row.time_us === undefined ? undefined : Number(row.time_us)),
+    limitOf: () => undefined,
+    spell: duration,
+  },
+  {
+    key: "maxdiff",
+    title: "largest difference",
+    check: "parity",
+    logarithmic: true,
+    valueOf: (row) => (row.maxdiff === undefined ? undefined : Math.abs(Number(row.maxdiff))),
+    limitOf: (kernel) => kernel.maxdiff_limit,
+    spell: rounded,
+  },
+  {
+    key: "cos",
+    title: "1 − cosine",
+    check: "parity",
+    logarithmic: true,
+    valueOf: (row) => (row.cos === undefined ? undefined : Math.max(0, 1 - Number(row.cos))),
+    limitOf: (kernel) => 1 - kernel.min_cos,
+    spell: rounded,
+  },
+];
+
+export interface Point {
+  /** NaN counts as infinite. */
+  value: number;
+  /** The worst of the build's rows; empty if they were not set against a limit. */
+  state: string;
+  entry: Entry;
+}
+
+/** For each build, its worst row; null if it has none. */
+export function pointsOf(measure: Measure, entries: Entry[], builds: string[]): (Point | null)[] {
+  const byBuild = groupBy(entries, (entry) => entry.build);
+  return builds.map((build) => {
+    const own = byBuild.get(build) ?? [];
+    const states = own.flatMap((entry) => entry[measure.check]?.state ?? []).map(nameOf);
+    const state = states.length > 0 ? worstOf(states) : "";
+    let worst: Point | null = null;
+    for (const entry of own) {
+      const number = measure.valueOf(entry.row);
+      if (number === undefined) continue;
+      const value = Number.isNaN(number) ? Infinity : number;
+      if (!worst || value > worst.value) worst = { value, state, entry };
+    }
+    return worst;
+  });
+}
+
+/** The one that was asked for; else the one that shows why rows fail; else the first that has numbers. */
+export function measureFor(
+  check: string,
+  asked: string,
+  kernel: Kernel,
+  entries: Entry[],
+): Measure | undefined {
+  const offered = measuresOf(check, entries);
+  const showsFailure = (measure: Measure) =>
+    entries.some(
+      (entry) => entry.counts && (measure.valueOf(entry.row) ?? 0) > (measure.limitOf(kernel) ?? Infinity),
+    );
+  return offered.find(({ key }) => key === asked) ?? offered.find(showsFailure) ?? offered[0];
+}
+
+export function measuresOf(check: string, entries: Entry[]): Measure[] {
+  return MEASURES.filter(
+    (measure) => measure.check === check && entries.some((entry) => measure.valueOf(entry.row) !== undefined),
+  );
+}

@@ -1,0 +1,91 @@
+// The answer, in one word and one sentence.
+import { h } from "../dom";
+import { abbreviated, capitalized, counted, nameOf, thousands } from "../format";
+import type { Gate, Matrix } from "../messages";
+import { linkTo } from "../place";
+import { blocks, LOOK_OF, mark, rankOf, toneOf, verdictOf } from "../states";
+
+function sentence({ gate, rows }: Matrix): string {
+  const states = rows.map((row) => row.states.filter((state) => state !== "STATE_UNSPECIFIED").map(nameOf));
+  const failing = states.filter((own) => own.includes("fail")).length;
+  const unproven = states.filter((own) => own.some(blocks)).length - failing;
+  const ofAll = (count: number) => `${thousands(count)} of ${counted(rows.length, "kernel")}`;
+  const lack = `${unproven === 1 ? "lacks" : "lack"} evidence`;
+  if (failing > 0) {
+    const more = unproven > 0 ? `, and ${thousands(unproven)} more ${lack}` : "";
+    return `${ofAll(failing)} ${failing === 1 ? "fails" : "fail"}${more}.`;
+  }
+  if (unproven > 0) return `Nothing failed, but ${ofAll(unproven)} ${lack}.`;
+  if (rows.length === 0) return "Nothing was judged.";
+  if (verdictOf(gate) !== "proven") return "No kernel failed, but the evidence as a whole falls short.";
+  const excused = gate.counts.some(({ state }) => nameOf(state) !== "pass");
+  return `Every check of ${counted(rows.length, "kernel")} passes${excused ? " or is excused" : ""}.`;
+}
+
+function basis(gate: Gate): string {
+  const { scope, stats } = gate;
+  const builds = counted(stats.builds, "build");
+  const which = scope.all
+    ? `All rows of ${builds}, not tied to one`
+    : `The newest of each kernel and host, from ${builds}`;
+  return [
+    scope.build ? `Build ${abbreviated(scope.build)}` : Number(stats.builds) > 0 && which,
+    (Number(stats.receipt_files) > 0 || Number(stats.ledgers) === 0) &&
+      `${counted(stats.witnesses, "row")} in ${counted(stats.receipt_files, "file")}`,
+    Number(stats.ledgers) > 0 &&
+      `${counted(stats.ledger_results, "result")} in ${counted(stats.ledgers, "ledger")}`,
+    gate.unclaimed_contracts.length > 0 &&
+      `${counted(gate.unclaimed_contracts.length, "contract")} with no claim`,
+    Number(gate.reused_cells) > 0 && `${counted(gate.reused_cells, "cell")} reused`,
+    Number(gate.flaky_cells) > 0 && `${thousands(gate.flaky_cells)} flaky`,
+    Number(gate.untimed_kernels) > 0 && `${counted(gate.untimed_kernels, "kernel")} with no timing check`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function tally(gate: Gate): HTMLElement {
+  const totals = new Map<string, number>();
+  for (const { state, cells } of gate.counts)
+    totals.set(nameOf(state), (totals.get(nameOf(state)) ?? 0) + Number(cells));
+  const sorted = [...totals].sort(([a], [b]) => rankOf(a) - rankOf(b));
+  const share = ([state, cells]: [string, number]) => {
+    const part = h("span", { "data-tone": toneOf(state) });
+    part.style.flexGrow = String(cells);
+    return part;
+  };
+  const entry = ([state, cells]: [string, number]) =>
+    h("li", null, mark(state), h("strong", null, thousands(cells)), state);
+  return h(
+    "div.tally",
+    null,
+    h("div.bar", { "aria-hidden": "true" }, sorted.map(share)),
+    h("ul", { "aria-label": "Cells by state" }, sorted.map(entry)),
+  );
+}
+
+export function verdictCard(matrix: Matrix, openJobs: number): HTMLElement {
+  const verdict = verdictOf(matrix.gate);
+  const look = LOOK_OF[verdict];
+  const jobs = h("a", { href: linkTo("hosts") }, `${counted(openJobs, "probe")} queued or running`);
+  return h(
+    "section.card.verdict",
+    { "data-tone": toneOf(look) },
+    h("span.emblem.only-live", { "data-icon": look }),
+    h("span.emblem.unless-live", { "data-icon": "missing" }),
+    h(
+      "div.words",
+      null,
+      h(
+        "h1",
+        { id: "verdict" },
+        h("span.only-live", null, capitalized(verdict)),
+        h("span.unless-live", null, "Unknown"),
+      ),
+      h("p.only-live", null, sentence(matrix)),
+      h("p.unless-live", null, "Waiting for the server to say."),
+      h("p.quiet", null, basis(matrix.gate), openJobs > 0 && [" · ", jobs]),
+    ),
+    matrix.gate.counts.length > 0 && tally(matrix.gate),
+  );
+}

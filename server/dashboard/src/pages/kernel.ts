@@ -1,0 +1,96 @@
+import { get, getAll } from "../api";
+import { h, Region } from "../dom";
+import { nameOf } from "../format";
+import { ledgerSections } from "../kernel/contract";
+import { declaration } from "../kernel/declaration";
+import { findingsOf, findingsSection } from "../kernel/findings";
+import { HostsSection } from "../kernel/hosts_section";
+import { ReceiptsSection } from "../kernel/receipts_section";
+import type { Cell, Gate, History } from "../messages";
+import { linkTo, parameter } from "../place";
+import { chosenScope, gateParameters, scopeParameters, scopePicker } from "../scope";
+import { blocks, chip, type Verdict, verdictChip } from "../states";
+import type { View } from "../view";
+import { kernelName, problemLine, prose } from "../widgets";
+
+const MOST_ROWS = 20_000;
+
+const asPattern = (id: string) => id.replace(/[*?[\\]/g, (sign) => (sign === "\\" ? "[\\\\]" : `[${sign}]`));
+
+/** The gate's own verdict may be of other kernels too, whose name is this one's id. */
+function verdictOfKernel(gate: Gate, cells: Cell[]): Verdict {
+  const states = cells.map(({ state }) => nameOf(state));
+  if (states.includes("fail")) return "failed";
+  const doubted = cells.length === 0 || gate.blockers.length > 0 || gate.refused.length > 0;
+  return doubted || states.some(blocks) ? "unproven" : "proven";
+}
+
+function heading({ kernel, declared }: History, gate: Gate, cells: Cell[]) {
+  const doubts = [...gate.refused.map(problemLine), ...gate.blockers.map(prose)];
+  return [
+    h(
+      "div.title",
+      null,
+      h("h1.kernel", null, kernelName(kernel.id)),
+      declared ? verdictChip(verdictOfKernel(gate, cells)) : chip("missing", "not declared"),
+    ),
+    doubts.length > 0 &&
+      h(
+        "div.callout",
+        { "data-tone": "doubtful" },
+        h("strong", null, "No kernel of this build is proven until these are settled"),
+        doubts.slice(0, 5).map((line) => h("p", null, line)),
+      ),
+  ];
+}
+
+export function kernelView(): View {
+  const picker = new Region(h("div.controls"));
+  const top = new Region();
+  const found = new Region();
+  const ledger = new Region();
+  const declared = new Region(h("aside"));
+  const hosts = new HostsSection();
+  const receipts = new ReceiptsSection();
+  const back = h("a", { href: linkTo("./") }, "← All kernels");
+  return {
+    title: parameter("id"),
+    root: h(
+      "div.kernel-page",
+      null,
+      h("div.toolbar", null, picker.element, h("div.actions", null, back)),
+      top.element,
+      h("div.columns", null, h("div", null, found.element, hosts.element, ledger.element), declared.element),
+      receipts.element,
+    ),
+    close: () => hosts.close(),
+    async refresh(pulse) {
+      const project = parameter("project");
+      const scope = chosenScope(pulse);
+      const [history, { builds }] = await Promise.all([
+        get("history", { ...scopeParameters(scope), kernel: parameter("id"), page_size: MOST_ROWS }),
+        getAll("builds", "builds", { project }),
+      ]);
+      const { id } = history.kernel;
+      const [gate, description, findings] = await Promise.all([
+        getAll("gate", "cells", {
+          ...gateParameters(scope),
+          kernels: asPattern(id),
+          undeclared: !history.declared,
+        }),
+        history.declared ? get("kernel", { project, build: scope.build, kernel: id }) : undefined,
+        findingsOf(history.entries),
+      ]);
+      const cells = gate.cells.filter((cell) => cell.kernel === id);
+      const probed = Boolean(description?.manifest);
+      picker.show({ builds, onFiles: pulse.on_files }, scopePicker);
+      top.show([id, cells, gate.refused, gate.blockers], () => heading(history, gate, cells));
+      found.show(findings, findingsSection);
+      declared.show({ kernel: history.kernel, description, build: gate.scope.build }, declaration);
+      hosts.show({ history, cells, probed, build: gate.scope.build });
+      ledger.show(history, ledgerSections);
+      receipts.element.hidden = history.kernel.is_contract;
+      receipts.show(history);
+    },
+  };
+}

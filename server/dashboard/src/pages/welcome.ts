@@ -1,0 +1,52 @@
+// What a project shows before anything was sent to it.
+import { h } from "../dom";
+import { parameter } from "../place";
+import { command } from "../widgets";
+
+const shellWord = (text: string) =>
+  /^[\w.:/@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The flag by which a command reaches this server. */
+export function serverFlag(): string {
+  const port = document.querySelector<HTMLMetaElement>("meta[name=grpc-port]")?.content ?? "";
+  return `--server ${shellWord(`${location.hostname}:${port}`)}`;
+}
+
+export const workerCommand = (host: string) => `kernelgraph worker ${serverFlag()} --host ${shellWord(host)}`;
+
+export function welcome(): HTMLElement {
+  const project = parameter("project");
+  const flags = serverFlag() + (project && ` --project ${shellWord(project)}`);
+  const step = (title: string, text: string, ...commands: string[]) =>
+    h("li", null, h("h2", null, title), h("p", null, text), commands.map(command));
+  return h(
+    "div.welcome",
+    null,
+    h("h1", null, "No receipts yet"),
+    h(
+      "p",
+      null,
+      "Nothing is proven until something is measured. This page changes when the first receipt arrives.",
+    ),
+    h(
+      "ul",
+      null,
+      step(
+        "Send the receipts that you have",
+        "From a checkout with a kernelgraph.yaml, and receipts under evidence/kernels:",
+        `kernelgraph ingest . ${flags}`,
+      ),
+      step(
+        "Or have the kernels measured",
+        "Start a worker on each GPU host, then gate a checkout that has probe manifests:",
+        workerCommand("h100"),
+        `kernelgraph gate . --probe ${flags}`,
+      ),
+      step(
+        "Or look at an example first",
+        "From kernelgraph's own source:",
+        `kernelgraph ingest examples/engine ${flags}`,
+      ),
+    ),
+  );
+}

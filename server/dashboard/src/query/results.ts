@@ -1,0 +1,60 @@
+// An answer, with links from kernels and receipts to their pages.
+import { downloadCsv } from "../csv";
+import { type Child, h } from "../dom";
+import { counted, duration } from "../format";
+import type { Kernel } from "../messages";
+import { documentLink, kernelLink, table } from "../widgets";
+import type { Answer, Term } from "./protocol";
+import { idIn, shortened } from "./vocabulary";
+
+const MOST_TRIPLES_SHOWN = 1000;
+
+/** By each id, and by each name that only one kernel has. */
+function idsByName(kernels: Kernel[]): Map<string, string | undefined> {
+  const ids = new Map<string, string | undefined>();
+  for (const { id, names } of kernels)
+    for (const name of names) ids.set(name, ids.has(name) ? undefined : id);
+  for (const { id } of kernels) ids.set(id, id);
+  return ids;
+}
+
+function termCell(term: Term | undefined, ids: Map<string, string | undefined>): Child {
+  if (!term) return null;
+  if (term.type === "bnode") return h("code", null, `_:${term.value}`);
+  if (term.type !== "uri") {
+    const id = term.datatype === undefined && ids.get(term.value);
+    return id ? kernelLink(term.value, { id }) : term.value;
+  }
+  const symbol = idIn(term.value, "symbol") ?? term.value;
+  if (ids.get(symbol) === symbol) return kernelLink(symbol);
+  const [, name, row] = /^(.*)#(\d+)$/s.exec(idIn(term.value, "kernel") ?? "") ?? [];
+  if (name) return documentLink(name, { row }, `${name} row ${row ?? ""}`);
+  return h("code", { title: term.value }, shortened(term.value));
+}
+
+export function results(answer: Answer, kernels: Kernel[], milliseconds: number): Child {
+  const heading = (title: string, ...actions: Child[]) => {
+    const time = h("span.quiet", null, `in ${duration(milliseconds * 1000)}`);
+    return h("div.toolbar", null, h("div.controls", null, h("h2", null, title), time), actions);
+  };
+  if (answer.form === "boolean") return [heading("Answer"), h("p.card.facts", null, String(answer.value))];
+  if (answer.form === "triples") {
+    const lines = answer.text.split("\n").filter(Boolean);
+    const cut = lines.length > MOST_TRIPLES_SHOWN ? "\n… `kernelgraph query` prints the rest" : "";
+    const text = lines.slice(0, MOST_TRIPLES_SHOWN).join("\n") + cut;
+    return [heading(counted(lines.length, "triple")), h("pre.card.source", { tabindex: 0 }, text)];
+  }
+  const { variables, solutions } = answer;
+  const ids = idsByName(kernels);
+  // A variable may be called `constructor`.
+  const terms = solutions.map((solution) =>
+    variables.map((name) => (Object.hasOwn(solution, name) ? solution[name] : undefined)),
+  );
+  const download = () =>
+    downloadCsv("results.csv", [variables, ...terms.map((row) => row.map((term) => term?.value ?? ""))]);
+  return [
+    heading(counted(solutions.length, "row"), h("button", { onclick: download }, "Download CSV")),
+    solutions.length > 0 &&
+      table(variables, terms, (row) => row.map((term) => termCell(term, ids)), undefined, 100),
+  ];
+}

@@ -1,0 +1,100 @@
+// What is judged: which rows, and with which of the gate's options.
+import type { Parameters } from "./api";
+import { type Child, h } from "./dom";
+import { abbreviated, counted } from "./format";
+import type { Build, Pulse, Scope } from "./messages";
+import { changed, go, parameter } from "./place";
+import { type Choice, menu, toggle } from "./widgets";
+
+export function chosenScope(pulse: Pulse): Scope {
+  if (parameter("build")) return { build: parameter("build") };
+  if (parameter("rows") === "all") return { all: true };
+  return parameter("rows") === "newest" ? { newest: true } : pulse.default_scope;
+}
+
+/** For the requests that take a scope. */
+export function scopeParameters(scope: Scope): Parameters {
+  const { build, all, newest } = scope;
+  return { project: parameter("project"), build, all, newest, fresh: parameter("fresh") };
+}
+
+/** For those that take a whole GateRequest. */
+export function gateParameters(scope: Scope): Parameters {
+  const options = ["baseline", "default_host", "undeclared"].map((name) => [name, parameter(name)] as const);
+  return { ...scopeParameters(scope), ...Object.fromEntries(options) };
+}
+
+export function buildChoices(builds: Build[]): Choice[] {
+  return builds.map(({ sha, hosts, rows }) => [
+    sha,
+    `${abbreviated(sha)} · ${counted(hosts.length, "host")} · ${counted(rows, "row")}`,
+  ]);
+}
+
+/** The URL may have a prefix. */
+export function inFull(build: string, builds: Build[]): string {
+  const fitting = builds.filter(({ sha }) => sha.startsWith(build));
+  return build && fitting.length === 1 && fitting[0] ? fitting[0].sha : build;
+}
+
+function options(builds: Build[], onFiles: boolean): HTMLElement {
+  const set = (parameters: Parameters) => go(changed(parameters));
+  const host = h("input", { "data-key": "host", name: "host", value: parameter("default_host"), size: 14 });
+  host.addEventListener("change", () => set({ default_host: host.value.trim() }));
+  const inForce = [
+    parameter("baseline") && `baseline ${abbreviated(parameter("baseline"))}`,
+    parameter("default_host") && `host ${parameter("default_host")}`,
+    parameter("fresh") && "fresh",
+    parameter("undeclared") && "undeclared",
+  ].filter(Boolean);
+  const explained = (control: HTMLElement, text: string) => h("div", null, control, h("small", null, text));
+  const baselines: Choice[] = [["", "None"], ...buildChoices(builds)];
+  return h(
+    "details.options",
+    { "data-key": "options" },
+    h(
+      "summary",
+      { "data-key": "options" },
+      "Options",
+      inForce.length > 0 && h("span.count", null, inForce.join(", ")),
+    ),
+    h(
+      "div.card",
+      null,
+      !onFiles &&
+        explained(
+          menu("Baseline", baselines, inFull(parameter("baseline"), builds), (baseline) => set({ baseline })),
+          "Changed probes have to be timed against their sources at this build.",
+        ),
+      explained(
+        h("label.field", null, h("span", null, "Host"), host),
+        "Required of kernels that declare none.",
+      ),
+      explained(
+        toggle("Fresh", parameter("fresh") !== "", (fresh) => set({ fresh })),
+        "Reuse no row of another build.",
+      ),
+      explained(
+        toggle("Undeclared", parameter("undeclared") !== "", (undeclared) => set({ undeclared })),
+        "Judge rows that name no declared kernel too.",
+      ),
+    ),
+  );
+}
+
+export function scopePicker({ builds, onFiles }: { builds: Build[]; onFiles: boolean }): Child {
+  const latest = builds[0] ? `Latest (${abbreviated(builds[0].sha)})` : "Latest";
+  const choices: Choice[] = [
+    ["", onFiles ? "All rows in the files" : latest],
+    ...(onFiles ? [] : [["rows all", "All rows of all builds"] as Choice]),
+    ["rows newest", "Newest of each kernel and host"],
+    ...buildChoices(builds).map(([sha, text]): Choice => [`build ${sha}`, text]),
+  ];
+  const build = inFull(parameter("build"), builds);
+  const chosen = build ? `build ${build}` : parameter("rows") && `rows ${parameter("rows")}`;
+  const choose = (value: string) => {
+    const space = value.indexOf(" ");
+    go(changed({ build: "", rows: "", ...(value && { [value.slice(0, space)]: value.slice(space + 1) }) }));
+  };
+  return [menu("Build", choices, chosen, choose), options(builds, onFiles)];
+}

@@ -1,0 +1,11 @@
+import type { Pulse } from "./messages";
+
+/** One page at one URL. */
+export interface View {
+  title: string;
+  root: HTMLElement;
+  /** Called before the view is shown, and again whenever the project has changed. */
+  refresh(pulse: Pulse): Promise<void>;
+  /** Called once another view has taken its place. */
+  close?(): void;
+}

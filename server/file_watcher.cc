@@ -1,0 +1,72 @@
+#include "server/file_watcher.h"
+
+#include <absl/hash/hash.h>
+#include <absl/time/clock.h>
+#include <spdlog/spdlog.h>
+#include <sys/stat.h>
+
+#include "base/status.h"
+#include "ontology/documents/tree.h"
+
+namespace kernelgraph::server {
+namespace {
+
+size_t FingerprintOfFile(const ontology::DocumentFile& file) {
+  if (ontology::IsDeclaration(file.name)) {
+    const absl::StatusOr<ontology::Document> document = file.Load();
+    return document.ok() ? absl::HashOf(document->bytes, document->dependencies)
+                         : absl::HashOf(MessageOf(document.status()));
+  }
+  // Unlike the time of modification, that of change cannot be set back.
+  struct stat about {};
+  stat(file.path.c_str(), &about);
+  return absl::HashOf(about.st_ino, about.st_size, about.st_ctim.tv_sec, about.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+size_t Fingerprint(const std::vector<std::string>& paths) {
+  const absl::StatusOr<ontology::FoundDocuments> found = ontology::FindDocuments(paths);
+  if (!found.ok()) return absl::HashOf(MessageOf(found.status()));
+  size_t fingerprint = 0;
+  for (const ontology::DocumentFile& file : found->files)
+    fingerprint = absl::HashOf(fingerprint, file.name, FingerprintOfFile(file));
+  for (const Problem& problem : found->refused) fingerprint = absl::HashOf(fingerprint, problem.ToString());
+  return fingerprint;
+}
+
+FileWatcher::FileWatcher(Catalog& catalog, LocalFiles files, size_t fingerprint)
+    : catalog_(catalog),
+      files_{.paths = std::move(files.paths), .assumed_build = std::move(files.assumed_build)},
+      thread_([this, fingerprint] { Watch(fingerprint); }) {}
+
+void FileWatcher::Watch(size_t fingerprint) {
+  constexpr absl::Duration kShortestPause = absl::Milliseconds(500);
+  for (absl::Duration pause = kShortestPause; !stop_.WaitForNotificationWithTimeout(pause);) {
+    const absl::Time start = absl::Now();
+    const size_t now = Fingerprint(files_.paths);
+    pause = std::max(kShortestPause, 10 * (absl::Now() - start));
+    if (std::exchange(fingerprint, now) != now) ReadAgain();
+  }
+}
+
+void FileWatcher::ReadAgain() {
+  auto state = std::make_shared<ProjectState>();
+  auto declarations = Declare(DeclarationDocuments());
+  if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = Catalog::OfFiles(files_); fresh.ok()) {
+    *state = *(*fresh)->ForReading("default").State();
+    declarations = (*fresh)->sets().Recall(state->current_set);
+  } else {
+    state->refused.push_back(Problem::From(fresh.status(), files_.paths.front()));
+  }
+  Project& project = catalog_.ForReading("default");
+  state->sequence = project.State()->sequence + 1;
+  // Anything may be gone, so nothing that was derived from the last state can be built upon.
+  state->last_retraction = state->sequence;
+  state->current_set = fmt::format("local-{}", state->sequence);
+  catalog_.sets().Remember(state->current_set, std::move(declarations));
+  project.Publish(std::move(state));
+  spdlog::info("the files have changed, and were read again");
+}
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,59 @@
+// The read-only JSON API: each route is the answer of one RPC.
+#include "base/status.h"
+#include "server/http/messages.h"
+#include "server/http/routes.h"
+#include "server/rpc/inspect_queries.h"
+#include "server/rpc/pool_queries.h"
+#include "server/rpc/queries.h"
+
+namespace kernelgraph::server::http {
+namespace {
+
+template <typename Asked>
+absl::StatusOr<Response> AnswerAsJson(Catalog& catalog, const Parameters& parameters) {
+  Asked asked;
+  KG_RETURN_IF_ERROR(FillRequest(parameters, asked));
+  if constexpr (std::is_same_v<Asked, v1::GateRequest>) KG_RETURN_IF_ERROR(FillDefaultScope(catalog, asked));
+  if constexpr (std::is_same_v<Asked, v1::GetMatrixRequest>)
+    KG_RETURN_IF_ERROR(FillDefaultScope(catalog, *asked.mutable_gate()));
+  KG_ASSIGN_OR_RETURN(const auto answer, Answer(catalog, asked));
+  return JsonResponse(answer);
+}
+
+absl::StatusOr<Response> WholeDocument(Catalog& catalog, const Parameters& parameters) {
+  v1::GetDocumentRequest asked;
+  KG_RETURN_IF_ERROR(FillRequest(parameters, asked));
+  KG_ASSIGN_OR_RETURN(std::string bytes, DocumentBytes(catalog, asked));
+  return Response{.body = std::move(bytes)};
+}
+
+}  // namespace
+
+void AddApiRoutes(Catalog& catalog, Routes& routes) {
+  const auto add = [&](const std::string& name, std::string summary,
+                       absl::StatusOr<Response> (*answer)(Catalog&, const Parameters&)) {
+    routes.push_back({.path = "/api/v1/" + name,
+                      .summary = std::move(summary),
+                      .handle = [&catalog, answer](const Request& request) {
+                        absl::StatusOr<Response> response = answer(catalog, request.parameters);
+                        return response.ok() ? *std::move(response) : JsonError(response.status());
+                      }});
+  };
+  add("gate", "QueryService.Gate", AnswerAsJson<v1::GateRequest>);
+  add("missing-hosts", "QueryService.ListMissingHosts", AnswerAsJson<v1::ListMissingHostsRequest>);
+  add("kernels", "QueryService.ListKernels", AnswerAsJson<v1::ListKernelsRequest>);
+  add("builds", "QueryService.ListBuilds", AnswerAsJson<v1::ListBuildsRequest>);
+  add("history", "QueryService.GetHistory", AnswerAsJson<v1::GetHistoryRequest>);
+  add("projects", "QueryService.ListProjects", AnswerAsJson<v1::ListProjectsRequest>);
+  add("log", "QueryService.ListLog", AnswerAsJson<v1::ListLogRequest>);
+  add("jobs", "JobService.ListJobs", AnswerAsJson<v1::ListJobsRequest>);
+  add("workers", "JobService.ListWorkers", AnswerAsJson<v1::ListWorkersRequest>);
+  add("pulse", "InspectService.GetPulse", AnswerAsJson<v1::GetPulseRequest>);
+  add("matrix", "InspectService.GetMatrix", AnswerAsJson<v1::GetMatrixRequest>);
+  add("compare", "InspectService.CompareBuilds", AnswerAsJson<v1::CompareBuildsRequest>);
+  add("kernel", "InspectService.DescribeKernel", AnswerAsJson<v1::DescribeKernelRequest>);
+  add("document", "InspectService.GetDocument", AnswerAsJson<v1::GetDocumentRequest>);
+  add("document/raw", "A whole document, as plain text", WholeDocument);
+}
+
+}  // namespace kernelgraph::server::http

@@ -1,0 +1,49 @@
+#include "base/status.h"
+#include "kernels/manifest/manifest.h"
+#include "ontology/vocabulary.h"
+#include "server/rpc/inspect_queries.h"
+#include "server/rpc/query_context.h"
+
+namespace kernelgraph::server {
+
+const ontology::Kernel* KernelWithId(const ontology::Declarations& declarations, std::string_view id) {
+  for (const auto* sorted : {&declarations.kernels, &declarations.contracts}) {
+    const auto found = std::ranges::lower_bound(*sorted, id, std::less(), &ontology::Kernel::id);
+    if (found != sorted->end() && found->id == id) return &*found;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<v1::DescribeKernelResponse> Answer(Catalog& catalog,
+                                                  const v1::DescribeKernelRequest& request) {
+  KG_ASSIGN_OR_RETURN(const QueryContext context,
+                      QueryContext::Open(catalog, request.project(), ScopeOfBuild(request.build()), ""));
+  const ontology::Declarations& declarations = *context.declarations();
+  const ontology::Kernel* kernel = KernelWithId(declarations, request.kernel());
+  if (kernel == nullptr)
+    return Error(absl::StatusCode::kNotFound, "{}", declarations.NoSuchKernel(request.kernel()));
+
+  v1::DescribeKernelResponse response;
+  const graph::Dictionary& terms = declarations.graph.terms();
+  const graph::TermId implements = terms.Find(graph::Term::Iri(ontology::kSym("implements")));
+  const std::string prefix = ontology::InstanceIri("contract", "");
+  for (const graph::TermId contract : declarations.graph.graph().Objects(kernel->term, implements)) {
+    const std::string iri = terms.ValueOf(contract);
+    // An id is encoded alike in every kind of IRI.
+    response.add_contracts(iri.starts_with(prefix) ? ontology::SymbolId(ontology::InstanceIri("symbol", "") +
+                                                                        iri.substr(prefix.size()))
+                                                   : iri);
+  }
+  const auto is_known = [](ontology::Claim claim) { return claim.affirmed || claim.denied; };
+  if (is_known(kernel->unsafe_free)) response.set_unsafe_free(!kernel->unsafe_free.denied);
+  if (is_known(kernel->bounds_checked)) response.set_bounds_checked(!kernel->bounds_checked.denied);
+  if (kernel->probe != nullptr) {
+    response.set_manifest(kernel->probe->name);
+    response.set_signature(ToString(kernel->probe->signature()));
+    response.set_safety_notes(kernel->probe->safety_notes);
+    response.set_reference_source(kernel->probe->reference.value_or(""));
+  }
+  return response;
+}
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,48 @@
+#include "server/rpc/pool_queries.h"
+
+#include "base/status.h"
+#include "server/pool/pool.h"
+#include "server/rpc/query_context.h"
+
+namespace kernelgraph::server {
+
+absl::StatusOr<std::string> BuildOf(Catalog& catalog, const std::string& project, const std::string& wanted) {
+  return wanted.empty() ? "" : catalog.ForReading(project).State()->evidence.ResolveBuild(wanted);
+}
+
+absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobsRequest& request) {
+  if (catalog.pool() == nullptr) return v1::ListJobsResponse();
+  KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
+  KG_ASSIGN_OR_RETURN(const std::string build, BuildOf(catalog, project, request.build()));
+  KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
+  const auto wanted = [&](const v1::Job& job) {
+    return job.project() == project && Allows(request.hosts(), job.host()) &&
+           Allows(request.states(), job.state()) &&
+           (build.empty() || std::ranges::count(job.waiting_builds(), build) > 0);
+  };
+  const size_t size = PageSize(request.page_size());
+  v1::ListJobsResponse response;
+  for (v1::Job& job :
+       catalog.pool()->queue.List(wanted, token.offset == 0 ? UINT64_MAX : token.offset, size + 1)) {
+    if (static_cast<size_t>(response.jobs_size()) < size) {
+      *response.add_jobs() = std::move(job);
+    } else {
+      response.set_next_page_token(PageToken{.offset = job.id() + 1}.ToString());
+    }
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListWorkersResponse> Answer(Catalog& catalog, const v1::ListWorkersRequest& request) {
+  if (catalog.pool() == nullptr) return v1::ListWorkersResponse();
+  KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
+  std::vector<v1::Worker> workers = catalog.pool()->roster.Workers();
+  std::erase_if(workers, [&](const v1::Worker& worker) { return !Allows(request.hosts(), worker.host()); });
+  const size_t end = std::min(workers.size(), token.offset + PageSize(request.page_size()));
+  v1::ListWorkersResponse response;
+  for (size_t index = token.offset; index < end; ++index) *response.add_workers() = std::move(workers[index]);
+  if (end < workers.size()) response.set_next_page_token(PageToken{.offset = end}.ToString());
+  return response;
+}
+
+}  // namespace kernelgraph::server

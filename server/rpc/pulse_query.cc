@@ -1,0 +1,53 @@
+#include <absl/time/clock.h>
+
+#include "base/digest.h"
+#include "base/status.h"
+#include "server/pool/pool.h"
+#include "server/rpc/inspect_queries.h"
+
+namespace kernelgraph::server {
+
+v1::Scope DefaultScope(const Catalog& catalog, const ProjectState& state) {
+  v1::Scope scope;
+  if (catalog.log() == nullptr) {
+    scope.set_all(true);
+  } else if (state.evidence.builds().empty()) {
+    scope.set_newest(true);
+  } else {
+    // Not `newest`, which lets an older build's rows stand in for what this one lacks.
+    scope.set_build(state.evidence.builds().back()->sha);
+  }
+  return scope;
+}
+
+absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulseRequest& request) {
+  KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
+  const std::shared_ptr<const ProjectState> state = catalog.ForReading(project).State();
+  v1::GetPulseResponse response;
+  response.set_empty(state->sequence == 0);
+  response.set_on_files(catalog.log() == nullptr);
+  *response.mutable_default_scope() = DefaultScope(catalog, *state);
+
+  // Another process on this port may hold other data under the same numbers. Waivers end with the day.
+  static const int64_t process = absl::GetCurrentTimeNanos();
+  std::string moment = fmt::format("{} {} {}", process, state->sequence,
+                                   absl::FormatCivilTime(absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())));
+  if (const Pool* pool = catalog.pool()) {
+    moment += fmt::format(" {} ", pool->queue.version());
+    for (v1::Worker& worker : pool->roster.Workers()) {
+      worker.clear_last_seen();
+      worker.AppendToString(&moment);
+    }
+    uint64_t open_jobs = 0;
+    pool->queue.List([&](const v1::Job& job) {
+      if (job.project() == project && !HasEnded(job)) ++open_jobs;
+      return false;
+    });
+    response.set_open_jobs(open_jobs);
+  }
+  constexpr size_t kDigits = 16;
+  response.set_version(Sha256(moment).substr(0, kDigits));
+  return response;
+}
+
+}  // namespace kernelgraph::server
