@@ -93,11 +93,14 @@ class Server(Daemon):
         self.start()
 
     def start(self, address="127.0.0.1:0", http_address="127.0.0.1:0"):
-        super().__init__(["serve", "--listen", address, "--http", http_address, "--data", self.data, *self.flags],
+        super().__init__(["serve", "--listen", address, "--http", http_address, *self.source(), *self.flags],
                          "listening on ")
         self.address = self.greeting.split()[-1]
         self.url = self.process.stdout.readline().split()[-1]
         self.http_address = self.url.removeprefix("http://")
+
+    def source(self):
+        return ["--data", self.data]
 
     def restart(self):
         self.kill()
@@ -118,8 +121,15 @@ class Server(Daemon):
         return report(*arguments, "--server", self.address, **options)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 240
+class FileServer(Server):
+    """A `serve PATH`."""
+
+    def source(self):
+        return [self.data]
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
