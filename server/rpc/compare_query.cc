@@ -129,7 +129,8 @@ absl::StatusOr<v1::CompareBuildsResponse> Answer(Catalog& catalog, const v1::Com
       response.set_still_unproven(response.still_unproven() + 1);
     }
   }
-  AddShifts(LargestShifts(before.Times(), after.Times(), threshold), cells, changes);
+  if (Allows(request.gate().checks(), v1::CHECK_TIMING))
+    AddShifts(LargestShifts(before.Times(), after.Times(), threshold), cells, changes);
   std::ranges::stable_sort(changes, {}, &Comparison::Change::kind);
 
   std::map<Comparison::Kind, uint64_t> counts;

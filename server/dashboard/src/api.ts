@@ -6,6 +6,9 @@ export type Parameters = Record<string, string | number | boolean | null | undef
 /** The server has answered, and said no. */
 export class Refusal extends Error {}
 
+/** No answer came, or one that says to ask again. */
+export class NoAnswer extends Error {}
+
 /** Absent and empty values are left out. */
 export function withParameters(path: string, parameters: Parameters): string {
   const search = new URLSearchParams();
@@ -21,11 +24,14 @@ export async function get<Route extends keyof Answers>(
   parameters: Parameters,
   timeoutMs = 60_000,
 ): Promise<Answers[Route]> {
-  const response = await fetch(withParameters(`api/v1/${route}`, parameters), {
-    signal: AbortSignal.timeout(timeoutMs),
-  });
-  // An error of a proxy is no JSON, and so counts as a lost connection.
-  const answer: unknown = await response.json();
+  const noAnswer = (cause: unknown) => {
+    throw new NoAnswer(route, { cause });
+  };
+  const signal = AbortSignal.timeout(timeoutMs);
+  const response = await fetch(withParameters(`api/v1/${route}`, parameters), { signal }).catch(noAnswer);
+  // An error of a proxy is no JSON.
+  const answer: unknown = await response.json().catch(noAnswer);
+  if (response.status === 409 || response.status > 501) noAnswer(answer);
   if (!response.ok) throw new Refusal((answer as { message: string }).message);
   return answer as Answers[Route];
 }

@@ -1,16 +1,29 @@
 // Numbers and names as people read them.
 import type { Count, Double, Enum } from "./messages";
 
+// A fleet's matrix asks for the same few names many thousand times.
+const names = new Map<Enum, string>();
+
 /** STATE_NOT_APPLICABLE becomes not-applicable, as on the command line. */
-export const nameOf = (value: Enum) =>
-  value
-    .slice(value.indexOf("_") + 1)
-    .toLowerCase()
-    .replaceAll("_", "-");
+export function nameOf(value: Enum): string {
+  const name =
+    names.get(value) ??
+    value
+      .slice(value.indexOf("_") + 1)
+      .toLowerCase()
+      .replaceAll("_", "-");
+  names.set(value, name);
+  return name;
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** With host-9 before host-10. */
+export const byName = (a: string, b: string) => collator.compare(a, b);
 
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const thousands = (count: number | Count) => Number(count).toLocaleString("en-US");
+export const thousands = (count: number | Count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export const counted = (count: number | Count, noun: string) =>
   `${thousands(count)} ${noun}${Number(count) === 1 ? "" : "s"}`;

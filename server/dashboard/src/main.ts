@@ -1,5 +1,5 @@
 // Shows the view that the URL names, and keeps it current.
-import { get, Refusal } from "./api";
+import { get, NoAnswer, Refusal } from "./api";
 import { byId, fill, h } from "./dom";
 import { showProjects, showTabs } from "./frame";
 import { link } from "./link";
@@ -25,6 +25,14 @@ const VIEWS: Record<string, () => View | Promise<View>> = {
 
 const main = byId("content");
 let onScreen: View | undefined;
+
+function errorNotice(error: unknown): HTMLElement {
+  const refused = error instanceof Refusal;
+  if (!refused) console.error(error);
+  const why = refused ? prose(error.message) : "The server may have been upgraded. Reload the page.";
+  const back = h("a", { href: linkTo("./", { build: "", baseline: "" }) }, "Go to the overview");
+  return notice("This cannot be shown", h("p", null, why), h("p", null, back));
+}
 
 /** The time at one URL. */
 class Visit {
@@ -60,12 +68,11 @@ class Visit {
       await this.refresh();
       return true;
     } catch (error) {
-      if (!(error instanceof Refusal)) {
+      if (error instanceof NoAnswer) {
         this.version = undefined;
         return false;
       }
-      const back = h("a", { href: linkTo("./", { build: "", baseline: "" }) }, "Go to the overview");
-      this.show(notice("This cannot be shown", h("p", null, prose(error.message)), h("p", null, back)));
+      this.show(errorNotice(error));
       return true;
     }
   }
@@ -93,6 +100,7 @@ class Visit {
     const first = !this.shown;
     this.shown = root;
     fill(main, root);
+    main.ariaBusy = null;
     document.title = this.view ? `${this.view.title} · kernelgraph` : "kernelgraph";
     if (!first) return;
     onScreen?.close?.();
@@ -108,7 +116,9 @@ let visit = new Visit();
 function navigate(): void {
   visit.end();
   visit = new Visit();
-  link.doubt();
+  main.ariaBusy = "true";
+  // The last view stays until the next is ready, and must not be taken for that of another build.
+  if (main.dataset.page === currentPage()) link.doubt();
   showTabs();
   void visit.poll();
 }

@@ -8,7 +8,10 @@ import { linkTo } from "./place";
 /** With its module, or a contract's file, set back. */
 export function kernelName(id: string): Child {
   const start = /^.*(::|#)/s.exec(id)?.[0].length ?? 0;
-  return [start > 0 && [h("span.module", null, id.slice(0, start)), h("wbr")], id.slice(start)];
+  return [
+    start > 0 && [h("span.module", null, id.slice(0, start)), h("wbr")],
+    h("span", null, id.slice(start)),
+  ];
 }
 
 export function kernelLink(id: string, parameters: Parameters = {}): HTMLElement {

@@ -1,6 +1,6 @@
 // One host: its workers, their devices, and what each device can do and how that is known.
 import { type Child, h } from "../dom";
-import { capitalized, groupBy, moment, nameOf } from "../format";
+import { groupBy, moment, nameOf } from "../format";
 import type { Capability, Device, Job, Worker } from "../messages";
 import { workerCommand } from "../pages/welcome";
 import { chip, mark } from "../states";
@@ -10,12 +10,12 @@ import { command, prose } from "../widgets";
 const isAvailable = (sources: Capability[]) => sources.every(({ available }) => available);
 
 function explanation({ available, why, evidence, provenance, kind, remedy }: Capability): HTMLElement {
-  const verdict = available ? "Available" : capitalized(why || "not available");
+  const verdict = available ? "available" : why || "not available";
   return h(
     "div",
     null,
-    h("p", null, prose(verdict), remedy && [". ", prose(remedy)]),
-    h("p.quiet", null, [kind, evidence, provenance].filter(Boolean).join(" · ")),
+    h("p", null, prose(verdict), remedy && ["; ", prose(remedy)]),
+    h("small", null, [kind, evidence, provenance].filter(Boolean).join(" · ")),
   );
 }
 

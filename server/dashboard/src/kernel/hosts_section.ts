@@ -1,6 +1,6 @@
 // For each host, worst first: its cells with their reasons, above the history that led to them.
 import { type Child, h, Region } from "../dom";
-import { groupBy, nameOf } from "../format";
+import { byName, groupBy, nameOf } from "../format";
 import type { Cell, Entry, History } from "../messages";
 import { parameter, remember } from "../place";
 import { blocks, chip, rankOf, toneOf, worstOf } from "../states";
@@ -117,7 +117,7 @@ export class HostsSection {
       return own ? rankOf(worstOf(own.map(({ state }) => nameOf(state)))) + (host ? 0 : 0.5) : 100;
     };
     return [...new Set([...cellsByHost.keys(), ...entriesByHost.keys()])]
-      .sort((a, b) => rank(a) - rank(b) || a.localeCompare(b, "en", { numeric: true }))
+      .sort((a, b) => rank(a) - rank(b) || byName(a, b))
       .map((host) => this.card(host, cellsByHost.get(host) ?? [], entriesByHost.get(host) ?? [], frames));
   }
 

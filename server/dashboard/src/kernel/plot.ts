@@ -157,7 +157,10 @@ export function figure(frame: Frame, points: (Point | null)[], signal: AbortSign
   const { measure, builds, axis } = frame;
   const reading = h("span");
   const hover = (index?: number | null) => {
-    const point = typeof index === "number" ? points[index] : points.filter(Boolean).at(-1);
+    const point =
+      typeof index === "number"
+        ? points[index]
+        : (points[builds.indexOf(frame.judged ?? "")] ?? points.filter(Boolean).at(-1));
     reading.textContent = point
       ? `${measure.spell(point.value)} at ${abbreviated(point.entry.build)}${point.state === "fail" ? ", which fails" : ""}`
       : "no row";

@@ -65,10 +65,13 @@ export class MatrixSection {
     this.table.focus();
   }
 
+  close(): void {
+    this.table.close();
+  }
+
   private change(filter: Partial<Filter>): void {
     this.filter = { ...this.filter, ...filter };
     remember({ ...this.filter });
-    this.table.rewind();
     if (this.matrix) this.show(this.matrix);
   }
 

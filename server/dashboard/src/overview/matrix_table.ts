@@ -1,16 +1,13 @@
-// The table of kernels and hosts. Rows are added as the reader nears its end, so that its cost
-// follows what was looked at and not the size of the fleet.
+// The table of kernels and hosts.
 import { fill, h } from "../dom";
 import { nameOf, thousands } from "../format";
 import type { Matrix, MatrixRow } from "../messages";
-import { linkTo, savedScroll } from "../place";
+import { linkTo } from "../place";
 import { blocks, toneOf, worstOf } from "../states";
 import { kernelName } from "../widgets";
+import { RowWindow } from "./row_window";
 import { cellsIn, type HostColumn, hostColumns } from "./rows";
 
-const FIRST_ROWS = 60;
-const MORE_ROWS = 20;
-const ROW_HEIGHT_PX = 30;
 const STEPS: Record<string, [down: number, right: number]> = {
   ArrowUp: [-1, 0],
   ArrowDown: [1, 0],
@@ -21,29 +18,27 @@ const STEPS: Record<string, [down: number, right: number]> = {
 const keyOf = (...parts: string[]) => parts.join("\n");
 
 export class MatrixTable {
+  private readonly open = new AbortController();
+  private readonly window = new RowWindow(this.open.signal);
+  private readonly body = this.window.body;
   private readonly head = h("thead");
-  private readonly body = h("tbody", { onkeydown: (event) => this.move(event as KeyboardEvent) });
   private readonly table = h("table", null, this.head, this.body);
-  private readonly end = h("p.end");
-  readonly element = h("div.card.matrix", null, this.table, this.end);
+  private readonly none = h("p.none", null, "No kernel fits these filters.");
+  readonly element = h("div.card.matrix", null, this.table, this.none);
 
-  private readonly nearEnd = new IntersectionObserver(
-    (entries) => {
-      if (entries.some((entry) => entry.isIntersecting)) this.extend();
-    },
-    { rootMargin: "1500px" },
-  );
   private rows: MatrixRow[] = [];
   private columns: HostColumn[] = [];
   private reasons = new Map<string, string>();
-  private wanted = FIRST_ROWS + Math.ceil(savedScroll() / ROW_HEIGHT_PX);
   private drawn = "";
 
   constructor() {
+    this.body.addEventListener("keydown", (event) => this.move(event));
     // A box that scrolls sideways would keep the heading from sticking, so it does only if it has to.
-    new ResizeObserver(() => {
-      this.element.classList.toggle("wide", this.table.offsetWidth > this.element.clientWidth + 1);
-    }).observe(this.table);
+    const sizes = new ResizeObserver(() => {
+      this.element.classList.toggle("wide", this.head.offsetWidth > this.element.clientWidth + 1);
+    });
+    sizes.observe(this.head);
+    sizes.observe(this.element);
   }
 
   show(matrix: Matrix, rows: MatrixRow[]): void {
@@ -56,44 +51,27 @@ export class MatrixTable {
       matrix.gate.cells.map((cell) => [keyOf(cell.kernel, cell.host, nameOf(cell.check)), cell.reason]),
     );
     this.table.style.setProperty("--columns", String(this.columns.length));
+    this.table.ariaRowCount = String(rows.length + 1);
+    this.none.hidden = rows.length > 0;
     const headings = this.columns.map((column) => this.heading(column));
     fill(this.head, h("tr", null, h("th", { scope: "col" }, "Kernel"), headings));
-    fill(this.body, this.rowsFrom(0));
-    this.watchEnd();
-  }
-
-  /** The next show() starts from the top again. */
-  rewind(): void {
-    this.wanted = FIRST_ROWS;
+    this.window.show(rows.length, (index) => this.row(index));
   }
 
   focus(): void {
     this.body.querySelector("a")?.focus({ preventScroll: true });
   }
 
-  private rowsFrom(first: number): HTMLElement[] {
-    return this.rows.slice(first, this.wanted).map((row) => {
-      const href = linkTo("kernel", { id: row.kernel });
-      const name = h("a.kernel", { href, title: row.kernel, "data-key": row.kernel }, kernelName(row.kernel));
-      const cells = this.columns.map((column) => h("td", null, this.cell(row, column, href)));
-      return h("tr", null, h("th", { scope: "row" }, name), cells);
-    });
+  close(): void {
+    this.open.abort();
   }
 
-  private extend(): void {
-    if (this.body.rows.length >= this.rows.length) return;
-    this.wanted = this.body.rows.length + MORE_ROWS;
-    this.body.append(...this.rowsFrom(this.body.rows.length));
-    this.watchEnd();
-  }
-
-  private watchEnd(): void {
-    const left = this.rows.length - this.body.rows.length;
-    this.end.hidden = left === 0 && this.rows.length > 0;
-    this.end.textContent = left > 0 ? `${thousands(left)} more…` : "No kernel fits these filters.";
-    // To observe anew reports the end again if it is still near.
-    this.nearEnd.disconnect();
-    if (left > 0) this.nearEnd.observe(this.end);
+  private row(index: number): HTMLElement {
+    const row = this.rows[index] as MatrixRow;
+    const href = linkTo("kernel", { id: row.kernel });
+    const name = h("a.kernel", { href, title: row.kernel, "data-key": row.kernel }, kernelName(row.kernel));
+    const cells = this.columns.map((column) => h("td", null, this.cell(row, column, href)));
+    return h("tr", { "aria-rowindex": index + 2 }, h("th", { scope: "row" }, name), cells);
   }
 
   private heading(column: HostColumn): HTMLElement {

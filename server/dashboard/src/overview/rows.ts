@@ -1,5 +1,5 @@
 // The matrix as data: a column for each host, and which rows a filter leaves.
-import { groupBy, nameOf } from "../format";
+import { byName, groupBy, nameOf } from "../format";
 import type { Matrix, MatrixRow } from "../messages";
 import { blocks } from "../states";
 
@@ -22,9 +22,7 @@ export function hostColumns(matrix: Matrix): HostColumn[] {
   const all = matrix.columns.map(({ host, check }, index) => ({ host, index, check: nameOf(check) }));
   return [...groupBy(all, ({ host }) => host)]
     .map(([host, checks]) => ({ host, checks }))
-    .sort(
-      (a, b) => Number(!a.host) - Number(!b.host) || a.host.localeCompare(b.host, "en", { numeric: true }),
-    );
+    .sort((a, b) => Number(!a.host) - Number(!b.host) || byName(a.host, b.host));
 }
 
 /** The cells that a kernel has in a column. */

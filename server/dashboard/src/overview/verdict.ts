@@ -9,7 +9,8 @@ function sentence({ gate, rows }: Matrix): string {
   const states = rows.map((row) => row.states.filter((state) => state !== "STATE_UNSPECIFIED").map(nameOf));
   const failing = states.filter((own) => own.includes("fail")).length;
   const unproven = states.filter((own) => own.some(blocks)).length - failing;
-  const ofAll = (count: number) => `${thousands(count)} of ${counted(rows.length, "kernel")}`;
+  const ofAll = (count: number) =>
+    (rows.length > 1 ? `${thousands(count)} of ` : "") + counted(rows.length, "kernel");
   const lack = `${unproven === 1 ? "lacks" : "lack"} evidence`;
   if (failing > 0) {
     const more = unproven > 0 ? `, and ${thousands(unproven)} more ${lack}` : "";

@@ -51,7 +51,7 @@ function changesTable(
       change.host,
       nameOf(change.check),
       h("span.result", null, stateChip(change.before), "→", stateChip(change.after)),
-      h("span.quiet", null, prose(change.reason)),
+      h("p.quiet.reason", { title: change.reason }, prose(change.reason)),
     ];
     return table(["Kernel", "Host", "Check", "Change", "Reason"], changes, cellsOf, shown, 10);
   }
@@ -73,7 +73,8 @@ function changesTable(
       h("span.quiet", null, `${duration(before_us)} → ${duration(after_us)}`),
     ];
   };
-  return table(["Kernel", "Host", "Case", "Change", "Time"], changes, cellsOf, shown, 10);
+  const hasCases = changes.some(({ times }) => times?.case_name);
+  return table(["Kernel", "Host", hasCases ? "Case" : "", "Change", "Time"], changes, cellsOf, shown, 10);
 }
 
 function summary(comparison: Comparison): Child {

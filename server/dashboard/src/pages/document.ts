@@ -56,8 +56,11 @@ export function documentView(): View {
         h(
           "div.panes",
           null,
-          row_json && section(`Row ${parameter("row")}`, h("pre.card.source", { tabindex: 0 }, row_json)),
-          section(extent, listing(excerpt)),
+          // A row of several lines reads well where it stands.
+          row_json &&
+            excerpt.first_marked_line === excerpt.last_marked_line &&
+            section(`Row ${parameter("row")}`, h("pre.card.source", { tabindex: 0 }, row_json)),
+          section(row_json ? `${extent}, with row ${parameter("row")} marked` : extent, listing(excerpt)),
         ),
       ]);
     },

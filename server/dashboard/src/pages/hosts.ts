@@ -1,6 +1,6 @@
 import { getAll } from "../api";
 import { h, Region } from "../dom";
-import { counted, groupBy, nameOf } from "../format";
+import { byName, counted, groupBy, nameOf } from "../format";
 import { hostCard } from "../hosts/host_card";
 import { JOB_LOOKS, jobsTable } from "../hosts/jobs_table";
 import type { Job } from "../messages";
@@ -59,8 +59,7 @@ export function hostsView(): View {
       const jobsByHost = groupBy(jobs, ({ host }) => host);
       const online = new Set(workers.filter((worker) => worker.online).map(({ host }) => host));
       const hosts = [...new Set([...required, ...workersByHost.keys(), ...jobsByHost.keys()])].sort(
-        (a, b) =>
-          Number(online.has(b)) - Number(online.has(a)) || a.localeCompare(b, "en", { numeric: true }),
+        (a, b) => Number(online.has(b)) - Number(online.has(a)) || byName(a, b),
       );
       const card = (host: string) =>
         hostCard(host, workersByHost.get(host) ?? [], jobsByHost.get(host) ?? [], required.has(host));

@@ -38,14 +38,14 @@ function heading({ kernel, declared }: History, gate: Gate, cells: Cell[]) {
       h(
         "div.callout",
         { "data-tone": "doubtful" },
-        h("strong", null, "No kernel of this build is proven until these are settled"),
+        h("strong", null, "Not proven until these are settled"),
         doubts.slice(0, 5).map((line) => h("p", null, line)),
       ),
   ];
 }
 
 export function kernelView(): View {
-  const picker = new Region(h("div.controls"));
+  const picker = new Region(h("div.controls.scope"));
   const top = new Region();
   const found = new Region();
   const ledger = new Region();

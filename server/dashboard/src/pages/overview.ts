@@ -33,7 +33,7 @@ function actions({ scope, previous }: { scope: Scope; previous?: string }) {
 
 export function overviewView(): View {
   const root = h("div.overview");
-  const picker = new Region(h("div.controls"));
+  const picker = new Region(h("div.controls.scope"));
   const links = new Region(h("div.actions"));
   const summary = new Region();
   const footer = new Region();
@@ -43,6 +43,7 @@ export function overviewView(): View {
   return {
     title: "Overview",
     root,
+    close: () => matrixSection.close(),
     async refresh(pulse) {
       if (pulse.empty) {
         if (!root.querySelector(".welcome")) fill(root, welcome());
