@@ -1,6 +1,7 @@
 #include "base/child_process.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/time/clock.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -28,10 +29,12 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(ChildOptions o
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
   };
+  // Before the channel is moved into place: the output may have that number.
+  if (options.output) posix_spawn_file_actions_adddup2(&actions, *options.output, STDOUT_FILENO);
   if (options.channel) posix_spawn_file_actions_adddup2(&actions, *options.channel, kChannel);
   posix_spawn_file_actions_addclosefrom_np(&actions, options.channel ? kChannel + 1 : kChannel);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (!options.output) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, options.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
                                    0600);
   posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
@@ -62,6 +65,15 @@ int ChildProcess::Wait() {
     outcome_ = TEMP_FAILURE_RETRY(waitpid(id_, &outcome, 0)) == id_ ? outcome : W_EXITCODE(127, 0);
   }
   return *outcome_;
+}
+
+void ChildProcess::AwaitEnd(absl::Duration patience) const {
+  constexpr absl::Duration kPause = absl::Milliseconds(5);
+  for (; !outcome_ && patience > absl::ZeroDuration(); patience -= kPause) {
+    siginfo_t about{};
+    if (waitid(P_PID, id_, &about, WEXITED | WNOHANG | WNOWAIT) != 0 || about.si_pid != 0) return;
+    absl::SleepFor(kPause);
+  }
 }
 
 int ChildProcess::Kill() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 #include <sys/types.h>
 
 #include <filesystem>
@@ -17,8 +18,10 @@ struct ChildOptions {
   // "NAME=value" for all that it gets; without this it inherits ours.
   std::optional<std::vector<std::string>> environment;
   std::filesystem::path folder = ".";
-  // Receives its standard error. It has no input, and its standard output is dropped.
+  // Receives its standard error. It has no input.
   std::filesystem::path log = "/dev/null";
+  // A descriptor for its standard output, which is otherwise dropped.
+  std::optional<int> output;
   // A descriptor that it gets as ChildProcess::kChannel. It inherits no other.
   std::optional<int> channel;
   // Makes it the leader of a process group, so that ending it ends all that it started.
@@ -38,6 +41,8 @@ class ChildProcess {
   // Both return its status as waitpid() gives it, and may be called again.
   int Wait();
   int Kill();
+  // Returns once it has ended by itself, or after `patience`.
+  void AwaitEnd(absl::Duration patience) const;
 
  private:
   ChildProcess(pid_t id, bool own_group) : id_(id), own_group_(own_group) {}

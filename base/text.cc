@@ -99,6 +99,18 @@ absl::StatusOr<std::string> DecodeText(std::string_view file, std::string_view b
 
 bool IsUtf8(std::string_view bytes) { return Utf8PrefixSize(bytes) == bytes.size(); }
 
+std::string WithLineFeeds(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (size_t end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
+    result.append(text.substr(0, end));
+    text.remove_prefix(end + 1);
+    if (!text.starts_with('\n')) result += '\n';
+  }
+  result.append(text);
+  return result;
+}
+
 std::string Printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {

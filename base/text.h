@@ -12,6 +12,9 @@ namespace kernelgraph {
 // `file` is for the error, which gives the place of the first byte that is not text.
 absl::StatusOr<std::string> DecodeText(std::string_view file, std::string_view bytes);
 
+// With a line feed for each CRLF and each lone carriage return.
+std::string WithLineFeeds(std::string_view text);
+
 bool IsUtf8(std::string_view bytes);
 
 // Valid UTF-8 on one line that cannot steer a terminal: controls, direction overrides and stray

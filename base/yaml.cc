@@ -24,14 +24,6 @@ Position PositionOf(const YAML::Mark& mark) {
   return mark.is_null() ? Position{} : Position{mark.line + 1, mark.column + 1};
 }
 
-// yaml-cpp does not know a lone carriage return as a line break, and would read on in a comment.
-std::string WithLineFeeds(std::string text) {
-  for (size_t i = text.find('\r'); i != std::string::npos; i = text.find('\r', i + 1)) {
-    if (text[i + 1] != '\n') text[i] = '\n';
-  }
-  return text;
-}
-
 std::optional<Position> FindTabIndentation(std::string_view text) {
   Position position;
   for (const std::string_view line : Split(text, '\n')) {
@@ -57,14 +49,15 @@ class YamlBuilder : public YAML::EventHandler {
     root_.position_.line = first_line;
   }
 
-  absl::StatusOr<YamlNode> Build(std::string text) && {
+  absl::StatusOr<YamlNode> Build(const std::string& text) && {
     // The second is the value that yaml-cpp uses for the end of its input.
     if (const size_t control = text.find_first_of({'\0', '\x04'}); control != std::string::npos) {
       return InputError(*file_, InFile(PositionAt(text, control)), "invalid YAML: a control character");
     }
     if (const std::optional<Position> tab = is_plain_ ? FindTabIndentation(text) : std::nullopt)
       return InputError(*file_, InFile(*tab), "invalid YAML: a tab in the indentation; use spaces");
-    std::istringstream stream(WithLineFeeds(std::move(text)));
+    // yaml-cpp does not know a lone carriage return as a line break, and would read on in a comment.
+    std::istringstream stream(WithLineFeeds(text));
     try {
       YAML::Parser parser(stream);
       while (parser.HandleNextDocument(*this)) {
@@ -217,7 +210,7 @@ absl::StatusOr<YamlNode> YamlNode::Parse(std::string_view file, std::string_view
     return InputError(file, {}, fmt::format("YAML of more than {}", Counted(kMaxYamlBytes, "byte")));
   }
   KG_ASSIGN_OR_RETURN(std::string text, DecodeText(file, bytes));
-  return YamlBuilder(file, /*first_line=*/1, /*is_plain=*/false).Build(std::move(text));
+  return YamlBuilder(file, /*first_line=*/1, /*is_plain=*/false).Build(text);
 }
 
 absl::StatusOr<YamlNode> ParsePlainYaml(std::string_view file, std::string_view text, int first_line) {
@@ -278,6 +271,13 @@ absl::StatusOr<bool> YamlNode::AsBoolean() const {
   const std::string word = AsciiLower(Trim(text_));
   if (word != "true" && word != "false") return Expected("`true` or `false`");
   return word == "true";
+}
+
+YamlNode YamlNode::Rewritten(const std::function<std::string(const YamlNode&)>& rewrite) const {
+  YamlNode copy = *this;
+  if (Is(Type::kScalar)) copy.text_ = rewrite(*this);
+  for (size_t i = 0; i < children_.size(); ++i) copy.children_[i] = children_[i].Rewritten(rewrite);
+  return copy;
 }
 
 Problem YamlNode::ProblemHere(std::string message) const { return {*file_, position_, std::move(message)}; }

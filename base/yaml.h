@@ -7,6 +7,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -63,6 +64,9 @@ class YamlNode {
   absl::StatusOr<double> AsNumber() const;
   // `true` or `false`, in any case.
   absl::StatusOr<bool> AsBoolean() const;
+
+  // A copy with the same places, in which each scalar has the text that `rewrite` gives for the original.
+  YamlNode Rewritten(const std::function<std::string(const YamlNode&)>& rewrite) const;
 
   Problem ProblemHere(std::string message) const;
   absl::Status ErrorHere(std::string_view message) const;

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Callable, Dict, List, NamedTuple
 
@@ -48,18 +49,20 @@ def probe(args: argparse.Namespace, *words: object) -> Probe:
 def check_table(args: argparse.Namespace, folder: Path, seeds: int) -> Check:
     with open(folder / "EXPECTED.tsv", newline="") as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if args.backend in row["backends"]]
-    right = 0
-    for row in rows:
-        for seed in range(1, seeds + 1):
-            result = probe(args, folder / row["manifest"], "--seed", seed, "--deadline", args.deadline)
-            findings = result.rows[0]["findings"]
-            listed = set(row["findings"].split(","))
-            if result.verdict == row["verdict"] and (not findings or listed.intersection(findings)):
-                right += 1
-            else:
-                print(f"  {row['manifest']}, seed {seed}: {result.verdict} {findings}", flush=True)
-    total = len(rows) * seeds
-    return Check(0 < total == right, f"{right} of {total} probes as expected")
+
+    def is_right(row: Dict[str, str], seed: int) -> bool:
+        result = probe(args, folder / row["manifest"], "--seed", seed, "--deadline", args.deadline)
+        findings = result.rows[0]["findings"]
+        listed = set(row["findings"].split(","))
+        if result.verdict == row["verdict"] and (not findings or listed.intersection(findings)):
+            return True
+        print(f"  {row['manifest']}, seed {seed}: {result.verdict} {result.rows[0]['details']}", flush=True)
+        return False
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        outcomes = [pool.submit(is_right, row, seed) for seed in range(1, seeds + 1) for row in rows]
+    right = sum(outcome.result() for outcome in outcomes)
+    return Check(0 < len(outcomes) == right, f"{right} of {len(outcomes)} probes as expected")
 
 
 def check_zoo(args: argparse.Namespace) -> Check:
@@ -75,6 +78,24 @@ def check_timing(args: argparse.Namespace) -> Check:
                       for name in ["itself", "two_thirds"])
     return Check(itself["fail"] == 0 and slower["pass"] == 0,
                  f"against itself {dict(itself)}; against two thirds of the work {dict(slower)}")
+
+
+def check_overhead(args: argparse.Namespace) -> Check:
+    """Two thirds of the work must not pass where a launch takes longer than the kernel."""
+    figures = []
+    verdicts = []
+    with tempfile.TemporaryDirectory() as scratch:
+        manifest = shutil.copytree(HERE / "timing", Path(scratch) / "timing") / "two_thirds.probe.yaml"
+        text = manifest.read_text()
+        for rounds, cache in [(60, "warm"), (150, "warm"), (300, "cold")]:
+            shorter = text.replace("=1500", f"={rounds}").replace("=1000", f"={rounds * 2 // 3}")
+            manifest.write_text(shorter.replace("timing:", f"timing:\n  cache: {cache}"))
+            result = probe(args, manifest)
+            timing = result.rows[-1]["timing"]
+            verdicts.append(result.verdict)
+            figures.append(f"{cache} {timing['oxide_us']:.2f} against {timing['ptx_us']:.2f} us, of which "
+                           f"{timing.get('overhead_us', 0):.2f} overhead: {result.verdict}")
+    return Check("pass" not in verdicts, "; ".join(figures))
 
 
 def check_speed(args: argparse.Namespace) -> Check:
@@ -99,7 +120,7 @@ def check_bandwidth(args: argparse.Namespace) -> Check:
 
 CHECKS: Dict[str, Callable[[argparse.Namespace], Check]] = {
     "speed": check_speed, "bandwidth": check_bandwidth, "fixtures": check_fixtures, "timing": check_timing,
-    "zoo": check_zoo}
+    "overhead": check_overhead, "zoo": check_zoo}
 
 
 def main() -> int:
@@ -109,6 +130,7 @@ def main() -> int:
     parser.add_argument("--backend", choices=["cuda", "opencl"], default="cuda")
     parser.add_argument("--binary", type=Path, default=BINARY)
     parser.add_argument("--seeds", type=int, default=20, help="for each kernel of the zoo")
+    parser.add_argument("--jobs", type=int, default=1, help="probes of the zoo and fixtures at once")
     parser.add_argument("--runs", type=int, default=100, help="of each timing")
     parser.add_argument("--nodes", type=int, default=2**28, help="for resolve_family")
     parser.add_argument("--deadline", type=float, default=2, help="seconds for one launch")

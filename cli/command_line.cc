@@ -242,7 +242,7 @@ class CommandLine {
     command.add_option("manifests", probing_.manifests, "NAME.probe.yaml files")->type_name("MANIFEST");
     command.add_flag("--builtin", probing_.builtin, "Probe the built-in kernels, or those that are named");
     command.add_option("--backend", probing_.backend, "By default the first that has a device here")
-        ->check(CLI::IsMember({"cuda", "opencl"}));
+        ->check(CLI::IsMember({"cuda", "opencl", "cpu"}));
     Number(command, "--device", "N", probing_.device, 0, 1023, "Which of the back end's devices")
         ->capture_default_str();
     Number(command, "--seed", "N", probing_.seed, int64_t{0}, int64_t{1} << 53, "Picks the cases")
@@ -290,9 +290,8 @@ class CommandLine {
   void AddWorkerOptions(CLI::App& command) {
     Text(command, "--host", "NAME", working_.host,
          "The host that this machine stands for; by default its name");
-    Text(command, "--backend", "NAME", working_.backends,
-         "By default the first that has a device; may be repeated")
-        ->check(CLI::IsMember({"cuda", "opencl"}));
+    Text(command, "--backend", "NAME", working_.backends, "By default cuda, or else opencl; may be repeated")
+        ->check(CLI::IsMember({"cuda", "opencl", "cpu"}));
     Text(command, "--policy", "FILE", working_.policy_file, "Capabilities that this machine denies");
     Text(command, "--lock", "FILE", working_.lock_file, "Hold this flock(2) lock while a device is in use");
   }

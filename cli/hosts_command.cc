@@ -57,10 +57,11 @@ void PrintWorker(const v1::Worker& worker, bool explain) {
 
 Outcome Hosts(const Target& target, const std::string& policy, bool explain) {
   if (target.server.empty()) {
-    KG_ASSIGN_OR_RETURN(const v1::Worker machine,
-                        server::DescribeThisMachine({.backends = {"cuda", "opencl"}, .policy_file = policy}));
+    KG_ASSIGN_OR_RETURN(
+        const v1::Worker machine,
+        server::DescribeThisMachine({.backends = {"cuda", "opencl", "cpu"}, .policy_file = policy}));
     PrintWorker(machine, explain);
-    if (machine.devices().empty()) PrintLine({"  no CUDA or OpenCL device"});
+    if (machine.devices_size() == 1) PrintLine({"  no CUDA or OpenCL device"});
     return ExitCode::kOk;
   }
   if (!policy.empty())

@@ -15,14 +15,16 @@ Phrase ProbeVerdictPhrase(kernels::ProbeVerdict verdict) {
                                                    : Phrase("unproven", Tone::kDoubtful);
 }
 
-std::string ProbeSummary(const kernels::ProbeResult& result) {
-  std::string summary =
-      fmt::format("{} on {} ({})", result.is_replay ? "replayed" : Counted(result.cases, "case"),
-                  result.device.environment.device, NameOf(result.backend));
+std::string ProbeSummary(const kernels::Manifest& manifest, const kernels::ProbeResult& result) {
+  std::string cases = Counted(result.cases, "case");
+  if (manifest.variant_count() > 1) cases += " of " + Counted(manifest.variant_count(), "variant");
+  std::string summary = fmt::format("{} on {} ({})", result.is_replay ? "replayed" : cases,
+                                    result.device.environment.device, NameOf(result.backend));
   if (!result.findings.empty()) return summary;
   if (result.cos) summary += fmt::format(", cos {:.7g}", *result.cos);
   if (result.maxdiff) summary += fmt::format(", maxdiff {:.2g}", *result.maxdiff);
   if (result.registers) summary += ", " + Counted(*result.registers, "register");
+  if (!result.sanitized.empty()) summary += ", clean under " + Join(result.sanitized, " and ");
   return summary;
 }
 
@@ -58,6 +60,11 @@ void PrintTiming(const kernels::Timing& timing, double limit) {
                            timing.ratio->low, timing.ratio->high);
   }
   PrintLine({figures + ": ", TimingJudgement(timing.stopped, limit)});
+  if (timing.stopped == kernels::StopReason::kTimeBudget && timing.time_us < 2 * timing.overhead_us) {
+    PrintLine({{fmt::format("    an empty launch takes {:.2f} µs of that; time it at larger sizes",
+                            timing.overhead_us),
+                Tone::kFaint}});
+  }
   if (!timing.copy_us) return;
   PrintLine({fmt::format("    {:.1f} GB/s, {:.0f}% of a copy on the device",
                          static_cast<double>(timing.buffer_bytes) / timing.time_us / 1000,
@@ -70,9 +77,13 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
   PrintLine({ProbeVerdictPhrase(result.verdict()),
              "  ",
              {manifest.kernel, Tone::kStrong},
-             fmt::format(" ({}): {}", manifest.name, ProbeSummary(result))});
+             fmt::format(" ({}): {}", manifest.name, ProbeSummary(manifest, result))});
   for (const kernels::Finding& finding : result.findings) PrintFinding(manifest, result, finding);
   for (const kernels::Timing& timing : result.timings) PrintTiming(timing, result.ratio_limit);
+  for (const auto& [sizes, why_untried] : result.huge_cases) {
+    if (!why_untried.empty())
+      PrintLine({{fmt::format("  {} was not tried: {}", sizes, why_untried), Tone::kDoubtful}});
+  }
   if (!result.device.guard_pages) {
     PrintLine({{"  this device has no guard pages: a stray read or a misaligned access can go unseen",
                 Tone::kFaint}});

@@ -10,13 +10,16 @@
 
 namespace kernelgraph::kernels {
 
-enum class Backend : uint8_t { kCuda, kOpenCl };
+enum class Backend : uint8_t { kCuda, kOpenCl, kCpu };
 
 // In order of preference.
-inline constexpr std::array kBackends = {Backend::kCuda, Backend::kOpenCl};
+inline constexpr std::array kBackends = {Backend::kCuda, Backend::kOpenCl, Backend::kCpu};
 
 // As manifests and receipts spell it.
-constexpr std::string_view NameOf(Backend backend) { return backend == Backend::kCuda ? "cuda" : "opencl"; }
+constexpr std::string_view NameOf(Backend backend) {
+  constexpr std::array kNames = {"cuda", "opencl", "cpu"};
+  return kNames[static_cast<size_t>(backend)];
+}
 
 constexpr std::optional<Backend> ParseBackend(std::string_view name) {
   for (const Backend backend : kBackends) {
@@ -41,11 +44,12 @@ struct Environment {
 
 struct DeviceInfo {
   Environment environment;
-  std::string architecture;  // "sm_90", "OpenCL 3.0"
+  std::string architecture;  // "sm_90", "OpenCL 3.0", "x86_64"
   // Whether buffers can lie against unmapped pages, at any address. If not, an overrun shows only
   // through guard bytes, and no pointer is ever misaligned.
   bool guard_pages = false;
-  // What an OpenCL device says that it has: its extensions, and bits of its float configuration by name.
+  // What it says that it has. OpenCL: extensions, and bits of the float configuration by name. A CPU:
+  // its flags. CUDA: the toolkit's programs that were found.
   std::vector<std::string> claims;
 };
 

@@ -155,10 +155,7 @@ class Assembly {
     kernel->probe = manifest.probe;
     if (manifest.probe == nullptr) return;
     kernel->revision = manifest.probe->revision;
-    for (const auto& [backend, implementation] : manifest.probe->implementations) {
-      for (const std::string& folder : kernels::IncludeFolders(implementation.options))
-        kernel->has_outside_sources |= folder.starts_with('/');
-    }
+    kernel->has_outside_sources = manifest.probe->has_outside_sources;
     kernel->tags = {manifest.probe->tags.begin(), manifest.probe->tags.end()};
     if (!manifest.probe->timing) kernel->checks.erase(Check::kTiming);
   }

@@ -15,9 +15,15 @@ namespace {
 
 // The first device of each back end, which is the one that a probe would use. Asking them is what
 // shows that a driver has changed since the last receipt.
-absl::StatusOr<std::vector<ontology::HostDevice>> DevicesHere(const LocalProbing& probing) {
+absl::StatusOr<std::vector<ontology::HostDevice>> DevicesHere(const LocalProbing& probing,
+                                                              const ontology::Declarations& declarations) {
   std::vector<ontology::HostDevice> devices;
+  const auto runs_on_cpu = [](const ontology::Kernel& kernel) {
+    return kernel.probe != nullptr && kernel.probe->implementations.contains(kernels::Backend::kCpu);
+  };
   for (const kernels::Backend backend : kernels::kBackends) {
+    if (backend == kernels::Backend::kCpu && std::ranges::none_of(declarations.kernels, runs_on_cpu))
+      continue;
     KG_ASSIGN_OR_RETURN(
         const v1::Worker machine,
         DescribeThisMachine({probing.host, {std::string(NameOf(backend))}, 1, probing.policy_file}));
@@ -59,7 +65,7 @@ absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing
   KG_ASSIGN_OR_RETURN(kernels::ProbeOptions options, ProbeOptionsFor(probing.host, probing.policy_file));
   options.backend = DeclaredBackend(declarations, probing.host);
   options.seed = probing.seed;
-  KG_ASSIGN_OR_RETURN(question.scope.devices[probing.host], DevicesHere(probing));
+  KG_ASSIGN_OR_RETURN(question.scope.devices[probing.host], DevicesHere(probing, declarations));
   // A name that no receipt has yet is taken as it is; one that fits several builds fails later.
   const std::string build =
       state.evidence.ResolveBuild(probing.build).value_or(ontology::NormalBuild(probing.build));

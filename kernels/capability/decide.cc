@@ -90,14 +90,14 @@ CapabilityVerdict Decide(const Manifest& manifest, const Target& target) {
   if (manifest.implementations.contains(target.backend))
     return Decide(RequirementsOf(manifest, target.backend), target);
   const std::string_view backend = NameOf(target.backend);
-  return Refusal(
-      {.name = fmt::format("{}-source", backend),
-       .kind = CapabilityKind::kBackendStructural,
-       .why = fmt::format("its device runs {0}, and `{1}` has no `{0}` source", backend, manifest.kernel),
-       .evidence = EvidenceKind::kByConstruction,
-       .provenance = manifest.name,
-       .remedy = "add one to the manifest, or do not require this host"},
-      target);
+  return Refusal({.name = fmt::format("{}-source", backend),
+                  .kind = CapabilityKind::kBackendStructural,
+                  .why = fmt::format("its device runs {0}, and `{1}` has no `{0}` {2}", backend,
+                                     manifest.kernel, target.backend == Backend::kCpu ? "library" : "source"),
+                  .evidence = EvidenceKind::kByConstruction,
+                  .provenance = manifest.name,
+                  .remedy = "add one to the manifest, or do not require this host"},
+                 target);
 }
 
 }  // namespace kernelgraph::kernels

@@ -14,6 +14,11 @@ using Computes = FeatureCheck::Computes;
 
 constexpr std::string_view kUseCuda = "give the kernel a `cuda` source, and run it on a CUDA device";
 constexpr std::string_view kInstallHeaders = "install the CUDA toolkit's headers, and set CUDA_HOME";
+constexpr std::string_view kUseCpu = "give the kernel a `library`, and run it on the cpu back end";
+constexpr std::string_view kOtherCpu = "use a processor that has it";
+constexpr std::string_view kOnlyOfCpus =
+    "only a library for the cpu back end uses a processor's instructions";
+constexpr std::string_view kOnlyOfCuda = "it belongs to CUDA";
 constexpr std::string_view kOtherDriver = "try another version of the driver or compiler";
 
 // The square of 1 + 2^-52 needs all 53 bits of its operands.
@@ -97,6 +102,39 @@ constexpr auto kFeatureChecks = std::to_array<FeatureCheck>({
      Compiles{"#include <cuda_bf16.h>\n__global__ void trial(__nv_bfloat16*) {}"},
      "NVRTC cannot compile cuda_bf16.h", kInstallHeaders},
     {Feature::kCudaBf16Header, Backend::kOpenCl, Never{}, "cuda_bf16.h is not OpenCL C", kUseCuda},
+
+    {Feature::kNvcc, Backend::kCuda, Claimed{"nvcc", CapabilityKind::kHostToolchain},
+     "host code and the standard library need nvcc, and none was found",
+     "install the CUDA toolkit and set CUDA_HOME, or give a built `library`, PTX or a cubin"},
+    {Feature::kNvcc, Backend::kOpenCl, Never{}, "nvcc compiles only for CUDA", kUseCuda},
+
+    {Feature::kComputeSanitizer, Backend::kCuda, Claimed{"compute-sanitizer", CapabilityKind::kHostToolchain},
+     "compute-sanitizer was not found",
+     "install it with the CUDA toolkit and set CUDA_HOME, or drop `sanitize`"},
+    {Feature::kComputeSanitizer, Backend::kOpenCl, Never{}, "compute-sanitizer checks only CUDA", kUseCuda},
+
+    {Feature::kAvx2, Backend::kCuda, Never{}, kOnlyOfCpus, kUseCpu},
+    {Feature::kAvx2, Backend::kOpenCl, Never{}, kOnlyOfCpus, kUseCpu},
+    {Feature::kAvx512, Backend::kCuda, Never{}, kOnlyOfCpus, kUseCpu},
+    {Feature::kAvx512, Backend::kOpenCl, Never{}, kOnlyOfCpus, kUseCpu},
+
+    // A library comes built, so there is no compiler to try.
+    {Feature::kAvx2, Backend::kCpu, Claimed{"avx2"}, "the processor does not report avx2", kOtherCpu},
+    {Feature::kAvx512, Backend::kCpu, Claimed{"avx512f"}, "the processor does not report avx512f", kOtherCpu},
+    {Feature::kFloat16, Backend::kCpu, Claimed{"float16"}, "the processor has no half arithmetic", kOtherCpu},
+    {Feature::kBfloat16, Backend::kCpu, Claimed{"bfloat16"}, "the processor has no bfloat16 arithmetic",
+     kOtherCpu},
+    {Feature::kFloat64, Backend::kCpu, Always{"IEEE 754"}},
+    {Feature::kFloat32Denormals, Backend::kCpu, Always{"IEEE 754"}},
+    {Feature::kRoundedDivideSqrt, Backend::kCpu, Always{"IEEE 754"}},
+    {Feature::kFloat16Narrowing, Backend::kCpu, Never{},
+     "it is measured on a compiler, and a library comes built"},
+    {Feature::kTensorCores, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
+    {Feature::kNvrtc, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
+    {Feature::kCudaFp16Header, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
+    {Feature::kCudaBf16Header, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
+    {Feature::kNvcc, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
+    {Feature::kComputeSanitizer, Backend::kCpu, Never{}, kOnlyOfCuda, kUseCuda},
 });
 
 constexpr bool ChecksEveryFeature(Backend backend) {

@@ -27,13 +27,18 @@ enum class Feature : uint8_t {
   kNvrtc,
   kCudaFp16Header,
   kCudaBf16Header,
+  kNvcc,
+  kComputeSanitizer,
+  kAvx2,
+  kAvx512,
   kCount,
 };
 
 // By Feature, as manifests and policies spell them.
 inline constexpr auto kFeatureNames = std::to_array<std::string_view>(
     {"float64", "float16", "bfloat16", "tensor-cores", "float32-denormals", "float16-narrowing",
-     "correctly-rounded-divide-sqrt", "nvrtc", "cuda-fp16-header", "cuda-bf16-header"});
+     "correctly-rounded-divide-sqrt", "nvrtc", "cuda-fp16-header", "cuda-bf16-header", "nvcc",
+     "compute-sanitizer", "avx2", "avx512"});
 static_assert(kFeatureNames.size() == static_cast<size_t>(Feature::kCount), "a feature has no name");
 
 constexpr std::string_view NameOf(Feature feature) { return kFeatureNames[static_cast<size_t>(feature)]; }

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "kernels/capability/capability.h"
 #include "kernels/capability/feature.h"
+#include "kernels/cuda/image.h"
 #include "kernels/manifest/manifest.h"
 
 namespace kernelgraph::kernels {
@@ -14,33 +15,29 @@ bool TakesElement(const Manifest& manifest, ElementType type) {
   return std::ranges::count(manifest.parameters, type, &Parameter::element) > 0;
 }
 
-void InferForOpenCl(const Manifest& manifest, const Implementation& implementation,
-                    std::set<Feature>& features) {
+void InferForOpenCl(const Manifest& manifest, const Code& code, std::set<Feature>& features) {
   // A buffer of halves needs nothing: vload_half is in the core language.
   for (const Parameter& parameter : manifest.parameters) {
     if (parameter.element == ElementType::kHalf && parameter.role == Role::kScalar)
       features.insert(Feature::kFloat16);
   }
   // The driver gets the options as one line, so an item may hold several.
-  const std::string line = Join(implementation.options, " ");
+  const std::string line = Join(code.options, " ");
   if (std::ranges::count(Split(line, ' '), "-cl-fp32-correctly-rounded-divide-sqrt") > 0)
     features.insert(Feature::kRoundedDivideSqrt);
 }
 
-void InferForCuda(const Manifest& manifest, const Implementation& implementation, const FileSet& files,
+void InferForCuda(const Manifest& manifest, const Code& code, const FileSet& files,
                   std::set<Feature>& features) {
-  if (implementation.source.ends_with(".ptx") || implementation.source.ends_with(".cubin")) return;
+  if (code.source.ends_with(".ptx") || code.source.ends_with(".cubin")) return;
   // Trials compile for the device's own architecture, which says nothing about another.
-  const auto names_architecture = [](const std::string& option) {
-    return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
-  };
-  if (std::ranges::any_of(implementation.options, names_architecture)) return;
+  if (std::ranges::any_of(code.options, NamesArchitecture)) return;
   features.insert(Feature::kNvrtc);
 
   // Nor do they know of headers that the kernel brings, or finds in a folder of the host's.
   const auto is_absolute = [](const std::string& folder) { return folder.starts_with('/'); };
-  if (std::ranges::any_of(IncludeFolders(implementation.options), is_absolute)) return;
-  const std::vector<std::string> paths = files.Closure(implementation.source);
+  if (std::ranges::any_of(IncludeFolders(code.options), is_absolute)) return;
+  const std::vector<std::string> paths = files.Closure(code.source);
   const auto needs_from_toolkit = [&](std::string_view header) {
     const auto mentions = [&](const std::string& path) {
       return files.contents().at(path).find(header) != std::string::npos;
@@ -54,23 +51,32 @@ void InferForCuda(const Manifest& manifest, const Implementation& implementation
     features.insert(Feature::kCudaBf16Header);
 }
 
+void InferForVariant(const Manifest& manifest, const Manifest& variant, Backend backend,
+                     std::set<Feature>& features) {
+  if (TakesElement(variant, ElementType::kDouble)) features.insert(Feature::kFloat64);
+  const auto infer = [&](const Implementations& implementations, const FileSet& files) {
+    const auto found = implementations.find(backend);
+    // What only some architectures need shows when they compile.
+    if (found == implementations.end() || found->second.is_library || found->second.codes.size() > 1) return;
+    const Code& code = found->second.codes.begin()->second;
+    if (backend == Backend::kCuda) {
+      InferForCuda(variant, code, files, features);
+    } else {
+      InferForOpenCl(variant, code, features);
+    }
+  };
+  infer(variant.implementations, manifest.files);
+  // The baseline is launched too.
+  if (variant.timing) infer(variant.timing->baseline, manifest.FilesOfBaseline());
+}
+
 }  // namespace
 
 std::vector<std::string> RequirementsOf(const Manifest& manifest, Backend backend) {
   std::set<Feature> features;
-  if (TakesElement(manifest, ElementType::kDouble)) features.insert(Feature::kFloat64);
-  const auto infer = [&](const Implementations& implementations, const FileSet& files) {
-    const auto found = implementations.find(backend);
-    if (found == implementations.end()) return;
-    if (backend == Backend::kCuda) {
-      InferForCuda(manifest, found->second, files, features);
-    } else {
-      InferForOpenCl(manifest, found->second, features);
-    }
-  };
-  infer(manifest.implementations, manifest.files);
-  // The baseline is launched too.
-  if (manifest.timing) infer(manifest.timing->baseline, manifest.FilesOfBaseline());
+  for (size_t i = 0; i < manifest.variant_count(); ++i)
+    InferForVariant(manifest, manifest.VariantAt(i), backend, features);
+  if (backend == Backend::kCuda && !manifest.sanitizers.empty()) features.insert(Feature::kComputeSanitizer);
 
   std::set<std::string> names(manifest.required_capabilities.begin(), manifest.required_capabilities.end());
   for (const Feature feature : features) names.emplace(NameOf(feature));

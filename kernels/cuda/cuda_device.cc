@@ -3,30 +3,15 @@
 #include <re2/re2.h>
 
 #include "base/files.h"
+#include "kernels/cuda/compiler.h"
 #include "kernels/cuda/cuda_launch.h"
 #include "kernels/cuda/cuda_memory.h"
-#include "kernels/cuda/nvrtc.h"
+#include "kernels/cuda/toolkit.h"
 
 namespace kernelgraph::kernels {
 namespace {
 
 constexpr size_t kMaxImageBytes = size_t{256} << 20;
-
-class CudaKernel : public Kernel {
- public:
-  CudaKernel(const TimedStream& stream, CudaOwned<CUmodule> module, CUfunction function)
-      : stream_(stream), module_(std::move(module)), function_(function) {}
-
-  absl::StatusOr<std::unique_ptr<Launch>> Bind(std::span<const Argument> arguments,
-                                               const Geometry& geometry) override {
-    return BindCudaLaunch(stream_, function_, arguments, geometry);
-  }
-
- private:
-  const TimedStream& stream_;
-  CudaOwned<CUmodule> module_;
-  CUfunction function_;
-};
 
 // Null if the image is at fault, which `log` then explains.
 absl::StatusOr<CudaOwned<CUmodule>> LoadModule(const std::string& image, std::string& log) {
@@ -46,6 +31,11 @@ absl::StatusOr<CudaOwned<CUmodule>> LoadModule(const std::string& image, std::st
   return CudaOwned<CUmodule>(module);
 }
 
+std::string WithoutSpaces(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
+
 // By its symbol, or else by the C++ name of exactly one function. Null if there is none.
 absl::StatusOr<CUfunction> FindFunction(CUmodule module, const std::string& name) {
   CUfunction found = nullptr;
@@ -62,7 +52,10 @@ absl::StatusOr<CUfunction> FindFunction(CUmodule module, const std::string& name
   for (CUfunction function : functions) {
     const char* symbol = nullptr;
     KG_CUDA(cuFuncGetName, &symbol, function);
-    if (Demangled(symbol).starts_with(name + "(")) symbols.emplace_back(symbol);
+    // A template's name comes after its return type.
+    const std::string plain = WithoutSpaces(Demangled(symbol));
+    const std::string wanted = WithoutSpaces(name) + "(";
+    if (plain.starts_with(name.ends_with('>') ? "void" + wanted : wanted)) symbols.emplace_back(symbol);
   }
   if (symbols.size() != 1) return nullptr;
   // An enumerated function may not be loaded yet; one that is asked for by name is.
@@ -89,14 +82,19 @@ class CudaDevice : public Device {
         stream_(std::move(stream)),
         info_(std::move(info)),
         cache_folder_(std::move(cache_folder)) {
-    info_.environment.compiler = nvrtc_.ok() ? (*nvrtc_)->version() : "no NVRTC";
+    info_.environment.compiler = compiler_.version();
+    if (compiler_.has_nvcc()) info_.claims.emplace_back("nvcc");
+    if (FindComputeSanitizer()) info_.claims.emplace_back("compute-sanitizer");
   }
 
   const DeviceInfo& info() const override { return info_; }
 
   absl::StatusOr<LoadedKernel> Load(const KernelSource& source) override {
+    if (source.is_library) return LoadLibrary(source);
     const bool is_prebuilt = source.path.ends_with(".ptx") || source.path.ends_with(".cubin");
-    KG_ASSIGN_OR_RETURN(CudaImage image, is_prebuilt ? ReadImage(source) : Compile(source));
+    KG_ASSIGN_OR_RETURN(CudaImage image, is_prebuilt
+                                             ? ReadImage(source)
+                                             : compiler_.Compile(source, info_.architecture, cache_folder_));
     LoadReport& report = image.report;
     if (report.outcome != LoadReport::Outcome::kLoaded) return LoadedKernel{report};
     KG_ASSIGN_OR_RETURN(CudaOwned<CUmodule> module, LoadModule(image.bytes, report.log));
@@ -112,7 +110,7 @@ class CudaDevice : public Device {
       KG_ASSIGN_OR_RETURN(report.declared, ParameterSizes(function));
     }
     KG_CUDA(cuFuncGetAttribute, &report.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
-    return LoadedKernel{report, std::make_unique<CudaKernel>(stream_, std::move(module), function)};
+    return LoadedKernel{report, KernelOfModule(stream_, std::move(module), function)};
   }
 
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t least_bytes) override {
@@ -134,18 +132,17 @@ class CudaDevice : public Device {
     return CudaImage{.symbol = source.entry, .bytes = std::move(bytes)};
   }
 
-  absl::StatusOr<CudaImage> Compile(const KernelSource& source) const {
-    if (nvrtc_.ok()) return (*nvrtc_)->Compile(source, info_.architecture, cache_folder_);
-    return Error(absl::StatusCode::kFailedPrecondition,
-                 "a .cu file needs NVRTC; set CUDA_HOME or KERNELGRAPH_NVRTC ({})",
-                 MessageOf(nvrtc_.status()));
+  absl::StatusOr<LoadedKernel> LoadLibrary(const KernelSource& source) {
+    KG_ASSIGN_OR_RETURN(std::unique_ptr<LibraryFunction> function, LibraryFunction::Open(source));
+    if (function == nullptr) return LoadedKernel{{LoadReport::Outcome::kNoEntryPoint}};
+    return LoadedKernel{{}, KernelOfLibrary(stream_, std::move(function))};
   }
 
   CUdevice device_;
   TimedStream stream_;
   DeviceInfo info_;
   std::filesystem::path cache_folder_;
-  absl::StatusOr<std::unique_ptr<Nvrtc>> nvrtc_ = Nvrtc::Open();
+  CudaCompiler compiler_;
 };
 
 absl::StatusOr<DeviceInfo> DescribeCuda(CUdevice device, const std::filesystem::path& library) {

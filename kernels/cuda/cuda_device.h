@@ -10,7 +10,7 @@
 namespace kernelgraph::kernels {
 
 // Opens a GPU through the driver API, which has to be that of CUDA 12.4 or later. It loads `.cu`
-// (through NVRTC, sought only then), `.ptx` and `.cubin`. Defined only under KERNELGRAPH_WITH_CUDA.
+// (see compiler.h), `.ptx`, `.cubin` and built libraries. Defined only under KERNELGRAPH_WITH_CUDA.
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t index, std::filesystem::path cache_folder);
 
 }  // namespace kernelgraph::kernels

@@ -1,69 +1,37 @@
 #include "kernels/cuda/cuda_launch.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cstring>
-#include <thread>
 
 #include "kernels/cuda/cuda_memory.h"
 
 namespace kernelgraph::kernels {
 namespace {
 
-absl::StatusOr<CudaOwned<CUevent>> CreateEvent() {
-  CUevent event = nullptr;
-  KG_CUDA(cuEventCreate, &event, CU_EVENT_DEFAULT);
-  return CudaOwned<CUevent>(event);
-}
+using Enqueue = TimedStream::Enqueue;
 
-// cuEventSynchronize() takes no deadline.
-absl::Status AwaitEvent(CUevent event, absl::Duration deadline) {
-  constexpr absl::Duration kSpinTime = absl::Milliseconds(2);
-  const auto started = std::chrono::steady_clock::now();
-  while (true) {
-    const absl::Duration waited = absl::FromChrono(std::chrono::steady_clock::now() - started);
-    const CUresult result = Cuda().cuEventQuery(event);
-    if (result != CUDA_ERROR_NOT_READY) return CudaStatus(result, "cuEventQuery");
-    if (waited > deadline) return absl::Status(kRanPastDeadline, "");
-    if (waited > kSpinTime) std::this_thread::sleep_for(std::chrono::microseconds(100));
-  }
-}
+// Ample for the host to enqueue a graph or a launch, and for one call of a wrapper that makes a few.
+constexpr absl::Duration kDelayForLaunch = absl::Microseconds(100);
+constexpr absl::Duration kDelayForCall = absl::Microseconds(25);
 
-class CudaLaunch : public Launch {
+// Some launches in a row, kept as a graph from one sample to the next.
+class RepeatedLaunch {
  public:
-  CudaLaunch(const TimedStream& stream, CUfunction function, std::span<const Argument> arguments,
-             const Geometry& geometry)
-      : stream_(stream), function_(function), geometry_(geometry), values_(arguments.size()) {
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      if (const auto* memory = static_cast<const CudaMemory*>(arguments[i].memory)) {
-        values_[i] = memory->address() + arguments[i].offset;
-      } else {
-        std::memcpy(&values_[i], arguments[i].scalar.data(), arguments[i].scalar.size());
-      }
-      pointers_.push_back(&values_[i]);
-    }
-  }
+  RepeatedLaunch(TimedStream& stream, Enqueue once) : stream_(stream), once_(std::move(once)) {}
 
-  absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) override {
-    if (repeats == 1) return stream_.Time([&] { return Enqueue(); }, deadline);
-    if (repeats != graph_repeats_) KG_RETURN_IF_ERROR(Capture(repeats));
-    return stream_.Time(
-        [&] { return CudaStatus(Cuda().cuGraphLaunch(graph_.get(), stream_.get()), "cuGraphLaunch"); },
-        deadline);
+  absl::StatusOr<absl::Duration> Time(int repeats, absl::Duration deadline) {
+    KG_RETURN_IF_ERROR(stream_.LoadOwnKernels());
+    if (repeats > 1 && repeats != graph_repeats_) KG_RETURN_IF_ERROR(Capture(repeats));
+    const Enqueue graph = [&] {
+      return CudaStatus(Cuda().cuGraphLaunch(graph_.get(), stream_.get()), "cuGraphLaunch");
+    };
+    KG_RETURN_IF_ERROR(stream_.EnqueueDelay(kDelayForLaunch));
+    return stream_.Time(repeats > 1 ? graph : once_, deadline);
   }
 
  private:
-  absl::Status Enqueue() {
-    const auto grid = [&](size_t axis) { return static_cast<unsigned>(geometry_.groups[axis]); };
-    const auto block = [&](size_t axis) { return static_cast<unsigned>(geometry_.group_size[axis]); };
-    KG_CUDA(cuLaunchKernel, function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
-            static_cast<unsigned>(geometry_.shared_bytes), stream_.get(), pointers_.data(), nullptr);
-    return absl::OkStatus();
-  }
-
   absl::Status Capture(int repeats) {
     KG_CUDA(cuStreamBeginCapture, stream_.get(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    for (int i = 0; i < repeats; ++i) KG_RETURN_IF_ERROR(Enqueue());
+    for (int i = 0; i < repeats; ++i) KG_RETURN_IF_ERROR(once_());
     CUgraph captured = nullptr;
     KG_CUDA(cuStreamEndCapture, stream_.get(), &captured);
     const CudaOwned<CUgraph> graph(captured);
@@ -74,53 +42,152 @@ class CudaLaunch : public Launch {
     return absl::OkStatus();
   }
 
-  const TimedStream& stream_;
-  CUfunction function_;
-  Geometry geometry_;
-  std::vector<uint64_t> values_;  // an address, or a scalar in its first bytes
-  std::vector<void*> pointers_;   // to each of those
+  TimedStream& stream_;
+  Enqueue once_;
   CudaOwned<CUgraphExec> graph_;
   int graph_repeats_ = 0;
 };
 
+absl::StatusOr<absl::Duration> TimeInTurn(const TimedStream& stream, const Enqueue& once, int repeats,
+                                          absl::Duration deadline) {
+  const auto all = [&] {
+    for (int i = 0; i < repeats; ++i) KG_RETURN_IF_ERROR(once());
+    return absl::OkStatus();
+  };
+  return stream.Time(all, deadline);
+}
+
+class ModuleLaunch : public Launch {
+ public:
+  ModuleLaunch(TimedStream& stream, CUfunction function, std::span<const Argument> arguments,
+               const Geometry& geometry)
+      : stream_(stream),
+        function_(function),
+        geometry_(geometry),
+        arguments_(PackedArguments::Of<CudaMemory>(arguments, nullptr)) {}
+
+  absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) override {
+    return TimeInTurn(
+        stream_, [this] { return EnqueueOnce(); }, repeats, deadline);
+  }
+
+  absl::StatusOr<absl::Duration> Time(int repeats, absl::Duration deadline) override {
+    return kernel_.Time(repeats, deadline);
+  }
+
+  absl::StatusOr<absl::Duration> TimeNothing(int repeats) override {
+    return nothing_.Time(repeats, absl::InfiniteDuration());
+  }
+
+ private:
+  absl::Status EnqueueOnce() {
+    const auto grid = [&](size_t axis) { return static_cast<unsigned>(geometry_.groups[axis]); };
+    const auto block = [&](size_t axis) { return static_cast<unsigned>(geometry_.group_size[axis]); };
+    KG_CUDA(cuLaunchKernel, function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
+            static_cast<unsigned>(geometry_.shared_bytes), stream_.get(), arguments_.pointers(), nullptr);
+    return absl::OkStatus();
+  }
+
+  TimedStream& stream_;
+  CUfunction function_;
+  Geometry geometry_;
+  PackedArguments arguments_;
+  RepeatedLaunch kernel_{stream_, [this] { return EnqueueOnce(); }};
+  RepeatedLaunch nothing_{stream_, [this] { return stream_.EnqueueEmptyKernel(); }};
+};
+
+class ModuleKernel : public Kernel {
+ public:
+  ModuleKernel(TimedStream& stream, CudaOwned<CUmodule> module, CUfunction function)
+      : stream_(stream), module_(std::move(module)), function_(function) {}
+
+  absl::StatusOr<std::unique_ptr<Launch>> Bind(std::span<const Argument> arguments,
+                                               const Geometry& geometry) override {
+    if (std::max({std::ranges::max(geometry.groups), std::ranges::max(geometry.group_size),
+                  geometry.shared_bytes}) > INT32_MAX) {
+      return absl::FailedPreconditionError("the launch is larger than CUDA allows");
+    }
+    // Past 48 KiB, static shared memory included, a function has to opt in.
+    int allowed_bytes = 0;
+    KG_CUDA(cuFuncGetAttribute, &allowed_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_);
+    if (static_cast<int>(geometry.shared_bytes) > allowed_bytes) {
+      KG_CUDA(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+              static_cast<int>(geometry.shared_bytes));
+    }
+    return std::make_unique<ModuleLaunch>(stream_, function_, arguments, geometry);
+  }
+
+ private:
+  TimedStream& stream_;
+  CudaOwned<CUmodule> module_;
+  CUfunction function_;
+};
+
+class WrapperLaunch : public Launch {
+ public:
+  WrapperLaunch(TimedStream& stream, const LibraryFunction& function, std::span<const Argument> arguments)
+      : stream_(stream),
+        function_(function),
+        arguments_(PackedArguments::Of<CudaMemory>(arguments, stream.get())) {}
+
+  absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) override {
+    const auto call = [this] {
+      function_.Call(arguments_);
+      return absl::OkStatus();
+    };
+    KG_ASSIGN_OR_RETURN(const absl::Duration time, TimeInTurn(stream_, call, repeats, deadline));
+    // It may have streams of its own.
+    KG_RETURN_IF_ERROR(CudaStatus(Cuda().cuCtxSynchronize(), "cuCtxSynchronize"));
+    return time;
+  }
+
+  absl::StatusOr<absl::Duration> Time(int repeats, absl::Duration deadline) override {
+    KG_RETURN_IF_ERROR(DelayFor(repeats));
+    return Run(repeats, deadline);
+  }
+
+  absl::StatusOr<absl::Duration> TimeNothing(int repeats) override {
+    KG_RETURN_IF_ERROR(DelayFor(repeats));
+    return TimeInTurn(
+        stream_, [this] { return stream_.EnqueueEmptyKernel(); }, repeats, absl::InfiniteDuration());
+  }
+
+  bool CallsHostCode() const override { return true; }
+
+ private:
+  absl::Status DelayFor(int repeats) {
+    KG_RETURN_IF_ERROR(stream_.LoadOwnKernels());
+    return stream_.EnqueueDelay(kDelayForLaunch + repeats * kDelayForCall);
+  }
+
+  TimedStream& stream_;
+  const LibraryFunction& function_;
+  PackedArguments arguments_;
+};
+
+class WrapperKernel : public Kernel {
+ public:
+  WrapperKernel(TimedStream& stream, std::unique_ptr<LibraryFunction> function)
+      : stream_(stream), function_(std::move(function)) {}
+
+  absl::StatusOr<std::unique_ptr<Launch>> Bind(std::span<const Argument> arguments,
+                                               const Geometry& /*geometry*/) override {
+    return std::make_unique<WrapperLaunch>(stream_, *function_, arguments);
+  }
+
+ private:
+  TimedStream& stream_;
+  std::unique_ptr<LibraryFunction> function_;
+};
+
 }  // namespace
 
-absl::StatusOr<TimedStream> TimedStream::Create() {
-  TimedStream timed;
-  CUstream stream = nullptr;
-  KG_CUDA(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-  timed.stream_.reset(stream);
-  KG_ASSIGN_OR_RETURN(timed.start_, CreateEvent());
-  KG_ASSIGN_OR_RETURN(timed.end_, CreateEvent());
-  return timed;
+std::unique_ptr<Kernel> KernelOfModule(TimedStream& stream, CudaOwned<CUmodule> module, CUfunction function) {
+  return std::make_unique<ModuleKernel>(stream, std::move(module), function);
 }
 
-absl::StatusOr<absl::Duration> TimedStream::Time(const std::function<absl::Status()>& enqueue,
-                                                 absl::Duration deadline) const {
-  KG_CUDA(cuEventRecord, start_.get(), get());
-  KG_RETURN_IF_ERROR(enqueue());
-  KG_CUDA(cuEventRecord, end_.get(), get());
-  KG_RETURN_IF_ERROR(AwaitEvent(end_.get(), deadline));
-  float milliseconds = 0;
-  KG_CUDA(cuEventElapsedTime, &milliseconds, start_.get(), end_.get());
-  return absl::Milliseconds(milliseconds);
-}
-
-absl::StatusOr<std::unique_ptr<Launch>> BindCudaLaunch(const TimedStream& stream, CUfunction function,
-                                                       std::span<const Argument> arguments,
-                                                       const Geometry& geometry) {
-  if (std::max({std::ranges::max(geometry.groups), std::ranges::max(geometry.group_size),
-                geometry.shared_bytes}) > INT32_MAX) {
-    return absl::FailedPreconditionError("the launch is larger than CUDA allows");
-  }
-  // Past 48 KiB, static shared memory included, a function has to opt in.
-  int allowed_bytes = 0;
-  KG_CUDA(cuFuncGetAttribute, &allowed_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
-  if (static_cast<int>(geometry.shared_bytes) > allowed_bytes) {
-    KG_CUDA(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-            static_cast<int>(geometry.shared_bytes));
-  }
-  return std::make_unique<CudaLaunch>(stream, function, arguments, geometry);
+std::unique_ptr<Kernel> KernelOfLibrary(TimedStream& stream, std::unique_ptr<LibraryFunction> function) {
+  return std::make_unique<WrapperKernel>(stream, std::move(function));
 }
 
 }  // namespace kernelgraph::kernels

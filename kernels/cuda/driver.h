@@ -21,7 +21,7 @@ namespace kernelgraph::kernels {
 // clang-format off
 #define KG_CUDA_FUNCTIONS(ENTRY)                                                                            \
   ENTRY(cuInit) ENTRY(cuDriverGetVersion) ENTRY(cuGetErrorName) ENTRY(cuDeviceGet) ENTRY(cuDeviceGetName)   \
-  ENTRY(cuDeviceGetAttribute) ENTRY(cuDevicePrimaryCtxRetain) ENTRY(cuCtxSetCurrent)                        \
+  ENTRY(cuDeviceGetAttribute) ENTRY(cuDevicePrimaryCtxRetain) ENTRY(cuCtxSetCurrent) ENTRY(cuCtxSynchronize) \
   ENTRY(cuModuleLoadDataEx) ENTRY(cuModuleUnload) ENTRY(cuModuleGetFunction)                                \
   ENTRY(cuModuleGetFunctionCount) ENTRY(cuModuleEnumerateFunctions) ENTRY(cuFuncGetName)                    \
   ENTRY(cuFuncGetAttribute) ENTRY(cuFuncSetAttribute) ENTRY(cuFuncGetParamInfo) ENTRY(cuLaunchKernel)       \

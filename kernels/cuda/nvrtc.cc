@@ -1,7 +1,6 @@
 #include "kernels/cuda/nvrtc.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <cxxabi.h>
 #include <nvrtc.h>
 #include <re2/re2.h>
 
@@ -11,9 +10,8 @@
 #include "base/embedded_file.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "kernels/device/compile_cache.h"
+#include "kernels/cuda/toolkit.h"
 #include "kernels/device/shared_library.h"
-#include "kernels/signature/definitions.h"
 
 namespace kernelgraph::kernels {
 
@@ -36,19 +34,6 @@ namespace {
 constexpr auto kStandardHeaders = std::to_array<const char*>(
     {"assert.h", "cassert", "float.h", "cfloat", "limits.h", "climits", "math.h", "cmath", "stddef.h",
      "cstddef", "stdint.h", "cstdint", "stdio.h", "cstdio", "cuda.h", "cuda_runtime.h"});
-
-// The mangled name of an instance of this holds the entry point's parameter types, as compiled.
-constexpr std::string_view kTypeWitness =
-    "template <typename Entry> __global__ void kernelgraph_witness() {}";
-
-std::vector<std::filesystem::path> ToolkitFolders() {
-  std::vector<std::filesystem::path> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* folder = std::getenv(variable)) folders.emplace_back(folder);
-  }
-  folders.emplace_back("/usr/local/cuda");
-  return folders;
-}
 
 std::vector<std::string> NvrtcNames() {
   if (const char* chosen = std::getenv("KERNELGRAPH_NVRTC")) return {chosen};
@@ -78,16 +63,6 @@ std::vector<std::string> ToolkitIncludeOptions(const std::filesystem::path& libr
   return {};
 }
 
-// From "void kernelgraph_witness<void (*)(float const*, int)>()".
-absl::StatusOr<Signature> WitnessedSignature(const std::string& witness) {
-  std::string types;
-  if (!RE2::PartialMatch(Demangled(witness), R"(\(\*\)(\(.*\)).*>\(\)$)", &types)) {
-    return Error(absl::StatusCode::kInternal, "cannot read the parameter types in {}", witness);
-  }
-  const std::vector<Definition> definitions = FindDefinitions("entry" + types + "{}");
-  return definitions.empty() ? Signature() : definitions[0].signature;
-}
-
 }  // namespace
 
 struct Nvrtc::Library {
@@ -104,10 +79,8 @@ struct Nvrtc::Library {
 
   std::vector<std::string> OptionsFor(const KernelSource& source, std::string_view architecture) const {
     std::vector<std::string> options = source.options;
-    const auto names_target = [](const std::string& option) {
-      return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
-    };
-    if (std::ranges::none_of(options, names_target)) options.push_back(fmt::format("-arch={}", architecture));
+    if (std::ranges::none_of(options, NamesArchitecture))
+      options.push_back(fmt::format("-arch={}", architecture));
     options.emplace_back("-I.");
     options.insert(options.end(), include_options.begin(), include_options.end());
     return options;
@@ -147,7 +120,7 @@ struct Nvrtc::Library {
     return bytes;
   }
 
-  // Gives the entry point's symbol, the witness's and the image, on a line each; or else `failure`.
+  // A BuildImage.
   absl::StatusOr<std::string> Build(const KernelSource& source, std::string_view architecture,
                                     LoadReport& failure) const {
     const std::string text = fmt::format("#include \"{}\"\n{}\n", source.path, kTypeWitness);
@@ -205,27 +178,8 @@ absl::StatusOr<CudaImage> Nvrtc::Compile(const KernelSource& source, std::string
                                          const std::filesystem::path& cache_folder) const {
   const CacheEntry cached(cache_folder, fmt::format("{} {} {}", version(), library_->file_name, architecture),
                           source);
-  CudaImage image;
-  std::optional<std::string> built = cached.Load();
-  if (!built) {
-    KG_ASSIGN_OR_RETURN(built, library_->Build(source, architecture, image.report));
-    if (image.report.outcome != LoadReport::Outcome::kLoaded) return image;
-    cached.Store(*built);
-  }
-  const size_t first_end = built->find('\n');
-  const size_t second_end = built->find('\n', first_end + 1);
-  image.symbol = built->substr(0, first_end);
-  image.bytes = built->substr(second_end + 1);
-  KG_ASSIGN_OR_RETURN(image.report.declared,
-                      WitnessedSignature(built->substr(first_end + 1, second_end - first_end - 1)));
-  return image;
-}
-
-std::string Demangled(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return name != nullptr ? name.get() : symbol;
+  return CachedImage(cached,
+                     [&](LoadReport& failure) { return library_->Build(source, architecture, failure); });
 }
 
 }  // namespace kernelgraph::kernels

@@ -7,15 +7,9 @@
 #include <memory>
 #include <string>
 
-#include "kernels/device/device.h"
+#include "kernels/cuda/image.h"
 
 namespace kernelgraph::kernels {
-
-struct CudaImage {
-  LoadReport report;  // its parameters have types, but no names
-  std::string symbol;
-  std::string bytes;  // a cubin, or PTX if the options ask for a virtual architecture
-};
 
 class Nvrtc {
  public:
@@ -39,8 +33,5 @@ class Nvrtc {
 
   std::unique_ptr<Library> library_;
 };
-
-// "ns::scale(float const*, int)" for a mangled name; any other comes back as it is.
-std::string Demangled(const std::string& symbol);
 
 }  // namespace kernelgraph::kernels

@@ -40,12 +40,13 @@ class Memory {
   virtual absl::Status Read(size_t offset, std::span<char> bytes) = 0;
 };
 
-// A scalar, a buffer, or (with only a size) OpenCL local memory.
+// A scalar, a buffer, a null pointer, or (with only a size) OpenCL local memory.
 struct Argument {
   std::string_view scalar;
   Memory* memory = nullptr;
   size_t offset = 0;  // a multiple of 4,096 on a device without guard pages
   size_t size_bytes = 0;
+  bool is_null = false;
 };
 
 // A kernel with its arguments, whose memory and scalars have to outlive it.
@@ -55,6 +56,14 @@ class Launch {
 
   // Runs it `repeats` times and waits. Gives the time of them all, by the device's clock.
   virtual absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) = 0;
+  // As Run(), with whatever more it takes to keep the host's delays out of the time.
+  virtual absl::StatusOr<absl::Duration> Time(int repeats, absl::Duration deadline) {
+    return Run(repeats, deadline);
+  }
+  // What Time() would give for a kernel that does nothing. Zero if the clock sees only kernels.
+  virtual absl::StatusOr<absl::Duration> TimeNothing(int /*repeats*/) { return absl::ZeroDuration(); }
+  // Whether it runs the user's code on the calling thread, and so cannot keep its own deadline.
+  virtual bool CallsHostCode() const { return false; }
 };
 
 class Kernel {
@@ -72,10 +81,13 @@ struct KernelSource {
   // Of the source and all that it includes; it keys the caches.
   std::string digest;
   Signature promised;
+  // `path` is a built library, to be loaded after its `companions`, and `entry` a C function there.
+  bool is_library = false;
+  std::vector<std::string> companions;
 };
 
 struct LoadReport {
-  enum class Outcome : uint8_t { kLoaded, kCompileError, kNoEntryPoint };
+  enum class Outcome : uint8_t { kLoaded, kCompileError, kNoEntryPoint, kNeedsNvcc };
 
   Outcome outcome = Outcome::kLoaded;
   std::string log;

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/device/stopwatch.h"
 
 namespace kernelgraph::kernels {
 
@@ -33,6 +34,12 @@ absl::Status HostMemory::Write(size_t offset, std::string_view bytes) {
 absl::Status HostMemory::Read(size_t offset, std::span<char> bytes) {
   std::copy_n(data_ + offset, bytes.size(), bytes.data());
   return absl::OkStatus();
+}
+
+absl::StatusOr<absl::Duration> HostMemoryDevice::Copy(Memory& from, Memory& to, size_t bytes) {
+  const Stopwatch stopwatch;
+  KG_RETURN_IF_ERROR(to.Write(0, {static_cast<HostMemory&>(from).data(), bytes}));
+  return stopwatch.Elapsed();
 }
 
 }  // namespace kernelgraph::kernels

@@ -20,6 +20,7 @@ class HostMemory : public Memory {
   ~HostMemory() override;
 
   char* data() const { return data_; }
+  uint64_t address() const { return reinterpret_cast<uintptr_t>(data_); }
   // Whether `address` is in it or in its unmapped pages. Safe in a signal handler.
   bool Surrounds(const char* address) const {
     return address >= data_ - reach_ && address < data_ + size_ + reach_;
@@ -35,6 +36,15 @@ class HostMemory : public Memory {
   char* data_;
   size_t size_;
   size_t reach_;
+};
+
+// A device whose memory is this process's.
+class HostMemoryDevice : public Device {
+ public:
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t least_bytes) override {
+    return HostMemory::Map(least_bytes);
+  }
+  absl::StatusOr<absl::Duration> Copy(Memory& from, Memory& to, size_t bytes) override;
 };
 
 constexpr size_t RoundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }

@@ -46,10 +46,14 @@ LaunchRule RenumberedLaunch(LaunchRule launch, std::span<const size_t> indices) 
   return launch;
 }
 
-}  // namespace
-
-absl::StatusOr<Manifest> WithBaselineFrom(Manifest current, const Manifest& older) {
-  if (!current.timing) return Incomparable(current, "its manifest has no `timing`");
+absl::Status SetBaselineOfVariant(Manifest& current, const Manifest& all_older) {
+  size_t match = 0;
+  while (!std::ranges::is_permutation(all_older.VariantAt(match).bindings, current.bindings)) {
+    if (++match < all_older.variant_count()) continue;
+    return Incomparable(current, current.bindings.empty() ? "it had `variants`"
+                                                          : "it had no variant " + current.variant_name());
+  }
+  const Manifest& older = all_older.VariantAt(match);
   if (FirstDifference(current.signature(), older.signature())) {
     return Incomparable(current, fmt::format("it takes ({}) but took ({})", ToString(current.signature()),
                                              ToString(older.signature())));
@@ -68,6 +72,15 @@ absl::StatusOr<Manifest> WithBaselineFrom(Manifest current, const Manifest& olde
     implementation.launch = RenumberedLaunch(implementation.launch, indices);
 
   current.timing->baseline = std::move(baseline);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Manifest> WithBaselineFrom(Manifest current, const Manifest& older) {
+  if (!current.timing) return Incomparable(current, "its manifest has no `timing`");
+  KG_RETURN_IF_ERROR(SetBaselineOfVariant(current, older));
+  for (Manifest& variant : current.other_variants) KG_RETURN_IF_ERROR(SetBaselineOfVariant(variant, older));
   current.timing->baseline_files = older.files;
   current.baseline_revision = older.revision;
   return current;

@@ -12,7 +12,8 @@ namespace kernelgraph::kernels {
 // Both kernels get the arguments that `current` describes. A back end that `older` lacks has no baseline.
 //
 // FailedPrecondition if the two cannot be compared: `current` has no `timing`, they differ in signature
-// or size names, they have no back end in common, or `older` needs a longer buffer at a timed size.
+// or size names, `older` lacks a variant, they have no back end in common, or `older` needs a longer buffer
+// at a timed size.
 absl::StatusOr<Manifest> WithBaselineFrom(Manifest current, const Manifest& older);
 
 }  // namespace kernelgraph::kernels

@@ -1,6 +1,7 @@
 #include "kernels/manifest/expression.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <tao/pegtl.hpp>
 
@@ -37,7 +38,9 @@ struct Factor
           peg::sor<Integer, peg::seq<Sign<'('>, Sum, Sign<')'>>, Then<Operation::kSubtract, Minus, Factor>,
                    Call<Operation::kCeilDiv, TAO_PEGTL_KEYWORD("ceil_div")>,
                    Call<Operation::kMin, TAO_PEGTL_KEYWORD("min")>,
-                   Call<Operation::kMax, TAO_PEGTL_KEYWORD("max")>, SizeName>,
+                   Call<Operation::kMax, TAO_PEGTL_KEYWORD("max")>,
+                   Then<Operation::kNextPow2, TAO_PEGTL_KEYWORD("next_pow2"), Sign<'('>, Sum, Sign<')'>>,
+                   SizeName>,
           peg::space> {};
 struct Product : peg::seq<Factor, peg::star<peg::sor<Then<Operation::kMultiply, Sign<'*'>, Factor>,
                                                      Then<Operation::kDivide, Sign<'/'>, Factor>,
@@ -109,6 +112,7 @@ std::optional<int64_t> Apply(Operation operation, int64_t left, int64_t right) {
     case Operation::kCeilDiv: result = wide / right + (wide % right != 0 && (left < 0) == (right < 0) ? 1 : 0); break;
     case Operation::kMin: result = std::min(left, right); break;
     case Operation::kMax: result = std::max(left, right); break;
+    case Operation::kNextPow2: result = std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(right, 1))); break;
     case Operation::kConstant: case Operation::kSize: break;
   }  // clang-format on
   if (result < INT64_MIN || result > INT64_MAX) return std::nullopt;
@@ -132,7 +136,8 @@ absl::StatusOr<Expression> Expression::Parse(std::string_view text, std::span<co
   peg::memory_input input(text.data(), text.size(), "");
   if (!peg::parse<peg::seq<grammar::Sum, peg::eof>, grammar::Emit>(input, output)) {
     return expression.ErrorHere(
-        "is not an expression of integers, sizes, + - * / %, ceil_div(A, B), min(A, B) and max(A, B)");
+        "is not an expression of integers, sizes, + - * / %, ceil_div(A, B), min(A, B), max(A, B) and "
+        "next_pow2(A)");
   }
   if (!output.complaint.empty()) return expression.ErrorHere(output.complaint);
   expression.steps_ = std::move(output.steps);
@@ -147,7 +152,7 @@ absl::StatusOr<int64_t> Expression::Evaluate(const Sizes& sizes) const {
       continue;
     }
     const int64_t right = stack.back();
-    stack.pop_back();
+    if (operation != Operation::kNextPow2) stack.pop_back();
     const bool divides = operation >= Operation::kDivide && operation <= Operation::kCeilDiv;
     if (divides && right == 0) return ErrorHere("divides by zero");
     const std::optional<int64_t> result = Apply(operation, stack.back(), right);

@@ -19,8 +19,8 @@ using Sizes = std::vector<int64_t>;
 
 inline constexpr size_t kMaxExpressionBytes = 1000;
 
-// Integers, size names, `+ - * / %`, parentheses, `ceil_div`, `min` and `max`, in checked 64-bit
-// arithmetic that rounds as C does. Errors, of evaluation too, are placed in the manifest.
+// Integers, size names, `+ - * / %`, parentheses, `ceil_div`, `min`, `max` and `next_pow2`, in checked
+// 64-bit arithmetic that rounds as C does. Errors, of evaluation too, are placed in the manifest.
 class Expression {
  public:
   // Evaluates to `value`.
@@ -52,7 +52,8 @@ class Expression {
       kRemainder,
       kCeilDiv,
       kMin,
-      kMax
+      kMax,
+      kNextPow2,  // the only one with a single operand
     };
     Kind kind = Kind::kConstant;
     int64_t operand = 0;  // the constant, or the index of the size

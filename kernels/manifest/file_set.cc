@@ -1,5 +1,7 @@
 #include "kernels/manifest/file_set.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
@@ -14,18 +16,6 @@ namespace kernelgraph::kernels {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string WithUnixLineEnds(std::string_view text) {
-  std::string result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\r') {
-      result += text[i];
-    } else if (text.substr(i + 1, 1) != "\n") {
-      result += '\n';
-    }
-  }
-  return result;
-}
 
 absl::StatusOr<std::string> RelativePath(const YamlNode& name) {
   KG_ASSIGN_OR_RETURN(const std::string text, name.AsText());
@@ -102,6 +92,21 @@ absl::StatusOr<std::string> FileSet::AddSource(const YamlNode& name, std::span<c
   return path;
 }
 
+absl::StatusOr<bool> FileSet::AddIfPresent(const std::string& path, const YamlNode& place,
+                                           const FetchFile& fetch) {
+  const absl::Status fetched = Fetch(path, fetch);
+  if (fetched.ok() || absl::IsNotFound(fetched)) return fetched.ok();
+  return place.ErrorHere(fmt::format("{} {}", Quoted(path), MessageOf(fetched)));
+}
+
+absl::Status FileSet::DecodeIfScript(const std::string& path) {
+  std::string& bytes = contents_.at(path);
+  if (!bytes.starts_with("#!") && !RE2::PartialMatch(path, R"(\.(py|sh|jl|[rR]|m?js|rb|pl|lua)$)"))
+    return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(bytes, DecodeSource(path, bytes));
+  return absl::OkStatus();
+}
+
 absl::Status FileSet::Fetch(const std::string& path, const FetchFile& fetch) {
   if (contents_.contains(path)) return absl::OkStatus();
   absl::StatusOr<std::string> bytes = fetch(path);
@@ -148,9 +153,9 @@ absl::Status FileSet::Follow(const std::string& path, Search& search) {
 
 absl::StatusOr<std::string> DecodeSource(std::string_view file, std::string_view bytes) {
   const absl::StatusOr<std::string> text = DecodeText(file, bytes);
-  if (text.ok()) return WithUnixLineEnds(*text);
+  if (text.ok()) return WithLineFeeds(*text);
   if (bytes.find('\0') != std::string_view::npos) return text.status();
-  return WithUnixLineEnds(bytes);
+  return WithLineFeeds(bytes);
 }
 
 std::vector<std::string> IncludeFolders(std::span<const std::string> options) {

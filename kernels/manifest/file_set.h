@@ -43,6 +43,11 @@ class FileSet {
   absl::StatusOr<std::string> AddBinary(const YamlNode& name, const FetchFile& fetch);
   absl::StatusOr<std::string> AddSource(const YamlNode& name, std::span<const std::string> options,
                                         const FetchFile& fetch);
+  // Adds the file at `path`, which is in normal form, and says whether there is one. Errors are put at
+  // `place`.
+  absl::StatusOr<bool> AddIfPresent(const std::string& path, const YamlNode& place, const FetchFile& fetch);
+  // Makes an added file read like a source, if its name or its `#!` shows that it is text.
+  absl::Status DecodeIfScript(const std::string& path);
 
  private:
   struct Search;

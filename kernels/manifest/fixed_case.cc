@@ -22,14 +22,13 @@ absl::StatusOr<Number> ReadElement(const YamlNode& node, ElementType type) {
 absl::StatusOr<Array> ReadNpy(const YamlNode& name, ElementType type, const FetchFile& fetch,
                               FileSet& files) {
   KG_ASSIGN_OR_RETURN(const std::string path, files.AddBinary(name, fetch));
-  const absl::StatusOr<Array> array = ParseNpy(files.contents().at(path));
-  if (!array.ok()) return name.ErrorHere(fmt::format("{} {}", Quoted(path), MessageOf(array.status())));
-  for (size_t i = 0; array->type() != type && i < array->length(); ++i) {
-    if (CanHold(type, array->Exact(i))) continue;
-    return name.ErrorHere(fmt::format("element {} of {} is {}, which does not fit in {}", i, Quoted(path),
-                                      array->TextAt(i), NameOf(type)));
+  const absl::StatusOr<NpyArray> read = ParseNpy(files.contents().at(path));
+  if (!read.ok()) return name.ErrorHere(fmt::format("{} {}", Quoted(path), MessageOf(read.status())));
+  if (const std::optional<size_t> at = read->values.FirstMisfit(type)) {
+    return name.ErrorHere(fmt::format("element {} of {} is {}, which does not fit in {}", *at, Quoted(path),
+                                      read->values.TextAt(*at), NameOf(type)));
   }
-  return array->As(type);
+  return read->values.As(type);
 }
 
 absl::StatusOr<FixedCase::Values> ReadCaseValues(const YamlNode& node, ElementType type, size_t length,

@@ -8,8 +8,8 @@
 
 namespace kernelgraph::kernels {
 
-// Reads `cuda`, `opencl`, `entry`, `options` and `launch` of `node`, and adds the sources to
-// `manifest`. `node` is the manifest's `root`, or a baseline, which takes what it lacks from there.
+// Reads `cuda`, `opencl`, `library`, `entry`, `call`, `options` and `launch` of `node`, and adds the files
+// to `manifest`. `node` is the manifest's `root`, or a baseline, which takes what it lacks from there.
 absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const YamlNode& root,
                                                     const FetchFile& fetch, Manifest& manifest);
 

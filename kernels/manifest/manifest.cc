@@ -6,10 +6,12 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/command.h"
 #include "kernels/manifest/fixed_case.h"
 #include "kernels/manifest/implementation.h"
 #include "kernels/manifest/revision.h"
 #include "kernels/manifest/shape.h"
+#include "kernels/manifest/variants.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
@@ -22,7 +24,8 @@ constexpr double kMaxDeadlineSeconds = 86'400;
 
 // Inside {...} or [...], YAML cuts `min(a, b)` at its comma, and what follows would only puzzle.
 absl::Status RefuseCutCalls(const YamlNode& node) {
-  if (node.key() == "safety_notes" || node.key() == "options" || node.key() == "tags")
+  if (node.key() == "safety_notes" || node.key() == "options" || node.key() == "tags" ||
+      node.key() == "command")
     return absl::OkStatus();
   if (std::ranges::count(node.text(), '(') > std::ranges::count(node.text(), ')')) {
     return node.ErrorHere(fmt::format(
@@ -41,10 +44,11 @@ absl::Status CheckOutline(const YamlNode& root) {
         fmt::format("expected the schema {}, found {}", kManifestSchema, Quoted(schema->text())));
   }
   KG_RETURN_IF_ERROR(RefuseCutCalls(root));
-  return root.ExpectKeys({"schema",  "kernel",   "entry",     "cuda",     "opencl",         "reference",
-                          "sizes",   "params",   "launch",    "timing",   "min_work_items", "safety_notes",
-                          "options", "requires", "tolerance", "deadline", "memory_limit",   "deterministic",
-                          "cases",   "hosts",    "tags"});
+  return root.ExpectKeys({"schema",    "kernel",   "entry",     "cuda",     "opencl",         "reference",
+                          "sizes",     "params",   "launch",    "timing",   "min_work_items", "safety_notes",
+                          "options",   "requires", "tolerance", "deadline", "memory_limit",   "deterministic",
+                          "cases",     "hosts",    "tags",      "library",  "call",           "variants",
+                          "generator", "sanitize", "covers"});
 }
 
 absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
@@ -52,6 +56,7 @@ absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
   KG_ASSIGN_OR_RETURN(manifest.kernel, kernel->AsText());
   for (const auto& [key, texts] : {std::pair{"hosts", &manifest.hosts},
                                    {"tags", &manifest.tags},
+                                   {"covers", &manifest.covers},
                                    {"requires", &manifest.required_capabilities}}) {
     if (const YamlNode* node = root.Get(key)) {
       KG_ASSIGN_OR_RETURN(*texts, node->AsTexts());
@@ -141,9 +146,9 @@ absl::Status ReadParameters(const YamlNode& root, Manifest& manifest) {
     if (std::ranges::count(manifest.parameters, parameter.name, &Parameter::name) > 0) {
       return node.ErrorHere(fmt::format("two parameters are called `{}`", parameter.name));
     }
-    // Only fixed cases, which are all that runs without a reference, could give it one.
-    if (manifest.reference && parameter.role == Role::kScalar && !parameter.value &&
-        parameter.fills.empty()) {
+    // Only a generator or fixed cases, which are all that runs without a reference, could give it one.
+    if (manifest.reference && manifest.generator_command.empty() && parameter.role == Role::kScalar &&
+        !parameter.value && parameter.fills.empty()) {
       return node.ErrorHere(
           fmt::format("the scalar `{}` needs a size of that name, a `value` or a `fill`", parameter.name));
     }
@@ -188,10 +193,27 @@ absl::StatusOr<TimingRule> ReadTiming(const YamlNode& node, const YamlNode& root
     if (!timing.cold_cache && cache->text() != "warm") return cache->ErrorHere("expected `warm` or `cold`");
   }
   if (const YamlNode* baseline = node.Get("baseline")) {
-    KG_RETURN_IF_ERROR(baseline->ExpectKeys({"cuda", "opencl", "entry", "launch", "options"}));
+    KG_RETURN_IF_ERROR(
+        baseline->ExpectKeys({"cuda", "opencl", "entry", "launch", "options", "library", "call"}));
     KG_ASSIGN_OR_RETURN(timing.baseline, ReadImplementations(*baseline, root, fetch, manifest));
   }
   return timing;
+}
+
+absl::Status ReadSanitizers(const YamlNode& root, Manifest& manifest) {
+  constexpr auto kTools = std::to_array<std::string_view>({"memcheck", "racecheck", "synccheck"});
+  const YamlNode* node = root.Get("sanitize");
+  if (node == nullptr) return absl::OkStatus();
+  if (!manifest.implementations.contains(Backend::kCuda))
+    return node->ErrorHere("`sanitize` is for CUDA kernels only");
+  for (const YamlNode& item : node->AsItems()) {
+    KG_ASSIGN_OR_RETURN(const std::string tool, item.AsText());
+    if (std::ranges::count(kTools, tool) == 0)
+      return item.ErrorHere(
+          fmt::format("unknown tool {}; did you mean `{}`?", Quoted(tool), Nearest(tool, kTools)));
+    if (std::ranges::count(manifest.sanitizers, tool) == 0) manifest.sanitizers.push_back(tool);
+  }
+  return absl::OkStatus();
 }
 
 // Finds most faults of arithmetic, and sizes past the memory limit, before anything is compiled.
@@ -209,7 +231,28 @@ absl::Status CheckExtremes(const Manifest& manifest) {
   return absl::OkStatus();
 }
 
+absl::Status ReadVariant(const YamlNode& root, const FetchFile& fetch, Manifest& manifest) {
+  KG_RETURN_IF_ERROR(ReadFacts(root, manifest));
+  KG_RETURN_IF_ERROR(ReadLimits(root, manifest));
+  KG_RETURN_IF_ERROR(ReadSizeRanges(root, manifest));
+  KG_RETURN_IF_ERROR(ReadReferenceAndGenerator(root, fetch, manifest));
+  KG_RETURN_IF_ERROR(ReadParameters(root, manifest));
+  KG_ASSIGN_OR_RETURN(manifest.implementations, ReadImplementations(root, root, fetch, manifest));
+  KG_RETURN_IF_ERROR(ReadSanitizers(root, manifest));
+  KG_RETURN_IF_ERROR(ReadCases(root, fetch, manifest));
+  if (const YamlNode* timing = root.Get("timing")) {
+    KG_ASSIGN_OR_RETURN(manifest.timing, ReadTiming(*timing, root, fetch, manifest));
+  }
+  return CheckExtremes(manifest);
+}
+
 }  // namespace
+
+std::string Manifest::variant_name() const {
+  std::vector<std::string> pairs;
+  for (const auto& [variable, value] : bindings) pairs.push_back(fmt::format("{}={}", variable, value));
+  return Join(pairs, " ");
+}
 
 Signature Manifest::signature() const {
   Signature signature;
@@ -226,20 +269,23 @@ std::string Manifest::Describe(const Sizes& sizes, std::string_view separator) c
 absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view bytes, const FetchFile& fetch) {
   KG_ASSIGN_OR_RETURN(const YamlNode root, YamlNode::Parse(name, bytes));
   KG_RETURN_IF_ERROR(CheckOutline(root));
-  Manifest manifest{.name = std::string(name)};
-  KG_RETURN_IF_ERROR(ReadFacts(root, manifest));
-  KG_RETURN_IF_ERROR(ReadLimits(root, manifest));
-  KG_RETURN_IF_ERROR(ReadSizeRanges(root, manifest));
-  if (const YamlNode* reference = root.Get("reference")) {
-    KG_ASSIGN_OR_RETURN(manifest.reference, manifest.files.AddSource(*reference, {}, fetch));
+  KG_ASSIGN_OR_RETURN(const std::vector<Bindings> all_bindings, ReadVariants(root));
+  std::vector<Manifest> variants;
+  FileSet files;
+  bool has_outside_sources = false;
+  for (const Bindings& bindings : all_bindings) {
+    KG_ASSIGN_OR_RETURN(const YamlNode text, ManifestOfVariant(root, bindings));
+    Manifest& variant = variants.emplace_back(Manifest{.name = std::string(name), .bindings = bindings});
+    std::swap(files, variant.files);
+    KG_RETURN_IF_ERROR(ReadVariant(text, fetch, variant));
+    std::swap(files, variant.files);
+    has_outside_sources |= variant.has_outside_sources;
   }
-  KG_RETURN_IF_ERROR(ReadParameters(root, manifest));
-  KG_ASSIGN_OR_RETURN(manifest.implementations, ReadImplementations(root, root, fetch, manifest));
-  KG_RETURN_IF_ERROR(ReadCases(root, fetch, manifest));
-  if (const YamlNode* timing = root.Get("timing")) {
-    KG_ASSIGN_OR_RETURN(manifest.timing, ReadTiming(*timing, root, fetch, manifest));
-  }
-  KG_RETURN_IF_ERROR(CheckExtremes(manifest));
+  Manifest manifest = std::move(variants.front());
+  manifest.other_variants.assign(std::move_iterator(variants.begin() + 1),
+                                 std::move_iterator(variants.end()));
+  manifest.files = std::move(files);
+  manifest.has_outside_sources = has_outside_sources;
   manifest.revision = RevisionOf(root, manifest.files);
   return manifest;
 }

@@ -32,13 +32,32 @@ struct LaunchRule {
   Expression shared_bytes;
 };
 
+// What is compiled or loaded on devices of some architecture.
+struct Code {
+  std::string source;  // a path in Manifest::files
+  std::vector<std::string> options;
+  // Of a library: the paths of those beside it that it links to, each after all that it needs.
+  std::vector<std::string> companions;
+};
+
 // A kernel for one back end.
 struct Implementation {
-  std::string source;  // a path in Manifest::files
+  // By the least CUDA architecture that takes it: 90 for sm_90, and 0 for any. Never empty.
+  std::map<int, Code> codes;
   std::string entry;
-  std::vector<std::string> options;
+  // Its code is a built library, and `entry` a C function there, which does its own launching.
+  bool is_library = false;
   LaunchRule launch;
+
+  // For a DeviceInfo::architecture; null if all its codes need a later one.
+  const Code* CodeFor(std::string_view architecture) const;
 };
+
+// A program and its arguments, run in the manifest's folder.
+using CommandLine = std::vector<std::string>;
+
+// The values of one variant, by name, in the manifest's order.
+using Bindings = std::vector<std::pair<std::string, std::string>>;
 
 using Implementations = std::map<Backend, Implementation>;
 
@@ -71,16 +90,24 @@ struct Manifest {
   std::string revision;
   // Of the older manifest that is its timing baseline; otherwise empty. See baseline.h.
   std::string baseline_revision;
+  std::string contract;  // "FILE#NAME" from the manifest's folder, or empty
+  // It uses files of the host's that its revision does not cover.
+  bool has_outside_sources = false;
 
   std::vector<std::string> hosts;
   std::vector<std::string> tags;
   std::vector<std::string> required_capabilities;
+  std::vector<std::string> covers;  // kernel functions that it proves besides its entry points
   std::string safety_notes;
   int64_t min_work_items = 1;
 
   Implementations implementations;  // at least one
-  // A path in `files`. Without one, every fixed case states what it expects, and no other is run.
+  // A path in `files`, or the command's text. Without one, every fixed case states what it expects,
+  // and no other is run.
   std::optional<std::string> reference;
+  CommandLine reference_command;        // empty for a reference in C or C++
+  CommandLine generator_command;        // may be empty
+  std::vector<std::string> sanitizers;  // tools of compute-sanitizer
   std::vector<Parameter> parameters;
   std::vector<std::string> size_names;
   std::vector<SizeRange> size_ranges;
@@ -93,6 +120,16 @@ struct Manifest {
   Problem sizes_place;                                    // for errors that no single size causes
 
   FileSet files;
+
+  // With `variants`, the fields above describe the first, and the others follow here without files.
+  Bindings bindings;
+  std::vector<Manifest> other_variants;
+
+  size_t variant_count() const { return 1 + other_variants.size(); }
+  // Its `files` may be empty.
+  const Manifest& VariantAt(size_t index) const { return index == 0 ? *this : other_variants[index - 1]; }
+  // "T=half BLOCK=256"; empty without `variants`.
+  std::string variant_name() const;
 
   // As the manifest spells it; ToString() gives its text.
   Signature signature() const;

@@ -16,8 +16,10 @@ namespace {
 using SizeNames = std::span<const std::string>;
 
 // In the order of Fill::Kind.
-constexpr std::array<std::string_view, 5> kFillNames = {"normal", "uniform", "bits", "choice", "zero"};
+constexpr auto kFillNames =
+    std::to_array<std::string_view>({"normal", "uniform", "bits", "choice", "zero", "distinct", "ascending"});
 constexpr int64_t kMaxAlignmentBytes = 4096;
+constexpr size_t kMaxShapeAxes = 16;
 
 // Splits at the commas that are outside parentheses.
 std::vector<std::string_view> SplitArguments(std::string_view text) {
@@ -35,6 +37,24 @@ std::vector<std::string_view> SplitArguments(std::string_view text) {
   return arguments;
 }
 
+absl::Status CheckFill(const Fill& fill, const YamlNode& node, ElementType element) {
+  using enum Fill::Kind;
+  const std::string_view name = kFillNames[static_cast<size_t>(fill.kind)];
+  const size_t count = fill.arguments.size();
+  const bool may_have_range = fill.kind == kDistinct || fill.kind == kAscending;
+  if (fill.kind == kUniform || (may_have_range && count > 0)) {
+    if (count != 2) return node.ErrorHere(fmt::format("expected {}(LOW, HIGH)", name));
+  } else if (fill.kind == kChoice) {
+    if (count == 0) return node.ErrorHere("expected choice(A, B, ...)");
+  } else if (count > 0) {
+    return node.ErrorHere(fmt::format("`{}` takes no arguments", name));
+  }
+  if ((fill.kind == kBits || fill.kind == kDistinct) && IsFloat(element))
+    return node.ErrorHere(fmt::format("`{}` is for integers only", name));
+  if (fill.kind == kNormal && !IsFloat(element)) return node.ErrorHere("`normal` is for floats only");
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Fill> ReadFill(const YamlNode& node, ElementType element, SizeNames size_names) {
   KG_ASSIGN_OR_RETURN(const std::string text, node.AsText());
   const size_t open = text.find('(');
@@ -44,7 +64,7 @@ absl::StatusOr<Fill> ReadFill(const YamlNode& node, ElementType element, SizeNam
     return node.ErrorHere(
         fmt::format("unknown fill {}; did you mean `{}`?", Quoted(name), Nearest(name, kFillNames)));
   }
-  Fill fill{.kind = static_cast<Fill::Kind>(known - kFillNames.begin())};
+  Fill fill{.kind = static_cast<Fill::Kind>(known - kFillNames.begin()), .place = node.ProblemHere("")};
   if (open != std::string::npos) {
     if (!text.ends_with(')')) return node.ErrorHere("expected `)` at the end of the fill");
     for (const std::string_view argument :
@@ -53,15 +73,7 @@ absl::StatusOr<Fill> ReadFill(const YamlNode& node, ElementType element, SizeNam
                           Quantity::Parse(argument, size_names, node.ProblemHere("")));
     }
   }
-  using enum Fill::Kind;
-  if (fill.kind == kUniform && fill.arguments.size() != 2)
-    return node.ErrorHere("expected uniform(LOW, HIGH)");
-  if (fill.kind == kChoice && fill.arguments.empty()) return node.ErrorHere("expected choice(A, B, ...)");
-  if (fill.kind != kUniform && fill.kind != kChoice && !fill.arguments.empty()) {
-    return node.ErrorHere(fmt::format("`{}` takes no arguments", name));
-  }
-  if (fill.kind == kBits && IsFloat(element)) return node.ErrorHere("`bits` is for integers only");
-  if (fill.kind == kNormal && !IsFloat(element)) return node.ErrorHere("`normal` is for floats only");
+  KG_RETURN_IF_ERROR(CheckFill(fill, node, element));
   return fill;
 }
 
@@ -93,7 +105,8 @@ absl::Status Forbid(const YamlNode& node, std::initializer_list<std::string_view
 }
 
 absl::Status ReadScalar(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
-  KG_RETURN_IF_ERROR(Forbid(node, {"length", "align", "scratch", "tolerance"}, "a scalar"));
+  KG_RETURN_IF_ERROR(
+      Forbid(node, {"length", "shape", "nullable", "align", "scratch", "tolerance"}, "a scalar"));
   if (const YamlNode* value = node.Get("value")) {
     KG_RETURN_IF_ERROR(Forbid(node, {"fill"}, "a scalar with a `value`"));
     KG_ASSIGN_OR_RETURN(const std::string text, value->AsText());
@@ -107,8 +120,8 @@ absl::Status ReadScalar(const YamlNode& node, SizeNames size_names, Parameter& p
 
 absl::StatusOr<Role> ReadPointerRole(const YamlNode& node, const Parameter& parameter) {
   if (parameter.type.is_local) {
-    KG_RETURN_IF_ERROR(
-        Forbid(node, {"fill", "nonfinite", "align", "scratch", "tolerance"}, "a __local pointer"));
+    KG_RETURN_IF_ERROR(Forbid(node, {"fill", "nonfinite", "nullable", "align", "scratch", "tolerance"},
+                              "a __local pointer"));
     return Role::kLocal;
   }
   if (parameter.type.is_const) {
@@ -127,11 +140,33 @@ absl::StatusOr<Role> ReadPointerRole(const YamlNode& node, const Parameter& para
   return parameter.fills.empty() ? Role::kOutput : Role::kInOut;
 }
 
+absl::Status ReadExtent(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
+  const YamlNode* shape = node.Get("shape");
+  if (shape == nullptr) {
+    KG_ASSIGN_OR_RETURN(const YamlNode* length, node.Require("length"));
+    KG_ASSIGN_OR_RETURN(parameter.length, ReadExpression(*length, size_names));
+    return absl::OkStatus();
+  }
+  KG_RETURN_IF_ERROR(Forbid(node, {"length"}, "a pointer with a `shape`"));
+  if (shape->AsItems().empty() || shape->AsItems().size() > kMaxShapeAxes)
+    return shape->ErrorHere(fmt::format("a shape has 1 to {} axes", kMaxShapeAxes));
+  std::vector<std::string> factors;
+  for (const YamlNode& axis : shape->AsItems()) {
+    KG_ASSIGN_OR_RETURN(parameter.shape.emplace_back(), ReadExpression(axis, size_names));
+    factors.push_back(fmt::format("({})", axis.text()));
+  }
+  KG_ASSIGN_OR_RETURN(parameter.length,
+                      Expression::Parse(Join(factors, " * "), size_names, shape->ProblemHere("")));
+  return absl::OkStatus();
+}
+
 absl::Status ReadPointer(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
   KG_RETURN_IF_ERROR(Forbid(node, {"value"}, "a pointer"));
   KG_ASSIGN_OR_RETURN(parameter.role, ReadPointerRole(node, parameter));
-  KG_ASSIGN_OR_RETURN(const YamlNode* length, node.Require("length"));
-  KG_ASSIGN_OR_RETURN(parameter.length, ReadExpression(*length, size_names));
+  KG_RETURN_IF_ERROR(ReadExtent(node, size_names, parameter));
+  if (const YamlNode* nullable = node.Get("nullable")) {
+    KG_ASSIGN_OR_RETURN(parameter.is_nullable, nullable->AsBoolean());
+  }
   parameter.alignment_bytes = SizeOf(parameter.element);
   if (const YamlNode* align = node.Get("align")) {
     const auto bytes = static_cast<size_t>(ReadSize(*align).value_or(0));
@@ -186,8 +221,8 @@ absl::StatusOr<Tolerance> ReadTolerance(const YamlNode& node) {
 
 absl::StatusOr<Parameter> ReadParameter(const YamlNode& node, std::span<const std::string> size_names,
                                         const Tolerance& shared) {
-  KG_RETURN_IF_ERROR(node.ExpectKeys(
-      {"name", "type", "length", "value", "fill", "nonfinite", "align", "scratch", "tolerance"}));
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"name", "type", "length", "value", "fill", "nonfinite", "align",
+                                      "scratch", "tolerance", "shape", "nullable"}));
   Parameter parameter;
   KG_ASSIGN_OR_RETURN(const YamlNode* name, node.Require("name"));
   KG_ASSIGN_OR_RETURN(parameter.name, name->AsText());
@@ -199,10 +234,10 @@ absl::StatusOr<Parameter> ReadParameter(const YamlNode& node, std::span<const st
   const std::optional<ElementType> element = parameter.type.element();
   if (!element || parameter.type.pointer_depth > 1 ||
       (parameter.type.is_local && !parameter.type.is_pointer())) {
-    return type->ErrorHere(
-        fmt::format("unknown type {}; expected an integer of 8 to 64 bits, half, bfloat16, float or double, "
-                    "or a pointer to one",
-                    Quoted(spelling)));
+    return type->ErrorHere(fmt::format(
+        "unknown type {}; expected an integer of 8 to 64 bits, bool, half, bfloat16, float or double, "
+        "or a pointer to one",
+        Quoted(spelling)));
   }
   parameter.element = *element;
 

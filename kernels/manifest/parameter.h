@@ -24,10 +24,11 @@ enum class Role : uint8_t {
 };
 
 struct Fill {
-  enum class Kind : uint8_t { kNormal, kUniform, kBits, kChoice, kZero };
+  enum class Kind : uint8_t { kNormal, kUniform, kBits, kChoice, kZero, kDistinct, kAscending };
 
   Kind kind = Kind::kZero;
   std::vector<Quantity> arguments;
+  Problem place;  // for errors that show only at some sizes
 };
 
 // What a manifest states; the rest is left to the defaults of the element type.
@@ -48,6 +49,8 @@ struct Parameter {
   Role role = Role::kScalar;
 
   Expression length{1};           // in elements
+  std::vector<Expression> shape;  // if stated, the extents whose product is the length
+  bool is_nullable = false;
   size_t alignment_bytes = 1;     // the least that is promised
   std::optional<Quantity> value;  // of a scalar that has no fill
   std::vector<Fill> fills;        // a case takes one of them

@@ -14,6 +14,8 @@ absl::StatusOr<std::vector<size_t>> EvaluateLengths(const Manifest& manifest, co
   Number bytes = 0;
   for (const Parameter& parameter : manifest.parameters) {
     KG_ASSIGN_OR_RETURN(lengths.emplace_back(), parameter.length.EvaluateAtLeast(0, sizes));
+    for (const Expression& axis : parameter.shape)
+      KG_RETURN_IF_ERROR(axis.EvaluateAtLeast(0, sizes).status());
     if (parameter.value) KG_RETURN_IF_ERROR(parameter.value->Evaluate(parameter.element, sizes).status());
     if (parameter.role != Role::kScalar)
       bytes += static_cast<Number>(lengths.back()) * SizeOf(parameter.element);

@@ -93,7 +93,7 @@ class OpenClLaunch : public Launch {
  private:
   absl::Status SetArgument(cl_uint index) const {
     const Argument& argument = arguments_[index];
-    if (cl_mem buffer = buffers_[index].get()) {
+    if (cl_mem buffer = buffers_[index].get(); buffer != nullptr || argument.is_null) {
       KG_OPENCL(clSetKernelArg, kernel_, index, sizeof(cl_mem), &buffer);
     } else if (!argument.scalar.empty()) {
       KG_OPENCL(clSetKernelArg, kernel_, index, argument.scalar.size(), argument.scalar.data());

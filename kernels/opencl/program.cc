@@ -49,11 +49,11 @@ absl::StatusOr<SignatureParameter> DeclaredParameter(cl_kernel kernel, cl_uint i
   return parameter;
 }
 
-// OpenCL has no bfloat16: its bits travel as ushort.
+// OpenCL has no bfloat16, and no bool of a known size: their bits travel as ushort and uchar.
 std::string_view OpenClSpelling(ElementType type) {
-  constexpr std::array<std::string_view, 12> kSpellings = {"char", "uchar",  "short", "ushort",
-                                                           "int",  "uint",   "long",  "ulong",
-                                                           "half", "ushort", "float", "double"};
+  constexpr std::array<std::string_view, 13> kSpellings = {"char",   "uchar", "short", "ushort", "int",
+                                                           "uint",   "long",  "ulong", "uchar",  "half",
+                                                           "ushort", "float", "double"};
   return kSpellings[static_cast<size_t>(type)];
 }
 
@@ -66,7 +66,8 @@ absl::Status ResolveTypes(cl_context context, cl_device_id device, const KernelS
   for (size_t i = 0; i < std::min(declared.size(), source.promised.size()); ++i) {
     const std::string_view promised = OpenClSpelling(*source.promised[i].type.element());
     if (declared[i].type.element() == ParseElementType(promised)) {
-      if (source.promised[i].type.element() == ElementType::kBfloat16) declared[i].type.base = "bfloat16";
+      if (source.promised[i].type.element() != declared[i].type.element())
+        declared[i].type.base = source.promised[i].type.base;
     } else if (!declared[i].type.element()) {
       declarations +=
           fmt::format("void kernelgraph_{0}(__global {1}*); void kernelgraph_{0}(__global {2}*);\n", i,

@@ -56,6 +56,18 @@ absl::StatusOr<Sizes> ParseReplaySizes(const Manifest& manifest, std::string_vie
   return sizes;
 }
 
+absl::StatusOr<std::vector<size_t>> ParseReplayNulls(const Manifest& manifest, std::string_view text) {
+  std::vector<size_t> nulls;
+  if (text.empty()) return nulls;
+  for (const std::string_view name : Split(text, ',')) {
+    const auto parameter = std::ranges::find(manifest.parameters, name, &Parameter::name);
+    if (parameter == manifest.parameters.end() || !parameter->is_nullable)
+      return InvalidArgument("there is no nullable parameter {}", Quoted(name));
+    nulls.push_back(parameter - manifest.parameters.begin());
+  }
+  return nulls;
+}
+
 }  // namespace
 
 std::string Describe(const Manifest& manifest, const Case& probe_case) {
@@ -66,6 +78,7 @@ std::string Describe(const Manifest& manifest, const Case& probe_case) {
     parts.emplace_back(TextOf(probe_case.pattern).words);
     if (probe_case.only) parts.back() += " in " + manifest.parameters[*probe_case.only].name;
   }
+  for (const size_t index : probe_case.nulls) parts.push_back(manifest.parameters[index].name + " null");
   return parts.empty() ? "drawn values" : Join(parts, ", ");
 }
 
@@ -74,7 +87,11 @@ std::string ToReplay(const Manifest& manifest, const Case& probe_case) {
   std::string values(TextOf(probe_case.pattern).name);
   if (HasHotElement(probe_case.pattern)) values += fmt::format(":{}", probe_case.hot_index);
   if (probe_case.only) values += "@" + manifest.parameters[*probe_case.only].name;
-  return fmt::format("{}/{}/{}", manifest.Describe(probe_case.sizes, ","), values, probe_case.draw);
+  std::vector<std::string> nulls;
+  nulls.reserve(probe_case.nulls.size());
+  for (const size_t index : probe_case.nulls) nulls.push_back(manifest.parameters[index].name);
+  return fmt::format("{}/{}/{}{}{}", manifest.Describe(probe_case.sizes, ","), values, probe_case.draw,
+                     nulls.empty() ? "" : "/null:", Join(nulls, ","));
 }
 
 absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text) {
@@ -91,8 +108,9 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
   std::string pattern;
   std::string hot_index;
   std::string only;
-  if (!RE2::FullMatch(whole, R"(([^/]*)/([a-z-]+)(?::(\d+))?(?:@(\w+))?/(\d+))", &sizes, &pattern, &hot_index,
-                      &only, &parsed.draw)) {
+  std::string nulls;
+  if (!RE2::FullMatch(whole, R"(([^/]*)/([a-z-]+)(?::(\d+))?(?:@(\w+))?/(\d+)(?:/null:(.+))?)", &sizes,
+                      &pattern, &hot_index, &only, &parsed.draw, &nulls)) {
     return InvalidArgument("cannot replay {}: expected a case as a finding prints it, such as n=33/drawn/7",
                            Quoted(text));
   }
@@ -103,6 +121,7 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
     return InvalidArgument("there is no pattern of values called {}", Quoted(pattern));
   parsed.pattern = static_cast<Pattern>(known - kPatternTexts.begin());
   parsed.hot_index = ParseInteger(hot_index).value_or(0);
+  KG_ASSIGN_OR_RETURN(parsed.nulls, ParseReplayNulls(manifest, nulls));
   if (only.empty()) return parsed;
   const auto parameter = std::ranges::find(manifest.parameters, only, &Parameter::name);
   if (parameter == manifest.parameters.end()) return InvalidArgument("there is no parameter `{}`", only);

@@ -37,6 +37,7 @@ struct Case {
   uint64_t hot_index = 0;       // of kHot and kSpike; past the end means the last
   uint32_t draw = 0;            // seeds the values
   std::optional<size_t> fixed;  // an index into Manifest::cases
+  std::vector<size_t> nulls;    // the parameters that are null pointers
 
   bool IsAwkward() const { return pattern != Pattern::kDrawn; }
 };
@@ -44,8 +45,8 @@ struct Case {
 // For people: "rows=1 cols=33, large values in x".
 std::string Describe(const Manifest& manifest, const Case& probe_case);
 
-// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW, as in "rows=1,cols=33/large@x/81723", or case:NUMBER/DRAW
-// for a fixed one. No shell needs it quoted.
+// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW[/null:PARAMETERS], as in "rows=1,cols=33/large@x/81723", or
+// case:NUMBER/DRAW for a fixed one. No shell needs it quoted.
 std::string ToReplay(const Manifest& manifest, const Case& probe_case);
 absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text);
 

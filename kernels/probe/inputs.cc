@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "base/strings.h"
 #include "kernels/manifest/fixed_case.h"
 #include "kernels/manifest/shape.h"
-#include "kernels/values/random.h"
+#include "kernels/probe/ordered_fills.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -109,6 +110,30 @@ absl::StatusOr<Bounds> BoundsOf(const Fill& fill, const std::vector<Number>& end
   return low <= high ? Bounds{low, high} : Bounds{ends[0], ends[0]};
 }
 
+// Without stated ends, the range is that of the array's own indices.
+absl::Status DrawOrdered(const Fill& fill, std::vector<Number> ends, Pattern pattern, Random& random,
+                         Array& array) {
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(fill.place.file, fill.place.position, cause);
+  };
+  if (ends.empty()) ends = {0, static_cast<Number>(array.length() - 1)};
+  if (!CanHold(array.type(), ends[1]))
+    return refuse(fmt::format("the indices of {} do not fit in {}", Counted(array.length(), "element"),
+                              NameOf(array.type())));
+  if (fill.kind == Fill::Kind::kDistinct) {
+    if (ends[1] - ends[0] + 1 < array.length())
+      return refuse(
+          fmt::format("the range has too few values for {}", Counted(array.length(), "distinct element")));
+    DrawDistinct(ends[0], ends[1], pattern, random, array);
+    return absl::OkStatus();
+  }
+  KG_ASSIGN_OR_RETURN(const Bounds bounds, BoundsOf(fill, ends, array.type()));
+  DrawWithin(bounds, pattern == Pattern::kLowest || pattern == Pattern::kHighest ? pattern : Pattern::kDrawn,
+             0, random, array);
+  MakeAscending(bounds.low, bounds.high, array);
+  return absl::OkStatus();
+}
+
 // `fill` may be null. Gives whether the values are continuous.
 absl::StatusOr<bool> DrawValues(const Fill* fill, const Case& probe_case, Pattern pattern, Random& random,
                                 Array& array) {
@@ -125,6 +150,8 @@ absl::StatusOr<bool> DrawValues(const Fill* fill, const Case& probe_case, Patter
     KG_ASSIGN_OR_RETURN(arguments.emplace_back(), argument.Evaluate(type, probe_case.sizes));
   }
   if (fill->kind == Fill::Kind::kChoice) DrawAmong(arguments, pattern, hot, random, array);
+  if (fill->kind == Fill::Kind::kDistinct || fill->kind == Fill::Kind::kAscending)
+    KG_RETURN_IF_ERROR(DrawOrdered(*fill, arguments, pattern, random, array));
   if (fill->kind != Fill::Kind::kUniform) return false;
   KG_ASSIGN_OR_RETURN(const Bounds bounds, BoundsOf(*fill, arguments, type));
   DrawWithin(bounds, pattern, hot, random, array);
@@ -150,6 +177,8 @@ void SprinkleNonfinite(const std::vector<double>& kinds, const Case& probe_case,
 absl::StatusOr<Input> DrawInput(const Manifest& manifest, const Case& probe_case, size_t index, size_t length,
                                 uint32_t variation) {
   const Parameter& parameter = manifest.parameters[index];
+  if (std::ranges::count(probe_case.nulls, index) > 0)
+    return Input{.values = Array(parameter.element, 0), .is_null = true};
   Input input{length, Array(parameter.element, parameter.IsFilled() ? length : 0)};
   if (input.values.length() == 0) return input;
   if (probe_case.fixed && manifest.cases[*probe_case.fixed].given.contains(index)) {
@@ -186,6 +215,12 @@ absl::StatusOr<Inputs> DrawInputs(const Manifest& manifest, const Case& probe_ca
   return inputs;
 }
 
+size_t ElementsOf(const Inputs& inputs) {
+  size_t elements = 0;
+  for (const Input& input : inputs) elements += input.length;
+  return elements;
+}
+
 bool Affects(Pattern pattern, const Parameter& parameter) {
   using enum Pattern;
   if (pattern >= kFewNonfinite) return !parameter.nonfinite.empty();
@@ -197,6 +232,8 @@ bool Affects(Pattern pattern, const Parameter& parameter) {
                             pattern == kLargePositive || pattern == kLargeNegative;
   if (parameter.fills.empty()) return fits_a_range;
   return std::ranges::any_of(parameter.fills, [&](const Fill& fill) {
+    if (fill.kind == Fill::Kind::kDistinct || fill.kind == Fill::Kind::kAscending)
+      return pattern == kLowest || pattern == kHighest;
     const bool is_range = fill.kind == Fill::Kind::kUniform || fill.kind == Fill::Kind::kBits;
     return is_range ? fits_a_range : fill.kind == Fill::Kind::kChoice && takes_an_end;
   });

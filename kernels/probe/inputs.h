@@ -14,6 +14,7 @@ struct Input {
   Array values;  // empty for a parameter that is not filled
   // Whether they are floats from a continuous range, and so stand for their neighbours as well.
   bool is_continuous = false;
+  bool is_null = false;  // and so of length 0
 };
 
 // By parameter.
@@ -21,6 +22,8 @@ using Inputs = std::vector<Input>;
 
 // Each `variation` gives other values of the same fills and pattern; 0 is the case itself.
 absl::StatusOr<Inputs> DrawInputs(const Manifest& manifest, const Case& probe_case, uint32_t variation = 0);
+
+size_t ElementsOf(const Inputs& inputs);
 
 // Whether the pattern gives the parameter other values than kDrawn would.
 bool Affects(Pattern pattern, const Parameter& parameter);

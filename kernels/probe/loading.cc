@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/variants.h"
 #include "kernels/signature/definitions.h"
 
 namespace kernelgraph::kernels {
@@ -18,8 +19,6 @@ std::string DigestOf(const FileSet& files, const std::string& source) {
     listing += Sha256(path) + Sha256(files.contents().at(path));
   return Sha256(listing);
 }
-
-std::string_view Unqualified(std::string_view name) { return name.substr(name.rfind(':') + 1); }
 
 // Of several, in branches of an #if or as overloads, the one that is nearest to the promise.
 std::optional<Signature> WrittenSignature(const FileSet& files, const std::string& source,
@@ -48,6 +47,19 @@ std::optional<Finding> CheckSignature(std::string_view path, std::string_view na
                              *difference, ToString(promised), ToString(declared))};
 }
 
+// A reference may be a template over the variants' names, which its call then deduces.
+void ResolveTemplateTypes(const Bindings& bindings, Signature& written) {
+  for (SignatureParameter& parameter : written) {
+    const std::optional<ElementType> element = ParseElementType(Substituted(parameter.type.base, bindings));
+    if (!element || parameter.type.element()) continue;
+    parameter.type.base = NameOf(ReferenceTypeOf(*element));
+    // The source need not include <stdint.h>, but both compilers have these.
+    if (parameter.type.base.ends_with("_t"))
+      parameter.type.base =
+          fmt::format("__{}INT{}_TYPE__", LowestOf(*element) < 0 ? "" : "U", 8 * SizeOf(*element));
+  }
+}
+
 std::string Abridged(std::string_view log) {
   log = Trim(log);
   if (log.size() <= kMaxCompilerLogBytes) return std::string(log);
@@ -57,24 +69,36 @@ std::string Abridged(std::string_view log) {
 
 }  // namespace
 
-absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& manifest, Backend backend,
-                                                  const Implementation& implementation, Slot slot,
-                                                  Sandbox& device, const std::string& folder) {
-  const FileSet& files = slot == Slot::kBaseline ? manifest.FilesOfBaseline() : manifest.files;
-  const auto& [path, entry, options, launch] = implementation;
-  LoadedFunction loaded{Callee::Of(manifest, backend == Backend::kOpenCl, false)};
-  const Signature promised = loaded.callee.SignatureIn(manifest);
-  KG_ASSIGN_OR_RETURN(LoadReport report,
-                      device.Load({slot, {path, entry, options, DigestOf(files, path), promised}, folder}));
+absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const KernelToLoad& kernel,
+                                                  Sandbox& device) {
+  const auto& [backend, implementation, code, files, slot, folder] = kernel;
+  const std::string& path = code.source;
+  const std::string& entry = implementation.entry;
+  const bool is_library = implementation.is_library;
+  LoadedFunction loaded{Callee::Of(variant, backend == Backend::kOpenCl, false)};
+  const Signature promised = loaded.callee.SignatureIn(variant);
+  loaded.request = {slot,
+                    {path, entry, code.options, is_library ? "" : DigestOf(files, path), promised, is_library,
+                     code.companions},
+                    folder};
+  absl::StatusOr<LoadReport> answer = device.Load(loaded.request);
+  // Its initializers have run, and may have ended the child. That is no fault of the machine's.
+  if (is_library && absl::IsInternal(answer.status()))
+    return Error(absl::StatusCode::kFailedPrecondition, "{} cannot be loaded: {}", path,
+                 MessageOf(answer.status()));
+  KG_ASSIGN_OR_RETURN(LoadReport report, std::move(answer));
   loaded.registers = report.registers;
-  if (report.outcome == LoadReport::Outcome::kCompileError) {
+  if (report.outcome == LoadReport::Outcome::kNeedsNvcc) {
+    loaded.why_nvcc = Trim(Split(Trim(report.log), '\n').front());
+  } else if (report.outcome == LoadReport::Outcome::kCompileError) {
     loaded.finding = {FindingKind::kCompileError,
                       fmt::format("{} does not compile\n{}", path, Abridged(report.log))};
   } else if (report.outcome == LoadReport::Outcome::kNoEntryPoint) {
     loaded.finding = {FindingKind::kSignature,
-                      fmt::format("{} has no single kernel called `{}`", path, entry)};
-  } else {
-    // NVRTC tells types but no names, so those come from the text, unless a macro wrote it.
+                      is_library ? fmt::format(R"({} exports no `{}`; is it extern "C"?)", path, entry)
+                                 : fmt::format("{} has no single kernel called `{}`", path, entry)};
+  } else if (!is_library) {
+    // The CUDA compilers tell types but no names, so those come from the text, unless a macro wrote it.
     Signature& declared = report.declared;
     if (backend == Backend::kCuda && !declared.empty() && declared[0].size_bytes == 0) {
       const Signature written =
@@ -87,29 +111,30 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& manifest, Back
   return loaded;
 }
 
-absl::StatusOr<LoadedFunction> LoadReference(const Manifest& manifest, Backend backend, Sandbox& host) {
-  const std::string& path = *manifest.reference;
-  LoadedFunction loaded{Callee::Of(manifest, true, true)};
-  Signature promised = loaded.callee.SignatureIn(manifest);
-  const std::string usual_name = fmt::format("{}_reference", Unqualified(manifest.kernel));
+absl::StatusOr<LoadedFunction> LoadReference(const Manifest& variant, const FileSet& files, Backend backend,
+                                             Sandbox& host) {
+  const std::string& path = *variant.reference;
+  LoadedFunction loaded{Callee::Of(variant, true, true)};
+  Signature promised = loaded.callee.SignatureIn(variant);
+  const std::string usual_name = fmt::format("{}_reference", Unqualified(variant.kernel));
   std::string name = usual_name;
-  std::optional<Signature> written = WrittenSignature(manifest.files, path, name, promised);
+  std::optional<Signature> written = WrittenSignature(files, path, name, promised);
   if (!written) {
-    name = fmt::format("{}_reference", Unqualified(manifest.implementations.at(backend).entry));
-    written = WrittenSignature(manifest.files, path, name, promised);
+    name = fmt::format("{}_reference", Unqualified(variant.implementations.at(backend).entry));
+    written = WrittenSignature(files, path, name, promised);
   }
   if (!written) {
     loaded.finding = {FindingKind::kSignature,
                       fmt::format("{} does not define {}({})", path, usual_name, ToString(promised))};
     return loaded;
   }
-  if (const Callee shorter = Callee::Of(manifest, false, true);
-      written->size() == shorter.parameters.size()) {
+  if (const Callee shorter = Callee::Of(variant, false, true); written->size() == shorter.parameters.size()) {
     loaded.callee = shorter;
-    promised = shorter.SignatureIn(manifest);
+    promised = shorter.SignatureIn(variant);
   }
+  ResolveTemplateTypes(variant.bindings, *written);
   KG_ASSIGN_OR_RETURN(const LoadReport report,
-                      host.Load({Slot::kKernel, {path, name, {}, DigestOf(manifest.files, path), *written}}));
+                      host.Load({Slot::kKernel, {path, name, {}, DigestOf(files, path), *written}}));
   if (report.outcome != LoadReport::Outcome::kLoaded) {
     return Error(absl::StatusCode::kFailedPrecondition, "the reference {} does not compile\n{}", path,
                  Abridged(report.log));

@@ -13,14 +13,25 @@ struct LoadedFunction {
   Callee callee;
   std::optional<Finding> finding;  // `signature` or `compile-error`; if set, it must not be launched
   int registers = 0;
+  std::optional<std::string> why_nvcc;  // NVRTC's complaint, where there is no nvcc; it must not be launched
+  LoadRequest request;                  // that loaded it
 };
 
-// `folder` is where its files were written, if not in the child's working folder.
-absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& manifest, Backend backend,
-                                                  const Implementation& implementation, Slot slot,
-                                                  Sandbox& device, const std::string& folder = "");
+// One kernel, for the device that will run it.
+struct KernelToLoad {
+  Backend backend;
+  const Implementation& implementation;
+  const Code& code;
+  const FileSet& files;
+  Slot slot = Slot::kKernel;
+  std::string folder = {};  // where `files` were written, if not in the child's working folder
+};
+
+absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const KernelToLoad& kernel,
+                                                  Sandbox& device);
 
 // A reference that does not compile is an error, and no finding about the kernel.
-absl::StatusOr<LoadedFunction> LoadReference(const Manifest& manifest, Backend backend, Sandbox& host);
+absl::StatusOr<LoadedFunction> LoadReference(const Manifest& variant, const FileSet& files, Backend backend,
+                                             Sandbox& host);
 
 }  // namespace kernelgraph::kernels

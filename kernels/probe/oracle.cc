@@ -1,17 +1,16 @@
 #include "kernels/probe/oracle.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/status.h"
+#include "base/strings.h"
 #include "kernels/manifest/fixed_case.h"
+#include "kernels/probe/exchange.h"
 #include "kernels/values/random.h"
 
 namespace kernelgraph::kernels {
 namespace {
 
-// Up to this many elements, a reference is always run twice to see that it depends on nothing else.
-constexpr size_t kSmallCaseElements = 4096;
 constexpr size_t kLargeCaseElements = 1 << 18;
 // Inputs are moved by up to this many ulps: about what a sound sum of a few thousand terms loses.
 constexpr double kNudgeUlps = 32;
@@ -20,20 +19,6 @@ constexpr uint32_t kNudges = 8;
 constexpr int64_t kLeastTellingSize = 8;
 // Keeps the floor for a hot element above the rounding of terms of its own size, which may cancel.
 constexpr double kLeastHotScale = 0.01;
-
-size_t ElementsOf(const Inputs& inputs) {
-  size_t elements = 0;
-  for (const Input& input : inputs) elements += input.length;
-  return elements;
-}
-
-bool HoldsPoison(const Array& array, uint64_t bits) {
-  const std::string_view poison(reinterpret_cast<const char*>(&bits), SizeOf(array.type()));
-  for (size_t i = 0, length = array.length(); i < length; ++i) {
-    if (array.BytesAt(i) == poison) return true;
-  }
-  return false;
-}
 
 Inputs Nudged(Inputs inputs, Random& random) {
   for (Input& input : inputs) {
@@ -49,48 +34,48 @@ Inputs Nudged(Inputs inputs, Random& random) {
 
 }  // namespace
 
-absl::Status Oracle::Broken(const Case& probe_case, std::string_view how) const {
-  return Error(absl::StatusCode::kFailedPrecondition, "the reference {} is broken at {}: {}",
-               *manifest_.reference, Describe(manifest_, probe_case), how);
+absl::Status Oracle::Blame(std::string_view program, const Case& probe_case,
+                           const absl::Status& status) const {
+  if (!absl::IsFailedPrecondition(status)) return status;
+  return Error(status.code(), "the {} is broken at {}: {}", program, Describe(manifest_, probe_case),
+               MessageOf(status));
 }
 
-absl::StatusOr<RunReport> Oracle::RunRound(const Case& probe_case, uint8_t round) {
-  const Placement placement{round == 0 ? Placement::Kind::kAtEnd : Placement::Kind::kAtStart};
-  absl::StatusOr<RunReport> report =
-      sandbox_->Run({.placement = placement, .round = round, .deadline = deadline_});
-  if (report.status().code() == kRanPastDeadline) {
-    return Broken(probe_case, "it did not end within " + absl::FormatDuration(deadline_));
+absl::StatusOr<Inputs> Oracle::Draw(const Case& probe_case, uint32_t variation) {
+  KG_ASSIGN_OR_RETURN(Inputs inputs, DrawInputs(manifest_, probe_case, variation));
+  if (generator_ == nullptr) return inputs;
+  const absl::Status status = Generate(probe_case, uint64_t{variation} << 32 | probe_case.draw, inputs);
+  if (status.ok()) return inputs;
+  return Blame(fmt::format("generator `{}`", Join(manifest_.generator_command, " ")), probe_case, status);
+}
+
+absl::Status Oracle::Generate(const Case& probe_case, uint64_t seed, Inputs& inputs) {
+  const FixedCase* fixed = probe_case.fixed ? &manifest_.cases[*probe_case.fixed] : nullptr;
+  if (fixed != nullptr && !fixed->expected.empty()) return absl::OkStatus();
+  Exchange exchange{manifest_, probe_case, inputs, {}, seed};
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Parameter& parameter = manifest_.parameters[index];
+    if (parameter.IsFilled() && !parameter.value) exchange.wanted.push_back(index);
   }
-  if (!report.ok()) return Broken(probe_case, MessageOf(report.status()));
-  if (report->overruns.empty()) return report;
-  const auto [argument, element] = report->overruns[0];
-  return Broken(probe_case, fmt::format("it wrote {}[{}], which is outside the buffer",
-                                        manifest_.parameters[callee_.parameters[argument]].name, element));
+  KG_ASSIGN_OR_RETURN(const auto answers, RunExchange(*generator_, exchange, deadline_));
+  if (answers.empty() && probe_case.nulls.empty()) return absl::FailedPreconditionError("it gave no input");
+  for (const size_t index : exchange.wanted) {
+    const Parameter& parameter = manifest_.parameters[index];
+    if (fixed != nullptr && fixed->given.contains(index)) continue;
+    if (answers.contains(index)) {
+      inputs[index].values = answers.at(index).As(parameter.element);
+    } else if (parameter.role == Role::kScalar && parameter.fills.empty()) {
+      return Error(absl::StatusCode::kFailedPrecondition, "it gave no `{}`, which has no `value` or `fill`",
+                   parameter.name);
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Outputs> Oracle::Compute(const Case& probe_case, const Inputs& inputs) {
-  KG_RETURN_IF_ERROR(sandbox_->Stage(Staged(manifest_, callee_, inputs, probe_case.draw)));
-  KG_ASSIGN_OR_RETURN(RunReport first, RunRound(probe_case, 0));
-  Outputs outputs(inputs.size());
-  bool run_again = ElementsOf(inputs) <= kSmallCaseElements;
-  for (size_t argument = 0; argument < callee_.parameters.size(); ++argument) {
-    const size_t index = callee_.parameters[argument];
-    const ElementType type = ReferenceTypeOf(manifest_.parameters[index].element);
-    outputs[index] = Array::FromBytes(type, std::move(first.outputs[argument]));
-    run_again = run_again || HoldsPoison(outputs[index], PoisonBits(type, probe_case.draw)[0]);
-  }
-  if (!run_again) return outputs;
-  KG_ASSIGN_OR_RETURN(const RunReport second, RunRound(probe_case, 1));
-  for (size_t argument = 0; argument < second.outputs.size(); ++argument) {
-    const size_t index = callee_.parameters[argument];
-    const std::string& bytes = outputs[index].bytes();
-    const size_t at = std::ranges::mismatch(bytes, second.outputs[argument]).in1 - bytes.begin();
-    if (at == bytes.size()) continue;
-    return Broken(probe_case,
-                  fmt::format("it does not write {}[{}], or not the same each time",
-                              manifest_.parameters[index].name, at / SizeOf(outputs[index].type())));
-  }
-  return outputs;
+  absl::StatusOr<Outputs> outputs = reference_(probe_case, inputs);
+  if (outputs.ok()) return outputs;
+  return Blame("reference " + *manifest_.reference, probe_case, outputs.status());
 }
 
 absl::StatusOr<Outputs> Oracle::Expect(const Case& probe_case, const Inputs& inputs) {
@@ -109,7 +94,7 @@ absl::StatusOr<Outputs> Oracle::Expect(const Case& probe_case, const Inputs& inp
 absl::StatusOr<std::vector<double>> Oracle::ScalesOverDraws(const Case& probe_case, uint32_t draws) {
   std::vector<double> scales(manifest_.parameters.size());
   for (uint32_t variation = 1; variation <= draws; ++variation) {
-    KG_ASSIGN_OR_RETURN(const Inputs inputs, DrawInputs(manifest_, probe_case, variation));
+    KG_ASSIGN_OR_RETURN(const Inputs inputs, Draw(probe_case, variation));
     KG_ASSIGN_OR_RETURN(const Outputs outputs, Compute(probe_case, inputs));
     for (size_t i = 0; i < scales.size(); ++i) scales[i] += ScaleOf(outputs[i]) / draws;
   }
@@ -137,9 +122,9 @@ absl::Status Oracle::MeasureMovement(const Case& probe_case, const Inputs& input
 absl::StatusOr<std::vector<Leeway>> Oracle::MeasureLeeway(const Case& probe_case, const Inputs& inputs,
                                                           const Outputs& expected) {
   std::vector<Leeway> leeway(inputs.size());
-  if (sandbox_ == nullptr) return leeway;
+  if (!reference_) return leeway;
   const uint32_t draws = ElementsOf(inputs) > kLargeCaseElements ? 1 : 4;
-  Case plain{.sizes = probe_case.sizes, .draw = probe_case.draw};
+  Case plain{.sizes = probe_case.sizes, .draw = probe_case.draw, .nulls = probe_case.nulls};
   KG_ASSIGN_OR_RETURN(const std::vector<double> unit_scales, ScalesOverDraws(plain, draws));
   for (size_t i = 0; i < plain.sizes.size(); ++i) {
     const SizeRange& range = manifest_.size_ranges[i];

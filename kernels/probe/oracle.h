@@ -5,21 +5,20 @@
 #include <vector>
 
 #include "kernels/probe/comparison.h"
-#include "kernels/probe/staging.h"
-#include "kernels/sandbox/sandbox.h"
+#include "kernels/probe/reference.h"
 
 namespace kernelgraph::kernels {
 
-// By parameter; empty for one that is not compared.
-using Outputs = std::vector<Array>;
-
-// Says what a case's outputs should be, and how exactly that can be known. A reference that crashes,
-// hangs, overruns a buffer or leaves an output unwritten is a FailedPrecondition error.
+// Says what a case's inputs are, what its outputs should be, and how exactly that can be known. A
+// broken reference or generator is a FailedPrecondition error.
 class Oracle {
  public:
-  // `sandbox` has the reference loaded, or is null if the manifest has none.
-  Oracle(const Manifest& manifest, Sandbox* sandbox, Callee callee, absl::Duration deadline)
-      : manifest_(manifest), sandbox_(sandbox), callee_(std::move(callee)), deadline_(deadline) {}
+  // `reference` and `generator` are null if the manifest has none. `deadline` is the generator's.
+  Oracle(const Manifest& manifest, Reference reference, CommandProcess* generator, absl::Duration deadline)
+      : manifest_(manifest), reference_(std::move(reference)), generator_(generator), deadline_(deadline) {}
+
+  // As DrawInputs(), with what the generator puts in their place.
+  absl::StatusOr<Inputs> Draw(const Case& probe_case, uint32_t variation = 0);
 
   // In the reference's types.
   absl::StatusOr<Outputs> Expect(const Case& probe_case, const Inputs& inputs);
@@ -34,12 +33,12 @@ class Oracle {
   absl::StatusOr<std::vector<double>> ScalesOverDraws(const Case& probe_case, uint32_t draws);
   absl::Status MeasureMovement(const Case& probe_case, const Inputs& inputs, const Outputs& expected,
                                std::vector<Leeway>& leeway);
-  absl::StatusOr<RunReport> RunRound(const Case& probe_case, uint8_t round);
-  absl::Status Broken(const Case& probe_case, std::string_view how) const;
+  absl::Status Generate(const Case& probe_case, uint64_t seed, Inputs& inputs);
+  absl::Status Blame(std::string_view program, const Case& probe_case, const absl::Status& status) const;
 
   const Manifest& manifest_;
-  Sandbox* sandbox_;
-  Callee callee_;
+  Reference reference_;
+  CommandProcess* generator_;
   absl::Duration deadline_;
 };
 

@@ -2,8 +2,9 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "kernels/device/stopwatch.h"
+#include "kernels/probe/huge_cases.h"
 #include "kernels/probe/shrink.h"
-#include "kernels/probe/stopwatch.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -22,7 +23,8 @@ struct Sighting {
 using Sightings = std::map<FindingKind, Sighting>;
 
 void ShrinkSighting(const TestBed& bed, FindingKind kind, Sighting& sighting) {
-  sighting.options.ignore_values = kind != FindingKind::kMismatch && kind != FindingKind::kUnstable;
+  sighting.options.seeks_mismatch = kind == FindingKind::kMismatch;
+  sighting.options.seeks_unstable = kind == FindingKind::kUnstable;
   const Stopwatch stopwatch;
   int trials = 0;
   int restarts = 0;
@@ -81,13 +83,22 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
   std::vector<Agreement> agreements(manifest.parameters.size());
   TrialOptions options;
   for (const Case& probe_case : cases) {
-    KG_ASSIGN_OR_RETURN(const TrialOutcome outcome, RunTrial(bed, probe_case, options));
+    const absl::StatusOr<TrialOutcome> tried = RunTrial(bed, probe_case, options);
+    if (IsHuge(manifest, probe_case.sizes)) {
+      // Only the device knows how much memory it has.
+      const bool is_too_large = absl::IsResourceExhausted(tried.status()) && !result.is_replay;
+      result.huge_cases.push_back(
+          {manifest.Describe(probe_case.sizes), is_too_large ? MessageOf(tried.status()) : ""});
+      if (is_too_large) continue;
+    }
+    KG_RETURN_IF_ERROR(tried.status());
+    const TrialOutcome& outcome = *tried;
     ++result.cases;
     for (size_t i = 0; i < agreements.size(); ++i) agreements[i].Add(outcome.agreements[i]);
     for (const auto& [kind, message] : outcome.messages)
       sightings.try_emplace(kind, Sighting{probe_case, message, options});
-    options.ignore_values =
-        sightings.contains(FindingKind::kMismatch) && sightings.contains(FindingKind::kUnstable);
+    options.seeks_mismatch = !sightings.contains(FindingKind::kMismatch);
+    options.seeks_unstable = !sightings.contains(FindingKind::kUnstable);
     if (!outcome.fatal) continue;
     if (*outcome.fatal != FindingKind::kOutOfBounds || options.spare_pages) break;
     options.spare_pages = true;

@@ -25,6 +25,8 @@ constexpr int64_t kSlicedValues = 8192;
 // a row of one less its mean does, and leave nothing but a sound kernel's rounding of large terms.
 constexpr int64_t kBulk = 8;
 constexpr int64_t kMaxExhaustedRange = 40;
+// However many pointers may be null, each is so in at least one of this many cases.
+constexpr size_t kMostNullStride = 4;
 
 // Where kernels change their path: around the ends, the multiples of a warp and the group, and
 // powers of two; and primes, which no tile divides.
@@ -83,6 +85,7 @@ class Planner {
     AddHotElements(geometry.ItemsInGroup());
     AddHotTails();
     AddNonfiniteValues();
+    AddNullPointers();
     KG_RETURN_IF_ERROR(first_error_);
     for (auto& [cost, planned] : by_cost_) cases.push_back(std::move(planned));
     return cases;
@@ -274,6 +277,29 @@ class Planner {
           }
         }
       }
+    }
+  }
+
+  // Each by itself, and all at once. That is often another path through the whole kernel, with its own
+  // borders, so each choice gets a share of all other cases.
+  void AddNullPointers() {
+    std::vector<size_t> nullable;
+    std::set<std::vector<size_t>> choices;
+    for (size_t i = 0; i < manifest_.parameters.size(); ++i) {
+      if (!manifest_.parameters[i].is_nullable) continue;
+      nullable.push_back(i);
+      choices.insert({i});
+    }
+    if (nullable.empty()) return;
+    choices.insert(nullable);
+    std::vector<Case> cheap;
+    for (const auto& [cost, planned] : by_cost_) {
+      if (cost <= 4 * cheap_cost_) cheap.push_back(planned);
+    }
+    const size_t stride = std::min(choices.size(), kMostNullStride);
+    for (const std::vector<size_t>& nulls : choices) {
+      for (size_t i = random_.UpTo(stride - 1); i < cheap.size(); i += stride)
+        by_cost_.emplace(CostOf(cheap[i].sizes), cheap[i])->second.nulls = nulls;
     }
   }
 

@@ -1,25 +1,21 @@
 #include "kernels/probe/probe.h"
 
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/capability/surveyor.h"
-#include "kernels/probe/loading.h"
-#include "kernels/probe/parity.h"
-#include "kernels/probe/plan.h"
-#include "kernels/probe/stopwatch.h"
-#include "kernels/probe/timing.h"
+#include "kernels/device/stopwatch.h"
+#include "kernels/probe/variant_probe.h"
 #include "kernels/sandbox/child.h"
 
 namespace kernelgraph::kernels {
 namespace {
-
-// A reference is plain code on one core, so it may be far slower than its kernel.
-constexpr int kReferenceDeadlineFactor = 6;
 
 SandboxOptions SandboxFor(std::string_view target, const ProbeOptions& options,
                           const ScratchFolder& scratch) {
@@ -44,53 +40,91 @@ class Prober {
   }
 
   absl::StatusOr<ProbeResult> Run() {
-    std::vector<Case> cases;
+    size_t first = 0;
+    std::optional<Case> replay;
     if (options_.replay) {
-      KG_ASSIGN_OR_RETURN(cases.emplace_back(), ParseReplay(manifest_, *options_.replay));
+      std::string text = *options_.replay;
+      if (RE2::FullMatch(*options_.replay, R"(variant:(\d+)/(.*))", &first, &text) &&
+          --first >= manifest_.variant_count())
+        return InvalidArgument("there is no variant {}", first + 1);
+      KG_ASSIGN_OR_RETURN(replay, ParseReplay(manifest_.VariantAt(first), text));
     }
     KG_RETURN_IF_ERROR(Timed(result_.phases.start, [&] { return StartChildren(); }));
-    if (result_.refusal) return result_;
-    const LaunchRule& launch = manifest_.implementations.at(result_.backend).launch;
-    if (!options_.replay) {
-      KG_ASSIGN_OR_RETURN(cases, PlanCases(manifest_, launch, options_.seed));
+    const size_t end = replay ? first + 1 : manifest_.variant_count();
+    for (size_t index = first; index < end && !result_.refusal; ++index)
+      KG_RETURN_IF_ERROR(RunVariant(index, replay));
+    if (result_.findings.empty()) {
+      if (result_.backend == Backend::kCuda) result_.sanitized = manifest_.sanitizers;
+      return result_;
     }
-    KG_RETURN_IF_ERROR(Timed(result_.phases.compile, [&] { return Compile(); }));
-    if (!result_.findings.empty()) return result_;
-
-    Oracle oracle(manifest_, host_.get(), reference_.callee,
-                  kReferenceDeadlineFactor * std::max(result_.deadline, manifest_.deadline));
-    const TestBed bed{manifest_,        launch, kernel_.callee, *device_, result_.device.guard_pages,
-                      result_.deadline, oracle, result_.phases};
-    KG_RETURN_IF_ERROR(CheckParity(bed, cases, result_));
-    if (manifest_.timing && result_.findings.empty() && !result_.is_replay) {
-      KG_RETURN_IF_ERROR(Timed(result_.phases.timing, [&] { return Time(bed); }));
-    }
+    // What one variant showed stands, though another could not be run.
+    result_.refusal.reset();
+    result_.timings.clear();
     return result_;
   }
 
  private:
-  absl::StatusOr<std::unique_ptr<Sandbox>> StartChild(std::string_view target) const {
+  absl::Status RunVariant(size_t index, const std::optional<Case>& replay) {
+    const ProbeResult before = result_;
+    const absl::Status status = ProbeVariant(manifest_, index, options_, replay, children_, result_);
+    const std::string name = manifest_.VariantAt(index).variant_name();
+    if (name.empty()) return status;
+    if (!status.ok()) return Error(status.code(), "{} (with {})", MessageOf(status), name);
+    for (Finding& finding : result_.findings | std::views::drop(before.findings.size())) {
+      if (finding.replay.empty()) {
+        finding.message = fmt::format("with {}: {}", name, finding.message);
+        continue;
+      }
+      finding.case_text = fmt::format("{}, {}", name, finding.case_text);
+      finding.replay = fmt::format("variant:{}/{}", index + 1, finding.replay);
+    }
+    for (Timing& timing : result_.timings | std::views::drop(before.timings.size()))
+      timing.sizes = name + " " + timing.sizes;
+    for (HugeCase& huge : result_.huge_cases | std::views::drop(before.huge_cases.size()))
+      huge.sizes = name + " " + huge.sizes;
+    return absl::OkStatus();
+  }
+
+  SandboxOptions OptionsFor(std::string_view target) const {
     SandboxOptions options = SandboxFor(target, options_, scratch_);
     options.working_folder = working_folder_;
     // A reference sees 16-bit floats as twice their size.
     options.case_bytes = 2 * manifest_.memory_limit_bytes;
-    return Sandbox::Start(std::move(options));
+    return options;
+  }
+
+  absl::Status StartDevice(Backend backend) {
+    children_.device_options = OptionsFor(NameOf(backend));
+    KG_ASSIGN_OR_RETURN(children_.device, Sandbox::Start(children_.device_options));
+    return absl::OkStatus();
   }
 
   absl::Status StartChildren() {
     if (options_.backend && !manifest_.implementations.contains(*options_.backend)) {
       return InputError(manifest_.name, {},
-                        fmt::format("there is no `{}` source", NameOf(*options_.backend)));
+                        fmt::format("there is no `{}` {}", NameOf(*options_.backend),
+                                    *options_.backend == Backend::kCpu ? "library" : "source"));
     }
     KG_ASSIGN_OR_RETURN(working_folder_, manifest_.files.WriteUnder(scratch_.path() / "files"));
-    if (manifest_.reference) {
-      KG_ASSIGN_OR_RETURN(host_, StartChild(kHostTarget));
+    if (!manifest_.reference_command.empty()) {
+      KG_ASSIGN_OR_RETURN(children_.reference,
+                          CommandProcess::Start(manifest_.reference_command, OptionsFor("reference")));
+    } else if (manifest_.reference) {
+      KG_ASSIGN_OR_RETURN(children_.host, Sandbox::Start(OptionsFor(kHostTarget)));
     }
+    if (!manifest_.generator_command.empty()) {
+      KG_ASSIGN_OR_RETURN(children_.generator,
+                          CommandProcess::Start(manifest_.generator_command, OptionsFor("generator")));
+    }
+    return ChooseDevice();
+  }
+
+  absl::Status ChooseDevice() {
     std::vector<std::string> absences;
     for (const auto& [backend, implementation] : manifest_.implementations) {
       if (options_.backend.value_or(backend) != backend) continue;
-      KG_ASSIGN_OR_RETURN(device_, StartChild(NameOf(backend)));
-      const absl::StatusOr<DeviceInfo> info = device_->Describe();
+      KG_RETURN_IF_ERROR(StartDevice(backend));
+      const absl::StatusOr<DeviceInfo> info = children_.device->Describe();
       if (absl::IsUnavailable(info.status())) {
         absences.push_back(MessageOf(info.status()));
         continue;
@@ -103,63 +137,26 @@ class Prober {
         result_.device = *info;
         result_.refusal = verdict.Permits() ? std::nullopt : std::optional(verdict.explanation);
       }
-      if (!verdict.Permits()) continue;
-      if (device_ == nullptr) {
-        KG_ASSIGN_OR_RETURN(device_, StartChild(NameOf(backend)));
-      }
-      return absl::OkStatus();
+      if (verdict.Permits()) return absl::OkStatus();
     }
     return result_.refusal ? absl::OkStatus() : absl::UnavailableError(Join(absences, "; "));
   }
 
-  // Surveys only what the manifest needs, which for most is nothing. A trial ends `device_`.
+  // Surveys only what the manifest needs, which for most is nothing.
   CapabilityVerdict CheckCapabilities(Backend backend, const DeviceInfo& info) {
     const std::vector<std::string> requirements = RequirementsOf(manifest_, backend);
-    const Surveyor surveyor(backend, info, options_, [this] { device_.reset(); });
+    const Surveyor surveyor(backend, info, options_, [this] { children_.device->Stop(); });
     std::vector<CapabilityRecord> records = options_.policy;
     for (const std::string& name : requirements) surveyor.Survey(name, records);
     const std::string& name = options_.target_name.empty() ? result_.machine : options_.target_name;
     return Decide(requirements, {name, backend, std::move(records)});
   }
 
-  absl::Status Compile() {
-    const Backend backend = result_.backend;
-    KG_ASSIGN_OR_RETURN(kernel_, LoadImplementation(manifest_, backend, manifest_.implementations.at(backend),
-                                                    Slot::kKernel, *device_));
-    if (kernel_.registers > 0) result_.registers = kernel_.registers;
-    if (kernel_.finding) {
-      result_.findings.push_back(*kernel_.finding);
-    } else if (host_ != nullptr) {
-      KG_ASSIGN_OR_RETURN(reference_, LoadReference(manifest_, backend, *host_));
-      if (reference_.finding) result_.findings.push_back(*reference_.finding);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Time(const TestBed& bed) {
-    if (!manifest_.HasBaseline(result_.backend)) return MeasureTimings(bed, nullptr, options_, result_);
-    const Implementation& baseline = manifest_.timing->baseline.at(result_.backend);
-    std::filesystem::path folder;
-    if (const std::optional<FileSet>& files = manifest_.timing->baseline_files) {
-      KG_ASSIGN_OR_RETURN(folder, files->WriteUnder(scratch_.path() / "baseline"));
-    }
-    KG_ASSIGN_OR_RETURN(const LoadedFunction loaded, LoadImplementation(manifest_, result_.backend, baseline,
-                                                                        Slot::kBaseline, *device_, folder));
-    if (loaded.finding) {
-      return Error(absl::StatusCode::kFailedPrecondition, "the baseline is broken: {}",
-                   loaded.finding->message);
-    }
-    return MeasureTimings(bed, &baseline.launch, options_, result_);
-  }
-
   const Manifest& manifest_;
   const ProbeOptions& options_;
   ScratchFolder scratch_;
   std::filesystem::path working_folder_;
-  std::unique_ptr<Sandbox> device_;
-  std::unique_ptr<Sandbox> host_;  // null without a reference
-  LoadedFunction kernel_;
-  LoadedFunction reference_;
+  Children children_;
   ProbeResult result_;
 };
 

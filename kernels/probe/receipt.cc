@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/digest.h"
 #include "base/json_writer.h"
@@ -24,7 +25,9 @@ void WriteIfFinite(JsonWriter& json, std::string_view key, std::optional<double>
 }
 
 std::string_view AuthoringOf(const Probed& probed) {
-  const std::string& source = probed.manifest.implementations.at(probed.result.backend).source;
+  const Code* code =
+      probed.manifest.implementations.at(probed.result.backend).CodeFor(probed.result.device.architecture);
+  const std::string source = code != nullptr ? code->source : "";
   if (source.ends_with(".ptx")) return "ptx";
   return source.ends_with(".cubin") ? "cubin" : NameOf(probed.result.backend);
 }
@@ -46,14 +49,9 @@ void BeginRow(JsonWriter& json, const Probed& probed, std::string_view name, std
   if (result.registers) json.Key("register_budget").Integer(*result.registers);
 }
 
-void WriteLimits(JsonWriter& json, const Probed& probed) {
-  json.Key("limits").BeginObject();
-  json.Key("deadline_s").Number(absl::ToDoubleSeconds(probed.result.deadline));
-  json.Key("memory_bytes").Integer(probed.manifest.memory_limit_bytes);
-  json.Key("deterministic").Boolean(probed.manifest.deterministic);
-  json.Key("guard_pages").Boolean(probed.result.device.guard_pages);
+void WriteOutputLimits(JsonWriter& json, const Manifest& variant) {
   json.Key("outputs").BeginObject();
-  for (const Parameter& parameter : probed.manifest.parameters) {
+  for (const Parameter& parameter : variant.parameters) {
     if (!parameter.IsCompared()) continue;
     const Limits limits = Limits::Of(parameter);
     json.Key(parameter.name).BeginObject();
@@ -66,13 +64,49 @@ void WriteLimits(JsonWriter& json, const Probed& probed) {
     WriteIfFinite(json, "maxdiff", limits.maxdiff);
     json.EndObject();
   }
-  json.EndObject().EndObject();
+  json.EndObject();
+}
+
+void WriteLimits(JsonWriter& json, const Probed& probed) {
+  json.Key("limits").BeginObject();
+  json.Key("deadline_s").Number(absl::ToDoubleSeconds(probed.result.deadline));
+  json.Key("memory_bytes").Integer(probed.manifest.memory_limit_bytes);
+  json.Key("deterministic").Boolean(probed.manifest.deterministic);
+  json.Key("guard_pages").Boolean(probed.result.device.guard_pages);
+  WriteOutputLimits(json, probed.manifest);
+  json.EndObject();
+}
+
+// Only what the manifest asks for beyond the usual cases.
+void WriteCoverage(JsonWriter& json, const Probed& probed) {
+  const auto& [manifest, result] = probed;
+  if (!manifest.bindings.empty()) {
+    json.Key("variants").BeginArray();
+    for (size_t i = 0; i < manifest.variant_count(); ++i) {
+      json.BeginObject().Key("name").String(manifest.VariantAt(i).variant_name());
+      WriteOutputLimits(json, manifest.VariantAt(i));
+      json.EndObject();
+    }
+    json.EndArray();
+  }
+  if (!manifest.sanitizers.empty()) json.Key("sanitized").Strings(result.sanitized);
+  if (result.huge_cases.empty()) return;
+  json.Key("huge_cases").BeginArray();
+  for (const auto& [sizes, why_untried] : result.huge_cases) {
+    json.BeginObject().Key("case").String(sizes).Key("tried").Boolean(why_untried.empty());
+    if (!why_untried.empty()) json.Key("reason").String(why_untried);
+    json.EndObject();
+  }
+  json.EndArray();
 }
 
 void WriteParity(JsonWriter& json, const Probed& probed) {
   const auto& [manifest, result] = probed;
   json.Key("findings").BeginArray();
-  for (const Finding& finding : result.findings) json.String(NameOf(finding.kind));
+  std::set<FindingKind> named;
+  for (const Finding& finding : result.findings) {
+    if (named.insert(finding.kind).second) json.String(NameOf(finding.kind));
+  }
   json.EndArray().Key("details").BeginArray();
   for (const Finding& finding : result.findings) {
     json.BeginObject().Key("finding").String(NameOf(finding.kind)).Key("message").String(finding.message);
@@ -88,6 +122,7 @@ void WriteParity(JsonWriter& json, const Probed& probed) {
       .Key("cases")
       .Integer(static_cast<int64_t>(result.cases));
   WriteLimits(json, probed);
+  WriteCoverage(json, probed);
   json.Key("parity").BeginObject();
   WriteIfFinite(json, "cos", result.cos);
   WriteIfFinite(json, "maxdiff", result.maxdiff);
@@ -100,6 +135,7 @@ void WriteParity(JsonWriter& json, const Probed& probed) {
                                    {"reference", phases.reference},
                                    {"launches", phases.launches},
                                    {"comparison", phases.comparison},
+                                   {"sanitizers", phases.sanitizers},
                                    {"timing", phases.timing}}) {
     json.Key(name).Integer(absl::ToInt64Milliseconds(time));
   }
@@ -114,6 +150,7 @@ void WriteTiming(JsonWriter& json, const Timing& timing, std::string_view baseli
   if (timing.ratio)
     json.Key("ratio_low").Number(timing.ratio->low).Key("ratio_high").Number(timing.ratio->high);
   json.Key("samples").Integer(timing.samples).Key("stopped").String(NameOf(timing.stopped));
+  if (timing.overhead_us > 0) json.Key("overhead_us").Number(timing.overhead_us);
   json.Key("buffer_bytes").Integer(static_cast<int64_t>(timing.buffer_bytes));
   WriteIfFinite(json, "copy_us", timing.copy_us);
   json.EndObject();

@@ -25,11 +25,13 @@ enum class FindingKind : uint8_t {
   kSignature,
   kCompileError,
   kVacuous,  // not a failure, and not a pass
+  kRace,
 };
 
 constexpr std::string_view NameOf(FindingKind kind) {
-  constexpr std::array kNames = {"mismatch", "unwritten", "out-of-bounds", "input-modified", "unstable",
-                                 "crash",    "timeout",   "signature",     "compile-error",  "vacuous"};
+  constexpr std::array kNames = {"mismatch",      "unwritten", "out-of-bounds", "input-modified",
+                                 "unstable",      "crash",     "timeout",       "signature",
+                                 "compile-error", "vacuous",   "race"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -39,6 +41,12 @@ struct Finding {
   // Both are empty for a finding that no single case shows.
   std::string case_text;  // "rows=1 cols=33, large values in x"
   std::string replay;     // for ProbeOptions::replay
+};
+
+// Sizes of a manifest that declares more than 2^31 elements.
+struct HugeCase {
+  std::string sizes;
+  std::string why_untried;  // empty if it was tried
 };
 
 struct Interval {
@@ -58,6 +66,7 @@ struct Timing {
   double time_us = 0;  // the median, of one launch
   std::optional<double> baseline_us;
   std::optional<Interval> ratio;  // holds the median of time / baseline with 99.9% confidence
+  double overhead_us = 0;         // of a launch that does nothing; the ratio's interval allows for it
   int samples = 0;                // of each
   StopReason stopped = StopReason::kNoBaseline;
 
@@ -75,6 +84,7 @@ struct Phases {
   absl::Duration reference;
   absl::Duration launches;  // with the copying and the guards
   absl::Duration comparison;
+  absl::Duration sanitizers;
   absl::Duration timing;
 };
 
@@ -95,7 +105,9 @@ struct ProbeResult {
   bool is_replay = false;  // one case, which proves nothing
 
   size_t cases = 0;
-  std::vector<Finding> findings;  // at most one of a kind
+  std::vector<Finding> findings;  // at most one of a kind for each variant
+  std::vector<HugeCase> huge_cases;
+  std::vector<std::string> sanitized;  // the tools that ran on every variant
   // Over the cases of unit scale, the worst of any output; absent where undefined.
   std::optional<double> cos;
   std::optional<double> maxdiff;

@@ -14,6 +14,8 @@ constexpr double kRiskOfOneLook = 0.001;
 constexpr size_t kMostSamples = 4096;
 // A device's clock may not tick during a launch.
 constexpr double kLeastMicroseconds = 0.001;
+// Work below this share of a launch's overhead cannot be told from none.
+constexpr double kOverheadResolution = 0.1;
 
 }  // namespace
 
@@ -37,11 +39,15 @@ Interval MedianInterval(std::vector<double> values) {
   }
 }
 
-absl::StatusOr<Timing> SampleRatio(const Sampler& sample, double ratio_limit,
+absl::StatusOr<Timing> SampleRatio(const Sampler& sample, double ratio_limit, double overhead_us,
                                    const std::function<bool()>& is_time_up) {
   std::array<std::vector<double>, 2> times;  // by Slot
   std::vector<double> ratios;
-  Timing timing{.stopped = StopReason::kTimeBudget};
+  std::vector<double> net_ratios;
+  const auto net = [&](double time_us) {
+    return std::max(time_us - overhead_us, kOverheadResolution * overhead_us);
+  };
+  Timing timing{.overhead_us = overhead_us, .stopped = StopReason::kTimeBudget};
   for (bool is_last = false; !is_last && timing.stopped == StopReason::kTimeBudget;) {
     // Each goes first in turn, so that neither gains from the other's warming up.
     for (const size_t slot : {ratios.size() % 2, 1 - ratios.size() % 2}) {
@@ -49,10 +55,13 @@ absl::StatusOr<Timing> SampleRatio(const Sampler& sample, double ratio_limit,
       times[slot].push_back(std::max(time_us, kLeastMicroseconds));
     }
     ratios.push_back(times[0].back() / times[1].back());
+    net_ratios.push_back(net(times[0].back()) / net(times[1].back()));
     if (ratios.size() < kLeastSamples) continue;
     is_last = ratios.size() == kMostSamples || is_time_up();
     if (!is_last && !std::has_single_bit(ratios.size())) continue;
-    timing.ratio = MedianInterval(ratios);
+    const Interval gross = MedianInterval(ratios);
+    const Interval bare = MedianInterval(net_ratios);
+    timing.ratio = {std::min(gross.low, bare.low), std::max(gross.high, bare.high)};
     if (timing.ratio->high <= ratio_limit) timing.stopped = StopReason::kWithinLimit;
     if (timing.ratio->low > ratio_limit) timing.stopped = StopReason::kAboveLimit;
   }

@@ -26,7 +26,10 @@ using Sampler = std::function<absl::StatusOr<double>(Slot)>;
 
 // Samples kernel and baseline in alternation until the interval of their ratio lies wholly on one
 // side of `ratio_limit`, or `is_time_up` says so. Sets the times, ratio, count and reason.
-absl::StatusOr<Timing> SampleRatio(const Sampler& sample, double ratio_limit,
+//
+// Up to `overhead_us` of each time is the launch's and not the kernel's, and pulls the ratio towards 1.
+// So the interval holds the ratio both with and without it.
+absl::StatusOr<Timing> SampleRatio(const Sampler& sample, double ratio_limit, double overhead_us,
                                    const std::function<bool()>& is_time_up);
 
 // For a kernel without a baseline.

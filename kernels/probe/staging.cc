@@ -59,7 +59,8 @@ StageRequest Staged(const Manifest& manifest, const Callee& callee, const Inputs
   for (const size_t index : callee.parameters) {
     const Parameter& parameter = manifest.parameters[index];
     const ElementType type = callee.is_reference ? ReferenceTypeOf(parameter.element) : parameter.element;
-    request.arguments.push_back({.kind = KindFor(parameter.role, callee.is_reference),
+    request.arguments.push_back({.kind = inputs[index].is_null ? StagedArgument::Kind::kNull
+                                                               : KindFor(parameter.role, callee.is_reference),
                                  .name = parameter.name,
                                  .element = type,
                                  .length = inputs[index].length,

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "kernels/device/stopwatch.h"
 #include "kernels/manifest/shape.h"
 #include "kernels/probe/sampling.h"
-#include "kernels/probe/stopwatch.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -13,6 +13,8 @@ namespace {
 // A sample repeats a short kernel until it takes about this long.
 constexpr double kSampleMicroseconds = 2000;
 constexpr int kMostRepeats = 64;
+// Whatever launches a kernel takes about as long as an empty one, or longer.
+constexpr double kLeastShareOfOverhead = 0.5;
 
 // Launches in one sample see what the last left in a buffer that is read and written. Floats may
 // drift, but an integer may be a counter or an index, which would then lead out of bounds.
@@ -38,10 +40,10 @@ absl::Status WarmUp(const Sampler& sample, const std::vector<Slot>& slots, bool 
   return absl::OkStatus();
 }
 
-absl::StatusOr<double> CopyMicroseconds(Sandbox& device, uint64_t moved_bytes) {
+absl::StatusOr<double> MedianMicroseconds(const std::function<absl::StatusOr<absl::Duration>()>& measure) {
   std::vector<double> times(kLeastSamples);
   for (double& time_us : times) {
-    KG_ASSIGN_OR_RETURN(const absl::Duration time, device.TimeCopy(moved_bytes / 2 + 1));
+    KG_ASSIGN_OR_RETURN(const absl::Duration time, measure());
     time_us = absl::ToDoubleMicroseconds(time);
   }
   return Median(times);
@@ -49,7 +51,7 @@ absl::StatusOr<double> CopyMicroseconds(Sandbox& device, uint64_t moved_bytes) {
 
 // Gives the bytes of the case's buffers.
 absl::StatusOr<uint64_t> StageForTiming(const TestBed& bed, const Case& probe_case) {
-  KG_ASSIGN_OR_RETURN(const Inputs inputs, DrawInputs(bed.manifest, probe_case));
+  KG_ASSIGN_OR_RETURN(const Inputs inputs, bed.oracle.Draw(probe_case));
   const StageRequest staged = Staged(bed.manifest, bed.callee, inputs, probe_case.draw);
   KG_RETURN_IF_ERROR(bed.device.Stage(staged));
   uint64_t bytes = 0;
@@ -80,15 +82,26 @@ absl::StatusOr<Timing> TimeCase(const TestBed& bed, const LaunchRule* baseline, 
                  Describe(manifest, probe_case), FindingFromFault(time.status(), bed.deadline).message);
   };
   KG_RETURN_IF_ERROR(WarmUp(sample, slots, CanRepeat(manifest), repeats));
+  const SampleRequest nothing{
+      .geometry = geometries[0], .repeats = repeats, .deadline = bed.deadline, .of_nothing = true};
+  KG_ASSIGN_OR_RETURN(const double idle_us, MedianMicroseconds([&] { return bed.device.Sample(nothing); }));
+  const double overhead_us = idle_us / repeats;
   const Stopwatch stopwatch;
   const auto is_time_up = [&] { return stopwatch.Elapsed() > options.timing_budget; };
   KG_ASSIGN_OR_RETURN(Timing timing, baseline != nullptr
-                                         ? SampleRatio(sample, options.ratio_limit, is_time_up)
+                                         ? SampleRatio(sample, options.ratio_limit, overhead_us, is_time_up)
                                          : SampleAlone(sample));
   timing.sizes = probe_case.sizes.empty() ? "timing" : manifest.Describe(probe_case.sizes);
   timing.buffer_bytes = buffer_bytes;
+  timing.overhead_us = overhead_us;
+  if (bed.is_cuda_library && timing.time_us < kLeastShareOfOverhead * overhead_us) {
+    return Error(absl::StatusCode::kFailedPrecondition,
+                 "the call cannot be timed at {}: it puts no work on the stream that it is given",
+                 timing.sizes);
+  }
   if (options.time_copy) {
-    KG_ASSIGN_OR_RETURN(timing.copy_us, CopyMicroseconds(bed.device, buffer_bytes));
+    KG_ASSIGN_OR_RETURN(timing.copy_us,
+                        MedianMicroseconds([&] { return bed.device.TimeCopy(buffer_bytes / 2 + 1); }));
   }
   return timing;
 }
@@ -99,6 +112,12 @@ absl::Status MeasureTimings(const TestBed& bed, const LaunchRule* baseline, cons
                             ProbeResult& result) {
   const Manifest& manifest = bed.manifest;
   for (const Sizes& sizes : manifest.timing->sizes) {
+    // A kernel that is fast there has to be right there too.
+    for (const HugeCase& huge : result.huge_cases) {
+      if (huge.why_untried.empty() || huge.sizes != manifest.Describe(sizes)) continue;
+      return Error(absl::StatusCode::kFailedPrecondition, "cannot time at {}: {}", huge.sizes,
+                   huge.why_untried);
+    }
     // The same inputs whatever the seed, so that runs can be compared.
     Case probe_case{.sizes = sizes};
     // Without a reference, only fixed cases are sure to be inputs that the kernel takes.

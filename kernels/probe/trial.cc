@@ -3,8 +3,9 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/device/stopwatch.h"
 #include "kernels/manifest/shape.h"
-#include "kernels/probe/stopwatch.h"
+#include "kernels/probe/huge_cases.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -25,7 +26,7 @@ class Trial {
   absl::StatusOr<TrialOutcome> Run() {
     Phases& phases = bed_.phases;
     KG_ASSIGN_OR_RETURN(geometry_, GeometryAt(manifest_, bed_.launch, case_.sizes));
-    KG_ASSIGN_OR_RETURN(inputs_, Timed(phases.inputs, [&] { return DrawInputs(manifest_, case_); }));
+    KG_ASSIGN_OR_RETURN(inputs_, Timed(phases.inputs, [&] { return bed_.oracle.Draw(case_); }));
     KG_ASSIGN_OR_RETURN(expected_,
                         Timed(phases.reference, [&] { return bed_.oracle.Expect(case_, inputs_); }));
     KG_RETURN_IF_ERROR(Timed(phases.launches, [&] {
@@ -51,7 +52,8 @@ class Trial {
     using Kind = Placement::Kind;
     if (!bed_.guard_pages) return {{Kind::kPadded}};
     std::vector<Placement> placements = {{options_.spare_pages ? Kind::kPadded : Kind::kAtStart}};
-    for (size_t argument = 0; argument < bed_.callee.parameters.size() && !case_.IsAwkward(); ++argument) {
+    const bool skews = !case_.IsAwkward() && !IsHuge(manifest_, case_.sizes);
+    for (size_t argument = 0; skews && argument < bed_.callee.parameters.size(); ++argument) {
       if (ParameterOf(argument).IsBuffer()) placements.push_back({Kind::kSkewed, argument});
     }
     if (!options_.spare_pages) placements.push_back({Kind::kAtEnd});
@@ -116,8 +118,9 @@ class Trial {
     const Discrepancies found =
         comparison.Compare(rounds, PoisonBits(output.element, case_.draw), manifest_.deterministic);
     bed_.phases.comparison += stopwatch.Elapsed();
-    const bool values_are_off = !options_.ignore_values && found.wrong.count + found.unstable.count > 0;
-    if (values_are_off && comparison.UsesLeeway() && !std::exchange(has_leeway_, true)) {
+    const bool is_wrong = options_.seeks_mismatch && found.wrong.count > 0;
+    const bool is_unstable = options_.seeks_unstable && found.unstable.count > 0;
+    if ((is_wrong || is_unstable) && comparison.UsesLeeway() && !std::exchange(has_leeway_, true)) {
       KG_ASSIGN_OR_RETURN(leeway_, Timed(bed_.phases.reference, [&] {
                             return bed_.oracle.MeasureLeeway(case_, inputs_, expected_);
                           }));
@@ -132,14 +135,14 @@ class Trial {
                              offenders.count > 1 ? share : ""));
     };
     if (found.unwritten.count > 0) note(FindingKind::kUnwritten, found.unwritten, "was not written");
-    if (const size_t at = found.wrong.first; values_are_off && found.wrong.count > 0) {
+    if (const size_t at = found.wrong.first; is_wrong) {
       const double allowed = comparison.AllowedAt(at);
       note(FindingKind::kMismatch, found.wrong,
            fmt::format("is {}, expected {}{}", rounds[found.wrong_round]->TextAt(at),
                        expected_[index].TextAt(at),
                        allowed > 0 && std::isfinite(allowed) ? fmt::format(" within {:.2g}", allowed) : ""));
     }
-    if (const size_t at = found.unstable.first; values_are_off && found.unstable.count > 0) {
+    if (const size_t at = found.unstable.first; is_unstable) {
       note(FindingKind::kUnstable, found.unstable,
            fmt::format("was {} in one launch and {} in the next", rounds[0]->TextAt(at),
                        rounds[1]->TextAt(at)));

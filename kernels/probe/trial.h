@@ -21,13 +21,15 @@ struct TestBed {
   absl::Duration deadline;
   Oracle& oracle;
   Phases& phases;
+  bool is_cuda_library = false;
 };
 
 struct TrialOptions {
   // Keeps buffers away from the unmapped pages, to see what else is wrong with a kernel that touches them.
   bool spare_pages = false;
-  // Skips the dear part of the comparison, which only these findings need: mismatch and unstable.
-  bool ignore_values = false;
+  // To be sure of either costs some 20 runs of the reference, so one that is known is not sought again.
+  bool seeks_mismatch = true;
+  bool seeks_unstable = true;
 };
 
 struct TrialOutcome {

@@ -1,7 +1,5 @@
 #include "kernels/reference/host_device.h"
 
-#include <absl/time/clock.h>
-
 #include <cstdlib>
 
 #include "base/child_process.h"
@@ -13,6 +11,7 @@
 #include "kernels/device/compile_cache.h"
 #include "kernels/device/host_memory.h"
 #include "kernels/device/shared_library.h"
+#include "kernels/device/stopwatch.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -83,15 +82,18 @@ class HostLaunch : public Launch {
   HostLaunch(HostFunction function, std::span<const Argument> arguments) : function_(function) {
     for (const Argument& argument : arguments) {
       const auto* memory = static_cast<const HostMemory*>(argument.memory);
+      // A null pointer has no scalar either, and so comes out as null.
       pointers_.push_back(memory != nullptr ? memory->data() + argument.offset : argument.scalar.data());
     }
   }
 
   absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration /*deadline*/) override {
-    const absl::Time start = absl::Now();
+    const Stopwatch stopwatch;
     for (int i = 0; i < repeats; ++i) function_(pointers_.data());
-    return absl::Now() - start;
+    return stopwatch.Elapsed();
   }
+
+  bool CallsHostCode() const override { return true; }
 
  private:
   HostFunction function_;
@@ -111,7 +113,7 @@ class HostKernel : public Kernel {
   HostFunction function_;
 };
 
-class HostDevice : public Device {
+class HostDevice : public HostMemoryDevice {
  public:
   explicit HostDevice(std::filesystem::path cache_folder) : cache_folder_(std::move(cache_folder)) {}
 
@@ -130,16 +132,6 @@ class HostDevice : public Device {
     KG_RETURN_IF_ERROR(library.Require("kernelgraph_types", types));
     return LoadedKernel{{.declared = Resolved(source.promised, types)},
                         std::make_unique<HostKernel>(function)};
-  }
-
-  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t least_bytes) override {
-    return HostMemory::Map(least_bytes);
-  }
-
-  absl::StatusOr<absl::Duration> Copy(Memory& from, Memory& to, size_t bytes) override {
-    const absl::Time start = absl::Now();
-    KG_RETURN_IF_ERROR(to.Write(0, {static_cast<HostMemory&>(from).data(), bytes}));
-    return absl::Now() - start;
   }
 
  private:

@@ -11,7 +11,7 @@ namespace kernelgraph::kernels {
 // references, which so get the same guards as the kernels that they judge.
 //
 // KernelSource::promised has to be the function's signature as its source spells it, since the call
-// is generated from that. A launch ignores its geometry and cannot keep its own deadline.
+// is generated from that. A launch ignores its geometry.
 std::unique_ptr<Device> OpenHostDevice(std::filesystem::path cache_folder);
 
 }  // namespace kernelgraph::kernels

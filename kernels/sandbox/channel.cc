@@ -64,4 +64,19 @@ absl::StatusOr<Frame> ReceiveFrame(int socket, absl::Duration timeout, uint64_t 
   return frame;
 }
 
+bool SendBytes(int socket, std::string_view bytes) { return SendAll(socket, bytes.data(), bytes.size()); }
+
+absl::StatusOr<std::string> ReceiveLine(int socket, absl::Duration timeout) {
+  constexpr size_t kKeptBytes = 256;
+  const absl::Duration until = Uptime() + timeout;
+  std::string line;
+  // The other end may never stop writing.
+  for (char next = 0; Uptime() <= until;) {
+    KG_RETURN_IF_ERROR(ReceiveAll(socket, &next, 1, until));
+    if (next == '\n') return line;
+    if (line.size() < kKeptBytes) line += next;
+  }
+  return absl::DeadlineExceededError("no answer in time");
+}
+
 }  // namespace kernelgraph::kernels

@@ -1,4 +1,4 @@
-// Frames over the stream socket between a probe and its child.
+// Frames, or lines of text, over the stream socket between a probe and its child.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -25,5 +25,10 @@ bool SendFrame(int socket, uint64_t tag, std::string_view body);
 // DeadlineExceeded if no whole frame comes in time, and DataLoss if the other end closes or
 // announces more than `limit_bytes`.
 absl::StatusOr<Frame> ReceiveFrame(int socket, absl::Duration timeout, uint64_t limit_bytes);
+
+bool SendBytes(int socket, std::string_view bytes);
+
+// Up to the next line feed, and cut off if it is long. The errors are those of ReceiveFrame().
+absl::StatusOr<std::string> ReceiveLine(int socket, absl::Duration timeout);
 
 }  // namespace kernelgraph::kernels

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 
 #include "base/child_process.h"
 #include "base/numbers.h"
 #include "base/status.h"
+#include "kernels/cpu/cpu_device.h"
 #include "kernels/cuda/cuda_device.h"
 #include "kernels/opencl/opencl_device.h"
 #include "kernels/reference/host_device.h"
@@ -35,6 +37,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenTarget(std::string_view target, size
                                                    const std::filesystem::path& cache_folder) {
   if (target == kHostTarget) return OpenHostDevice(cache_folder);
   if (target == NameOf(Backend::kOpenCl)) return OpenOpenClDevice(index);
+  if (target == NameOf(Backend::kCpu)) return OpenCpuDevice(index);
 #ifdef KERNELGRAPH_WITH_CUDA
   return OpenCudaDevice(index, cache_folder);
 #else
@@ -71,9 +74,23 @@ absl::StatusOr<std::string> Answer(Executor& executor, Frame frame) {
   }
 }
 
+int BecomeCommand(char** command) {
+  constexpr int kCannotRun = 127;
+  dup2(ChildProcess::kChannel, STDIN_FILENO);
+  dup2(ChildProcess::kChannel, STDOUT_FILENO);
+  close(ChildProcess::kChannel);
+  execvp(command[0], command);
+  std::perror(command[0]);
+  return kCannotRun;
+}
+
 }  // namespace
 
 int RunProbeChild(int argc, char** argv) {
+  if (argc > 4 && argv[2] == kCommandTarget) {
+    LimitThisProcess(ParseInteger(argv[3]).value_or(0));
+    return BecomeCommand(argv + 4);
+  }
   if (argc != 6) return EXIT_FAILURE;
   LimitThisProcess(ParseInteger(argv[4]).value_or(0));
   try {

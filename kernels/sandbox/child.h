@@ -12,6 +12,10 @@ inline constexpr std::string_view kProbeChildFlag = "--probe-child";
 // The target that runs references; the others are the names of the back ends.
 inline constexpr std::string_view kHostTarget = "host";
 
+// In place of a target, and followed by the memory limit and a command line: the child becomes that
+// program, with the channel as its standard input and output.
+inline constexpr std::string_view kCommandTarget = "command";
+
 inline bool IsProbeChild(int argc, char** argv) { return argc > 1 && argv[1] == kProbeChildFlag; }
 
 // Serves its parent until that closes the channel. Returns only if it was not started by a Sandbox.

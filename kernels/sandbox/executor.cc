@@ -64,6 +64,10 @@ std::optional<size_t> FirstChange(std::string_view before, std::string_view afte
   return std::ranges::mismatch(before, after).in1 - before.begin();
 }
 
+absl::Duration AlarmFor(const Launch& launch, absl::Duration deadline) {
+  return launch.CallsHostCode() ? deadline : absl::InfiniteDuration();
+}
+
 // Compilers search the working folder whatever their options say, so only another working folder
 // keeps two versions of a header apart.
 absl::StatusOr<LoadedKernel> LoadInFolder(Device& device, const LoadRequest& request) {
@@ -107,7 +111,10 @@ absl::StatusOr<RunReport> Executor::Serve(const RunRequest& request) {
   KG_RETURN_IF_ERROR(Place(request.placement, request.round));
   KG_ASSIGN_OR_RETURN(guarded_launch_,
                       kernels_[static_cast<size_t>(Slot::kKernel)]->Bind(placed_, request.geometry));
-  KG_RETURN_IF_ERROR(guarded_launch_->Run(1, request.deadline).status());
+  {
+    const Alarm alarm(AlarmFor(*guarded_launch_, request.deadline));
+    KG_RETURN_IF_ERROR(guarded_launch_->Run(1, request.deadline).status());
+  }
   guarded_launch_.reset();
   RunReport report{.outputs = std::vector<std::string>(staged_.size())};
   for (size_t i = 0; i < staged_.size(); ++i) {
@@ -127,13 +134,16 @@ absl::StatusOr<absl::Duration> Executor::Serve(const SampleRequest& request) {
   if (timed_launches_[slot] == nullptr) {
     KG_ASSIGN_OR_RETURN(timed_launches_[slot], kernels_[slot]->Bind(placed_, request.geometry));
   }
+  Launch& launch = *timed_launches_[slot];
+  if (request.of_nothing) return launch.TimeNothing(request.repeats);
   // What a kernel both reads and writes starts each sample afresh.
   for (size_t i = 0; i < staged_.size(); ++i) {
     if (staged_[i].kind != ArgumentKind::kOutput && staged_[i].kind != ArgumentKind::kScratch) continue;
     KG_RETURN_IF_ERROR(placed_[i].memory->Write(placed_[i].offset, staged_[i].bytes));
   }
   if (request.cold_cache) KG_RETURN_IF_ERROR(Serve(CopyRequest{kEvictionBytes}).status());
-  return timed_launches_[slot]->Run(request.repeats, request.deadline);
+  const Alarm alarm(AlarmFor(launch, request.deadline));
+  return launch.Time(request.repeats, request.deadline);
 }
 
 absl::StatusOr<absl::Duration> Executor::Serve(CopyRequest request) {
@@ -161,6 +171,7 @@ absl::Status Executor::Place(const Placement& placement, int round) {
     Argument& argument = placed_[i];
     argument.size_bytes = staged.size_bytes();
     if (staged.kind == ArgumentKind::kScalar) argument.scalar = staged.bytes;
+    argument.is_null = staged.kind == ArgumentKind::kNull;
     if (!staged.IsBuffer()) continue;
     Memory& memory = *memories_[i];
     argument.memory = &memory;

@@ -1,7 +1,9 @@
 #include "kernels/sandbox/fault_handler.h"
 
+#include <sys/time.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 
@@ -20,10 +22,20 @@ int64_t ElementAt(const WatchedBuffer& buffer, const char* address) {
   return (distance < 0 ? distance - size + 1 : distance) / size;
 }
 
-void ReportFault(int signal, siginfo_t* about, void* /*context*/) {
-  // Several threads of one launch may fault at once.
+// Several threads of one launch may fault at once.
+void StopUnlessFirst() {
   static std::atomic_flag reporting;
   while (reporting.test_and_set()) pause();
+}
+
+void ReportLateness(int /*signal*/) {
+  StopUnlessFirst();
+  SendFrame(ChildProcess::kChannel, static_cast<uint64_t>(kRanPastDeadline), "");
+  _exit(1);
+}
+
+void ReportFault(int signal, siginfo_t* about, void* /*context*/) {
+  StopUnlessFirst();
   SignalReport report{.signal = signal, .code = about->si_code};
   const auto* const address = static_cast<const char*>(about->si_addr);
   for (const WatchedBuffer& buffer : watched_buffers) {
@@ -44,6 +56,18 @@ void WatchForFaults(std::vector<WatchedBuffer> buffers) {
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGSEGV, &action, nullptr);
   sigaction(SIGBUS, &action, nullptr);
+}
+
+Alarm::Alarm(absl::Duration deadline) {
+  if (deadline == absl::InfiniteDuration()) return;
+  std::signal(SIGALRM, ReportLateness);
+  const itimerval timer{.it_value = absl::ToTimeval(std::max(deadline, absl::Microseconds(1)))};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+Alarm::~Alarm() {
+  const itimerval none{};
+  setitimer(ITIMER_REAL, &none, nullptr);
 }
 
 }  // namespace kernelgraph::kernels

@@ -27,7 +27,7 @@ struct LoadRequest {
 };
 
 struct StagedArgument {
-  enum class Kind : uint8_t { kScalar, kLocal, kInput, kOutput, kScratch };
+  enum class Kind : uint8_t { kScalar, kNull, kLocal, kInput, kOutput, kScratch };
 
   Kind kind = Kind::kScalar;
   std::string name;
@@ -94,6 +94,7 @@ struct SampleRequest {
   int repeats = 1;
   bool cold_cache = false;
   absl::Duration deadline;
+  bool of_nothing = false;  // see Launch::TimeNothing()
 };
 
 // The time of a copy on the device.

@@ -1,8 +1,5 @@
 // A device in a child process. A device fault ruins a CUDA context, and CPU drivers run kernels in
 // the caller's address space, so neither a driver nor a user's code is ever loaded into this one.
-//
-// The child gets a memory limit, no open file of ours, and of our environment only what drivers and
-// compilers need. That contains accidents; it is no defence against code written to do harm.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -12,24 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "base/child_process.h"
+#include "kernels/sandbox/confined.h"
 #include "kernels/sandbox/messages.h"
 
 namespace kernelgraph::kernels {
 
-struct SandboxOptions {
-  std::filesystem::path executable;  // see child.h
-  std::string target;                // a back end's name, or kHostTarget
-  size_t device_index = 0;
-  int64_t case_bytes = 0;  // the most that one case's buffers take
-  std::filesystem::path working_folder;
-  std::filesystem::path scratch_folder;  // for temporary files
-  std::filesystem::path cache_folder;    // empty for none
-};
-
 // Use it from one thread, which has to outlive it: the child ends with the thread that started it.
 //
-// Any error ends the child. Stage() then starts another, and loads into it what had been loaded.
+// Any error ends the child. Load() or Stage() then starts another, and loads into it what had been loaded.
 // Only Run() and Sample() return errors for which IsKernelFault() holds.
 class Sandbox {
  public:
@@ -44,6 +31,8 @@ class Sandbox {
   absl::StatusOr<RunReport> Run(const RunRequest& request);
   absl::StatusOr<absl::Duration> Sample(const SampleRequest& request);
   absl::StatusOr<absl::Duration> TimeCopy(uint64_t bytes);
+  // Ends the child, and so frees the device. Gives its status as waitpid() does.
+  int Stop();
 
  private:
   struct StagedShape {
@@ -55,19 +44,17 @@ class Sandbox {
   explicit Sandbox(SandboxOptions options) : options_(std::move(options)) {}
 
   absl::Status Spawn();
-  int Stop();
+  absl::Status Revive();
   template <typename Message>
   absl::StatusOr<typename Message::Reply> Call(const Message& request, absl::Duration timeout);
   template <typename Message>
   absl::StatusOr<typename Message::Reply> CallWithoutLaunch(const Message& request);
   absl::Status ExplainSignal(const SignalReport& report) const;
   absl::Status ExplainDeath(int outcome) const;
-  absl::Duration PatienceFor(absl::Duration deadline) const;
-  std::filesystem::path LogPath() const { return options_.scratch_folder / (options_.target + ".log"); }
 
   SandboxOptions options_;
-  std::unique_ptr<ChildProcess> child_;  // null after an error
-  int channel_ = -1;
+  std::unique_ptr<ConfinedChild> child_;  // null after an error
+  std::string last_words_;                // of the child before
   std::vector<LoadRequest> loaded_;
   std::vector<StagedShape> staged_;
   bool has_outputs_ = false;  // of the staged arguments

@@ -18,7 +18,9 @@ inline auto Fields(Environment& m) { return std::tie(m.device, m.backend, m.driv
 inline auto Fields(DeviceInfo& m) { return std::tie(m.environment, m.architecture, m.guard_pages, m.claims); }
 inline auto Fields(ParameterType& m) { return std::tie(m.base, m.pointer_depth, m.is_const, m.is_local); }
 inline auto Fields(SignatureParameter& m) { return std::tie(m.name, m.type, m.size_bytes); }
-inline auto Fields(KernelSource& m) { return std::tie(m.path, m.entry, m.options, m.digest, m.promised); }
+inline auto Fields(KernelSource& m) {
+  return std::tie(m.path, m.entry, m.options, m.digest, m.promised, m.is_library, m.companions);
+}
 inline auto Fields(LoadReport& m) { return std::tie(m.outcome, m.log, m.declared, m.registers); }
 inline auto Fields(LoadRequest& m) { return std::tie(m.slot, m.source, m.folder); }
 inline auto Fields(StageRequest& m) { return std::tie(m.arguments); }

@@ -42,6 +42,17 @@ Signature ParseParameters(Words words) {
   return signature;
 }
 
+// Of a specialization, whose `>` is at `close`.
+const std::string& BeforeTemplateArguments(const std::vector<std::string>& code, size_t close) {
+  constexpr size_t kMaxArgumentTokens = 256;
+  int depth = 0;
+  for (size_t i = close; i > 0 && close - i < kMaxArgumentTokens; --i) {
+    if (code[i] == ">") ++depth;
+    if (code[i] == "<" && --depth == 0) return code[i - 1];
+  }
+  return code[close];
+}
+
 }  // namespace
 
 std::vector<Definition> FindDefinitions(std::string_view source) {
@@ -52,13 +63,20 @@ std::vector<Definition> FindDefinitions(std::string_view source) {
     const std::string& word = code[i - 1];
     if (word == ";" || word == "{" || word == "}") is_kernel = false;
     if (word == "__global__" || word == "__kernel" || word == "kernel") is_kernel = true;
-    if (code[i] != "(" || !IsIdentifier(word)) continue;
+    if (code[i] != "(") continue;
+    const std::string& name = word == ">" ? BeforeTemplateArguments(code, i - 1) : word;
+    if (!IsIdentifier(name)) continue;
     const size_t open = std::exchange(i, ClosingBracket(code, i));
     const bool has_body = i + 1 < code.size() && (code[i + 1] == "{" || code[i + 1] == "noexcept");
     if (!has_body || word == "if" || word == "for" || word == "while" || word == "switch") continue;
-    definitions.push_back({word, ParseParameters(Words(code).subspan(open + 1, i - open - 1)), is_kernel});
+    definitions.push_back({name, ParseParameters(Words(code).subspan(open + 1, i - open - 1)), is_kernel});
   }
   return definitions;
+}
+
+std::string_view Unqualified(std::string_view name) {
+  name = Trim(name.substr(0, name.find('<')));
+  return name.substr(name.rfind(':') + 1);
 }
 
 }  // namespace kernelgraph::kernels

@@ -18,4 +18,7 @@ struct Definition {
 // of an #if, and with macros and typedefs left as they are.
 std::vector<Definition> FindDefinitions(std::string_view source);
 
+// The name by which a source defines it: "scale" for "ops::scale<half, 4>".
+std::string_view Unqualified(std::string_view name);
+
 }  // namespace kernelgraph::kernels

@@ -55,7 +55,7 @@ auto WithType(ElementType type, Work work) {
   using enum ElementType;
   switch (type) {  // clang-format off
     case kInt8: return work(int8_t{});
-    case kUint8: return work(uint8_t{});
+    case kUint8: case kBool: return work(uint8_t{});
     case kInt16: return work(int16_t{});
     case kUint16: return work(uint16_t{});
     case kInt32: return work(int32_t{});
@@ -134,6 +134,13 @@ Array Array::As(ElementType type) const {
   Array converted(type, length());
   for (size_t i = 0, count = length(); i < count; ++i) converted.Set(i, Exact(i));
   return converted;
+}
+
+std::optional<size_t> Array::FirstMisfit(ElementType type) const {
+  for (size_t i = 0, count = type == type_ ? 0 : length(); i < count; ++i) {
+    if (!CanHold(type, Exact(i))) return i;
+  }
+  return std::nullopt;
 }
 
 double RoundedTo(ElementType type, double value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,8 @@ class Array {
 
   // The same values in another type, as by Set().
   Array As(ElementType type) const;
+  // The index of the first element that `type` cannot hold, if there is one.
+  std::optional<size_t> FirstMisfit(ElementType type) const;
 
  private:
   void RepeatFirst();

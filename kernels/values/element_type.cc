@@ -26,7 +26,7 @@ constexpr Number kHighestFloat = std::numeric_limits<float>::max();
 constexpr Number kHighestDouble = std::numeric_limits<double>::max();
 
 // `long` has 64 bits in OpenCL, and in C and CUDA on Linux.
-constexpr std::array<TypeTraits, 12> kTraits = {{
+constexpr std::array<TypeTraits, 13> kTraits = {{
     {"int8_t", 1, INT8_MIN, INT8_MAX, "char,char signed"},
     {"uint8_t", 1, 0, UINT8_MAX, "uchar,char unsigned"},
     {"int16_t", 2, INT16_MIN, INT16_MAX, "short,int short,short signed,int short signed"},
@@ -38,6 +38,7 @@ constexpr std::array<TypeTraits, 12> kTraits = {{
      "int long long signed,ptrdiff_t,ssize_t,intptr_t"},
     {"uint64_t", 8, 0, UINT64_MAX,
      "ulong,long unsigned,int long unsigned,long long unsigned,int long long unsigned,size_t,uintptr_t"},
+    {"bool", 1, 0, 1, "_Bool"},
     {"half", 2, -65504, 65504, "__half,__nv_half,nv_half,_Float16", 10, -14},
     {"bfloat16", 2, -kHighestBfloat16, kHighestBfloat16, "__nv_bfloat16,nv_bfloat16", 7, -126},
     {"float", 4, -kHighestFloat, kHighestFloat, "float", 23, -126},

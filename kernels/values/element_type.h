@@ -17,6 +17,7 @@ enum class ElementType : uint8_t {
   kUint32,
   kInt64,
   kUint64,
+  kBool,  // one byte, 0 or 1
   kHalf,
   kBfloat16,
   kFloat,

@@ -16,12 +16,13 @@ namespace {
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 // In the order of ElementType. NumPy has no bfloat16.
-constexpr std::array<std::string_view, 12> kNpyCodes = {"i1", "u1", "i2", "u2", "i4", "u4",
-                                                        "i8", "u8", "f2", "",   "f4", "f8"};
+constexpr std::array<std::string_view, 13> kNpyCodes = {"i1", "u1", "i2", "u2", "i4", "u4", "i8",
+                                                        "u8", "b1", "f2", "",   "f4", "f8"};
 
 struct NpyShape {
   uint64_t length = 1;
   int long_axes = 0;
+  std::vector<int64_t> extents;
 };
 
 absl::StatusOr<NpyShape> ParseNpyShape(std::string_view text) {
@@ -33,13 +34,14 @@ absl::StatusOr<NpyShape> ParseNpyShape(std::string_view text) {
       return InvalidArgument("has the impossible shape {}", Quoted(text));
     }
     if (*extent > 1) ++shape.long_axes;
+    shape.extents.push_back(*extent);
   }
   return shape;
 }
 
 }  // namespace
 
-absl::StatusOr<Array> ParseNpy(std::string_view bytes) {
+absl::StatusOr<NpyArray> ParseNpy(std::string_view bytes) {
   if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic)) return InvalidArgument("is not a .npy file");
   const size_t size_width = bytes[6] == 1 ? 2 : 4;
   uint32_t header_size = 0;
@@ -57,7 +59,7 @@ absl::StatusOr<Array> ParseNpy(std::string_view bytes) {
       !RE2::PartialMatch(header, R"('shape'\s*:\s*\(([^)]*)\))", &extents)) {
     return InvalidArgument("does not hold a plain array of numbers");
   }
-  const auto* const known = std::ranges::find(kNpyCodes, code == "b1" ? "u1" : code);
+  const auto* const known = std::ranges::find(kNpyCodes, code);
   if (known == kNpyCodes.end() || byte_order == ">") {
     return InvalidArgument("has the type {}{}; save little-endian integers or floats", byte_order, code);
   }
@@ -70,7 +72,29 @@ absl::StatusOr<Array> ParseNpy(std::string_view bytes) {
     return InvalidArgument("should hold {} but has {} of data", Counted(shape.length, "element"),
                            Counted(bytes.size(), "byte"));
   }
-  return Array::FromBytes(type, std::string(bytes));
+  return NpyArray{Array::FromBytes(type, std::string(bytes)), shape.extents};
+}
+
+std::string WriteNpy(const Array& values, std::span<const int64_t> shape) {
+  constexpr size_t kPrefixBytes = 10;
+  constexpr size_t kDataAlignment = 64;
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}",
+                                   NpyTypeOf(values.type()), NpyShapeText(shape));
+  header.append(kDataAlignment - 1 - (kPrefixBytes + header.size()) % kDataAlignment, ' ').append("\n");
+  std::string bytes(kNpyMagic);
+  bytes.append({1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)});
+  bytes.append(header).append(values.bytes());
+  return bytes;
+}
+
+std::string NpyTypeOf(ElementType type) {
+  return fmt::format("{}{}", SizeOf(type) == 1 ? '|' : '<', kNpyCodes[static_cast<size_t>(type)]);
+}
+
+std::string NpyShapeText(std::span<const int64_t> shape) {
+  std::vector<std::string> extents;
+  for (const int64_t extent : shape) extents.push_back(std::to_string(extent));
+  return fmt::format("({}{})", Join(extents, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace kernelgraph::kernels

@@ -68,6 +68,8 @@ absl::Status JobRunner::ProveDevice() {
 }
 
 void JobRunner::RunBuiltins() {
+  // They are sources, and a CPU takes only libraries.
+  if (options_.backend == kernels::Backend::kCpu) return;
   for (const std::string_view name : kernels::kBuiltinKernels) {
     kernels::Manifest manifest = *kernels::BuiltinManifest(name);
     // A busy machine is not a broken one.

@@ -7,7 +7,7 @@ from pathlib import Path
 import grpc
 import pytest
 from api import connect
-from harness import ROOT, Server
+from harness import ROOT, Server, run
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +19,15 @@ def clean_surroundings(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    # References in Python need the NumPy of this interpreter.
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if "no cuda device" in run("probe", "--builtin", "add_u8", "--backend", "cuda").stderr:
+        pytest.skip("no CUDA device")
 
 
 @pytest.fixture(scope="session")

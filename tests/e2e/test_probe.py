@@ -26,9 +26,7 @@ def table(folder):
 @pytest.fixture(scope="session", params=["opencl", "cuda"])
 def backend(request):
     if request.param == "cuda":
-        result = run("probe", "--builtin", "add_u8", "--backend", "cuda")
-        if "no cuda device" in result.stderr:
-            pytest.skip("no CUDA device")
+        request.getfixturevalue("gpu")
     return request.param
 
 

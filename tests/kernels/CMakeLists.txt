@@ -8,7 +8,8 @@ kernelgraph_test(kernels
   manifest_test.cc
   sampling_test.cc
   signature_test.cc
-  survey_test.cc)
+  survey_test.cc
+  variants_test.cc)
 target_compile_definitions(kernels_test PRIVATE KERNELGRAPH_SOURCE="${PROJECT_SOURCE_DIR}")
 
 if(CUDA_DRIVER_INCLUDE_DIR AND NVRTC_INCLUDE_DIR)

@@ -27,8 +27,8 @@ TEST(BaselineTest, TakesTheOlderKernelInPlaceOfItsOwnAndKeepsItsRevision) {
   EXPECT_EQ(both.baseline_revision, older.revision);
   const Implementation& baseline = both.timing->baseline.at(Backend::kOpenCl);
   EXPECT_EQ(baseline.entry, "old");
-  EXPECT_THAT(baseline.options, testing::ElementsAre("-DOLD"));
-  EXPECT_EQ(both.FilesOfBaseline().contents().at(baseline.source), "// old");
+  EXPECT_THAT(baseline.CodeFor("")->options, testing::ElementsAre("-DOLD"));
+  EXPECT_EQ(both.FilesOfBaseline().contents().at(baseline.CodeFor("")->source), "// old");
   EXPECT_EQ(both.files.contents(), current.files.contents());
 }
 

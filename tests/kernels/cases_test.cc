@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/manifests.h"
+#include "kernels/probe/huge_cases.h"
 #include "kernels/probe/inputs.h"
 #include "kernels/probe/plan.h"
 #include "kernels/probe/shrink.h"
@@ -98,6 +99,70 @@ TEST(Shrink, FindsTheLeastSizesOfAFaultThatGrowsWithThem) {
   });
   EXPECT_THAT(shrunk.sizes, testing::ElementsAre(514, 24));
   EXPECT_LT(trials, 40);
+}
+
+// Of the first parameter, case by case.
+std::vector<std::vector<Number>> ArraysOf(const std::string& parameter) {
+  const Manifest manifest = Unwrap(ReadWith({First(parameter), {"sizes", "{n: 1..100}"}}));
+  std::vector<std::vector<Number>> arrays;
+  for (const Case& planned : Planned(manifest)) {
+    const Array array = Unwrap(DrawInputs(manifest, planned))[0].values;
+    std::vector<Number>& values = arrays.emplace_back();
+    for (size_t i = 0; i < array.length(); ++i) values.push_back(array.Exact(i));
+  }
+  return arrays;
+}
+
+TEST(Fills, DistinctNeverRepeatsOrLeavesItsRange) {
+  for (const auto& [fill, low, high] : {std::tuple{"distinct", 0, 99},
+                                        {"\"distinct(-5, n)\"", -5, 100},
+                                        {"\"distinct(7, 9999)\"", 7, 9999}}) {
+    std::set<Number> all;
+    size_t shuffled = 0;
+    for (const auto& values :
+         ArraysOf(fmt::format("{{name: x, type: const int*, length: n, fill: {}}}", fill))) {
+      EXPECT_EQ(std::set(values.begin(), values.end()).size(), values.size());
+      all.insert(values.begin(), values.end());
+      shuffled += std::ranges::is_sorted(values) ? 0 : 1;
+    }
+    EXPECT_EQ(std::pair(*all.begin(), *all.rbegin()), (std::pair<Number, Number>(low, high)));
+    EXPECT_GT(shuffled, 30);
+  }
+  const Manifest narrow =
+      Unwrap(ReadWith({First("{name: x, type: const int*, length: n, fill: \"distinct(0, 3)\"}")}));
+  EXPECT_THAT(Outcome(DrawInputs(narrow, {.sizes = {5}}).status()),
+              testing::HasSubstr("too few values for 5"));
+}
+
+TEST(Fills, AscendingRunsFromEndToEnd) {
+  for (const auto& values :
+       ArraysOf("{name: x, type: const int*, length: n + 1, fill: \"ascending(0, 3 * n)\"}")) {
+    EXPECT_TRUE(std::ranges::is_sorted(values));
+    EXPECT_EQ(values.front(), 0);
+    EXPECT_EQ(values.back(), 3 * (values.size() - 1));
+  }
+}
+
+TEST(Fills, ABoolIsZeroOrOne) {
+  EXPECT_THAT(ValuesOf("{name: x, type: const bool*, length: next_pow2(n)}"), testing::ElementsAre(0, 1));
+}
+
+TEST(HugeCases, AreTriedAsFarAsMemoryAllowsAndOtherwiseNamed) {
+  const Manifest manifest = Unwrap(ReadWith({{"sizes", "{n: 1..8000000000}"}, {"memory_limit", "1e11"}}));
+  const auto huge_sizes = [&](uint64_t gigabytes, size_t untried_count) {
+    std::vector<HugeCase> untried;
+    std::vector<int64_t> sizes;
+    const std::vector<Case> kept = WithinMemory(manifest, Planned(manifest), gigabytes << 30, untried);
+    for (const Case& each : kept) {
+      if (IsHuge(manifest, each.sizes)) sizes.push_back(each.sizes[0]);
+    }
+    EXPECT_GT(kept.size(), 100);
+    EXPECT_EQ(untried.size(), untried_count);
+    return sizes;
+  };
+  EXPECT_THAT(huge_sizes(1000, 0), testing::ElementsAre(8'000'000'000));
+  EXPECT_THAT(huge_sizes(200, 1), testing::ElementsAre(65 * (int64_t{1} << 25)));
+  EXPECT_THAT(huge_sizes(8, 2), testing::IsEmpty());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Whole probes on the CUDA back end, over the driver of fake_cuda_driver.cc.
 #include <cstdlib>
 
+#include "base/scratch.h"
 #include "kernels/manifests.h"
 #include "kernels/probe/probe.h"
 
@@ -10,10 +11,14 @@ namespace {
 class FakeDriverTest : public testing::Test {
  protected:
   void SetUp() override { setenv("LD_LIBRARY_PATH", (KERNELGRAPH_FAKE_CUDA ":" + library_path_).c_str(), 1); }
-  void TearDown() override { setenv("LD_LIBRARY_PATH", library_path_.c_str(), 1); }
+  void TearDown() override {
+    setenv("LD_LIBRARY_PATH", library_path_.c_str(), 1);
+    unsetenv("KERNELGRAPH_NVCC");
+    unsetenv("KERNELGRAPH_SANITIZER");
+  }
 
   static absl::StatusOr<ProbeResult> ProbeAddition(const std::string& file, const std::string& source,
-                                                   Texts changes = {}) {
+                                                   Texts changes = {}, Texts files = {}) {
     changes.insert({{"entry", "add_u8"},
                     {"cuda", file},
                     {"opencl", ""},
@@ -24,7 +29,8 @@ class FakeDriverTest : public testing::Test {
         "typedef unsigned char byte;\n"
         "void k_reference(const byte* a, const byte* b, byte* sum, unsigned n) { while (n--) sum[n] = a[n] + "
         "b[n]; }";
-    return RunProbe(Unwrap(ReadWith(changes, {{file, source}, {"k.c", reference}})), {.cache_folder = ""});
+    files.insert({{file, source}, {"k.c", reference}});
+    return RunProbe(Unwrap(ReadWith(changes, files)), {.cache_folder = ""});
   }
 
   static std::string FindingsOf(const absl::StatusOr<ProbeResult>& result) {
@@ -44,8 +50,10 @@ TEST_F(FakeDriverTest, TimesKernelAndBaselineEachWithItsOwnLaunch) {
   EXPECT_EQ(result.verdict(), ProbeVerdict::kProven);
   EXPECT_EQ(result.device.architecture, "sm_90");
   EXPECT_EQ(result.registers, 12);
-  EXPECT_NEAR(result.timings.at(0).time_us, 6.4, 0.01);
-  EXPECT_NEAR(result.timings.at(0).ratio->high, 0.5, 0.01);
+  EXPECT_NEAR(result.timings.at(0).time_us, 7.4, 0.01);
+  EXPECT_NEAR(result.timings.at(0).overhead_us, 1, 0.01);
+  EXPECT_NEAR(result.timings.at(0).ratio->low, 6.4 / 12.8, 0.01);
+  EXPECT_NEAR(result.timings.at(0).ratio->high, 7.4 / 13.8, 0.01);
 }
 
 TEST_F(FakeDriverTest, TurnsTheDriversErrorsIntoFindings) {
@@ -65,6 +73,52 @@ TEST_F(FakeDriverTest, ChecksTheNamesOfASourcesParameters) {
   if (sound.ok() && sound->refusal) GTEST_SKIP() << *sound->refusal;
   EXPECT_EQ(FindingsOf(sound), "");
   EXPECT_EQ(FindingsOf(ProbeAddition("k.cu", fmt::format(fmt::runtime(source), "b", "a"))), "signature");
+}
+
+TEST_F(FakeDriverTest, RefusesHostCodeWhereThereIsNoNvcc) {
+  setenv("KERNELGRAPH_NVCC", "/absent", 1);
+  const ProbeResult result = Unwrap(ProbeAddition("k.cu", "#include <vector>\n"));
+  ASSERT_TRUE(result.refusal);
+  if (result.refusal->starts_with("`nvrtc`")) GTEST_SKIP() << *result.refusal;
+  EXPECT_THAT(*result.refusal,
+              testing::ContainsRegex(R"(`nvcc` is unavailable .*\(host-toolchain\).*vector)"));
+  EXPECT_THAT(result.findings, testing::IsEmpty());
+  EXPECT_EQ(FindingsOf(ProbeAddition("k.cu", "#include \"mistyped.h\"\n")), "compile-error");
+}
+
+TEST_F(FakeDriverTest, TakesTheSourceOfTheLatestArchitectureThatTheDeviceHas) {
+  const auto probe = [](const std::string& sources) {
+    return ProbeAddition("k.ptx", "sound", {{"cuda", sources}}, {{"bad.ptx", "overrun"}});
+  };
+  EXPECT_EQ(FindingsOf(probe("{default: bad.ptx, sm_80: k.ptx, sm_100: bad.ptx}")), "");
+  EXPECT_EQ(FindingsOf(probe("{sm_80: k.ptx, sm_90: bad.ptx}")), "out-of-bounds");
+  EXPECT_THAT(Unwrap(probe("{sm_100: k.ptx}")).refusal.value_or(""),
+              testing::HasSubstr("`sm_100` is unavailable"));
+}
+
+TEST_F(FakeDriverTest, PassesUnderASanitizerOnlyOnItsWord) {
+  const ScratchFolder scratch = Unwrap(ScratchFolder::Create());
+  const std::filesystem::path tool = scratch.path() / "sanitizer";
+  setenv("KERNELGRAPH_SANITIZER", tool.c_str(), 1);
+  const auto probe = [] { return ProbeAddition("k.ptx", "sound", {{"sanitize", "racecheck"}}); };
+  EXPECT_THAT(Unwrap(probe()).refusal.value_or(""), testing::HasSubstr("`compute-sanitizer` is unavailable"));
+
+  const auto probe_with_report = [&](std::string_view report) {
+    const std::string script =
+        fmt::format("#!/bin/sh\nlog=$4; shift 10; \"$@\"\nsed 's/^/========= /' >$log <<E\n{}\nE\n", report);
+    EXPECT_EQ(Outcome(ReplaceFile(tool, script)), "ok");
+    permissions(tool, std::filesystem::perms::owner_all);
+    return probe();
+  };
+  const ProbeResult clean =
+      Unwrap(probe_with_report("RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"));
+  EXPECT_EQ(clean.verdict(), ProbeVerdict::kProven);
+  EXPECT_THAT(clean.sanitized, testing::ElementsAre("racecheck"));
+  EXPECT_EQ(FindingsOf(probe_with_report("Error: Race reported between Write access at k.cu:3")), "race");
+  for (const char* report :
+       {"COMPUTE-SANITIZER", "Error: Device not supported\nRACECHECK SUMMARY: 0 hazards displayed"})
+    EXPECT_THAT(Outcome(probe_with_report(report).status()),
+                testing::HasSubstr("could not check the kernel"));
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 // NVRTC needs no GPU, so all but the last test run wherever the toolkit is.
 #include "base/digest.h"
+#include "base/files.h"
 #include "base/scratch.h"
 #include "kernels/builtin/builtin.h"
-#include "kernels/cuda/nvrtc.h"
+#include "kernels/cuda/compiler.h"
 #include "kernels/probe/probe.h"
 #include "kernels/probe/staging.h"
 #include "support/shared_data.h"
@@ -31,6 +32,26 @@ class NvrtcTest : public testing::Test {
         (*nvrtc_)->Compile({"k.cu", entry, std::move(options), Sha256(text)}, "sm_90", scratch_.path()));
   }
 
+  void ExpectCompiles(const Manifest& variant, std::set<fs::path>& compiled) {
+    for (const Implementations& each :
+         {variant.implementations, variant.timing.value_or(TimingRule{}).baseline}) {
+      if (!each.contains(Backend::kCuda)) continue;
+      const Implementation& kernel = each.at(Backend::kCuda);
+      const Code& code = *kernel.CodeFor("sm_90");
+      compiled.insert((fs::path(variant.name).parent_path() / code.source).lexically_normal());
+      const LoadReport report =
+          Unwrap(compiler_.Compile({code.source, kernel.entry, code.options}, "sm_90", "")).report;
+      if (report.outcome == LoadReport::Outcome::kNeedsNvcc) {
+        lacked_nvcc_ = true;
+        continue;
+      }
+      EXPECT_EQ(report.outcome, LoadReport::Outcome::kLoaded) << variant.name << report.log;
+      EXPECT_EQ(FirstDifference(Callee::Of(variant, false, false).SignatureIn(variant), report.declared),
+                std::nullopt)
+          << variant.name;
+    }
+  }
+
   // Compiles each CUDA kernel and baseline of the manifests, and sees that no .cu is left out.
   void ExpectAllCompile(const fs::path& tree) {
     std::set<fs::path> sources;
@@ -38,28 +59,24 @@ class NvrtcTest : public testing::Test {
     for (const fs::path& path : fs::recursive_directory_iterator(tree)) {
       if (path.extension() == ".cu") sources.insert(path);
       if (!path.string().ends_with(kManifestSuffix)) continue;
+      // A library has to be built first.
+      if (Unwrap(ReadFile(path, kMaxYamlBytes)).find("\nlibrary:") != std::string::npos) continue;
       const Manifest manifest = Unwrap(LoadManifest(path));
       fs::current_path(path.parent_path());
-      for (const Implementations& each :
-           {manifest.implementations, manifest.timing.value_or(TimingRule{}).baseline}) {
-        if (!each.contains(Backend::kCuda)) continue;
-        const auto& [source, entry, options, launch] = each.at(Backend::kCuda);
-        const LoadReport report = Unwrap((*nvrtc_)->Compile({source, entry, options}, "sm_90", "")).report;
-        EXPECT_EQ(report.outcome, LoadReport::Outcome::kLoaded) << path << report.log;
-        EXPECT_EQ(FirstDifference(Callee::Of(manifest, false, false).SignatureIn(manifest), report.declared),
-                  std::nullopt)
-            << path;
-        compiled.insert((path.parent_path() / source).lexically_normal());
-      }
+      for (size_t i = 0; i < manifest.variant_count(); ++i) ExpectCompiles(manifest.VariantAt(i), compiled);
     }
     EXPECT_EQ(compiled, sources);
     compiled_count_ += compiled.size();
   }
 
   size_t compiled_count() const { return compiled_count_; }
+  bool lacked_nvcc() const { return lacked_nvcc_; }
+  const CudaCompiler& compiler() const { return compiler_; }
 
  private:
   size_t compiled_count_ = 0;
+  bool lacked_nvcc_ = false;
+  CudaCompiler compiler_;
   fs::path home_ = fs::current_path();
   ScratchFolder scratch_ = Unwrap(ScratchFolder::Create());
   absl::StatusOr<std::unique_ptr<Nvrtc>> nvrtc_ = Nvrtc::Open();
@@ -69,6 +86,7 @@ TEST_F(NvrtcTest, CompilesEveryKernelOfTheProject) {
   for (const char* folder : {"bench", "examples", "kernels", "tests"})
     ExpectAllCompile(fs::path(KERNELGRAPH_SOURCE) / folder);
   EXPECT_GE(compiled_count(), 10);
+  if (lacked_nvcc()) GTEST_SKIP() << "some kernels need nvcc";
 }
 
 TEST_F(NvrtcTest, CompilesEveryKernelOfTheZoo) {
@@ -117,6 +135,31 @@ TEST_F(NvrtcTest, TellsAFaultySourceFromAnAbsentEntryPoint) {
     const LoadReport report = Compile(text, "k").report;
     EXPECT_EQ(report.outcome, LoadReport::Outcome::kNoEntryPoint) << text << report.log;
   }
+}
+
+TEST_F(NvrtcTest, LeavesHostCodeToNvcc) {
+  if (!compiler().has_nvcc()) GTEST_SKIP() << "no nvcc";
+  const std::string text = R"(#include <limits>
+    namespace {
+    template <typename T, int N> static __global__ void k(T* y) { *y = N + SUM; }
+    }
+    extern "C" __global__ void plain(bool* y) {}
+    __device__ void helper(int* y) {}
+    int main() { return std::numeric_limits<int>::digits; })";
+  EXPECT_EQ(Outcome(ReplaceFile("k.cu", text)), "ok");
+  const auto compile = [&](const std::string& entry, const std::string& option) {
+    return Unwrap(compiler().Compile({"k.cu", entry, {option}, Sha256(text)}, "sm_90", "."));
+  };
+  const CudaImage image = compile("k<short, 3>", "-DSUM=1");
+  EXPECT_EQ(ToString(image.report.declared), "short*") << image.report.log;
+  EXPECT_THAT(Demangled(image.symbol), testing::HasSubstr("k<short, 3>("));
+  EXPECT_THAT(image.bytes, testing::AllOf(testing::StartsWith("\177ELF"), testing::HasSubstr(image.symbol)));
+  EXPECT_EQ(compile("plain", "-DSUM=1").symbol, "plain");
+  EXPECT_EQ(compile("helper", "-DSUM=1").report.outcome, LoadReport::Outcome::kNoEntryPoint);
+  EXPECT_EQ(compile("absent", "-DSUM=1").report.outcome, LoadReport::Outcome::kNoEntryPoint);
+  const LoadReport faulty = compile("k<short, 3>", "-DSUM=mistyped").report;
+  EXPECT_EQ(faulty.outcome, LoadReport::Outcome::kCompileError);
+  EXPECT_THAT(faulty.log, testing::HasSubstr("k.cu(3)"));
 }
 
 TEST_F(NvrtcTest, CachesByContentAndSurvivesADamagedEntry) {

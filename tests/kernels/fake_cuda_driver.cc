@@ -1,7 +1,8 @@
 // Stands in for libcuda.so.1, so that the CUDA back end's own logic runs without a GPU. It follows the
 // driver API's documentation, and so proves nothing about a real driver.
 //
-// Whatever is loaded, the one kernel is add_u8. An image that says "overrun" or "endless" has that fault.
+// Whatever is loaded, the one kernel is add_u8, beside the probe's own. An image that says "overrun" or
+// "endless" has that fault.
 #include <cuda.h>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ struct CUmod_st {
   std::string image;
 };
 struct CUevent_st {
-  float milliseconds = 0;
+  double milliseconds = 0;
 };
 struct CUgraph_st {
   std::vector<std::function<void()>> launches;
@@ -31,6 +32,7 @@ struct CUgraphExec_st : CUgraph_st {};
 namespace {
 
 constexpr size_t kPageBytes = size_t{2} << 20;
+constexpr float kLaunchMilliseconds = 1e-3F;
 constexpr const char* kSymbol = "_Z6add_u8PKhS0_Phj";
 
 struct Pages {
@@ -41,7 +43,7 @@ struct Pages {
 std::map<CUdeviceptr, Pages, std::greater<>> mapped;
 CUdeviceptr next_address = kPageBytes;
 CUresult sticky = CUDA_SUCCESS;
-float clock_milliseconds = 0;
+double clock_milliseconds = 0;
 std::optional<CUgraph_st> capture;
 
 CUresult Require(bool condition) { return condition ? sticky : CUDA_ERROR_INVALID_VALUE; }
@@ -58,6 +60,10 @@ CUresult CopyBytes(void* to, const void* from, size_t size) {
   return Require(to != nullptr && from != nullptr);
 }
 
+bool IsProbesOwn(const CUmod_st& module) {
+  return module.image.find("kernelgraph_delay") != std::string::npos;
+}
+
 void AddBytes(const std::string& image, std::array<CUdeviceptr, 3> buffers, size_t count, size_t threads) {
   if (image.find("endless") != std::string::npos) sticky = CUDA_ERROR_NOT_READY;
   if (image.find("overrun") != std::string::npos && Resolve(buffers[0] + count, 1) == nullptr) {
@@ -65,7 +71,7 @@ void AddBytes(const std::string& image, std::array<CUdeviceptr, 3> buffers, size
   }
   const auto at = [&](size_t buffer) { return Resolve(buffers[buffer], count); };
   std::transform(at(0), at(0) + std::min(count, threads), at(1), at(2), std::plus<>());
-  clock_milliseconds += static_cast<float>(threads) * 1e-5F;
+  clock_milliseconds += static_cast<float>(threads) * 1e-5F + kLaunchMilliseconds;
 }
 
 template <typename Target, typename Value>
@@ -98,6 +104,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) { return Give(context, nullptr); }
 CUresult cuCtxSetCurrent(CUcontext) { return sticky; }
+CUresult cuCtxSynchronize() { return sticky; }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
   const std::string text = static_cast<const char*>(image);
@@ -105,8 +112,9 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit
 }
 CUresult cuModuleUnload(CUmodule module) { return Destroy(module); }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  return std::strcmp(name, kSymbol) == 0 ? Give(function, reinterpret_cast<CUfunction>(module))
-                                         : CUDA_ERROR_NOT_FOUND;
+  return std::strcmp(name, kSymbol) == 0 || IsProbesOwn(*module)
+             ? Give(function, reinterpret_cast<CUfunction>(module))
+             : CUDA_ERROR_NOT_FOUND;
 }
 CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule) { return Give(count, 1U); }
 CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned, CUmodule module) {
@@ -160,9 +168,12 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned, unsigned, unsigned group_size,
                         unsigned, unsigned, unsigned, CUstream, void** arguments, void**) {
   const auto buffer = [&](size_t index) { return *static_cast<CUdeviceptr*>(arguments[index]); };
-  const auto launch = std::bind_front(AddBytes, reinterpret_cast<CUmodule>(function)->image,
-                                      std::array{buffer(0), buffer(1), buffer(2)},
-                                      *static_cast<uint32_t*>(arguments[3]), groups * group_size);
+  const CUmod_st& module = *reinterpret_cast<CUmodule>(function);
+  std::function<void()> launch = [] { clock_milliseconds += kLaunchMilliseconds; };
+  if (!IsProbesOwn(module)) {
+    launch = std::bind_front(AddBytes, module.image, std::array{buffer(0), buffer(1), buffer(2)},
+                             *static_cast<uint32_t*>(arguments[3]), groups * group_size);
+  }
   if (capture) {
     capture->launches.emplace_back(launch);
   } else {
@@ -194,7 +205,7 @@ CUresult cuEventDestroy(CUevent event) { return Destroy(event); }
 CUresult cuEventRecord(CUevent event, CUstream) { return Give(&event->milliseconds, clock_milliseconds); }
 CUresult cuEventQuery(CUevent) { return sticky; }
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
-  return Give(milliseconds, end->milliseconds - start->milliseconds);
+  return Give(milliseconds, static_cast<float>(end->milliseconds - start->milliseconds));
 }
 
 }  // extern "C"

@@ -157,8 +157,8 @@ TEST(Npy, ReadsOnlyWhatItCanReadRightly) {
     return ParseNpy(
         Npy(fmt::format("'descr': '{}', 'fortran_order': {}, 'shape': ({}), ", type, order, shape), data));
   };
-  EXPECT_EQ(Unwrap(parse("<i2", "False", "2, 2")).At(1), -1);
-  EXPECT_EQ(Unwrap(parse("<f8", "False", "")).length(), 1);
+  EXPECT_EQ(Unwrap(parse("<i2", "False", "2, 2")).values.At(1), -1);
+  EXPECT_EQ(Unwrap(parse("<f8", "False", "")).values.length(), 1);
   EXPECT_THAT(Outcome(parse(">i2", "False", "4,")), HasSubstr("little-endian"));
   EXPECT_THAT(Outcome(parse("<i2", "True", "2, 2")), HasSubstr("Fortran"));
   EXPECT_THAT(Outcome(parse("<i2", "False", "5,")), HasSubstr("should hold 5 elements"));

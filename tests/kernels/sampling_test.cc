@@ -19,7 +19,7 @@ std::map<StopReason, int> Endings(double true_ratio, double noise) {
       return (slot == Slot::kKernel ? true_ratio : 1) * (100 + ++calls) * stall *
              std::exp(noise * random.Normal());
     };
-    ++endings[Unwrap(SampleRatio(sample, 1.2, [&] { return calls >= 400; })).stopped];
+    ++endings[Unwrap(SampleRatio(sample, 1.2, 0, [&] { return calls >= 400; })).stopped];
   }
   return endings;
 }
@@ -42,6 +42,17 @@ TEST(SampleRatio, SaysThatItCannotTellRatherThanErr) {
   EXPECT_EQ(same[StopReason::kAboveLimit], 0);
   EXPECT_GT(same[StopReason::kTimeBudget], 200);
   EXPECT_EQ(Endings(1.5, 1.5)[StopReason::kWithinLimit], 0);
+}
+
+TEST(SampleRatio, DoesNotLetTheOverheadOfALaunchHideASlowKernel) {
+  const auto ending = [](double kernel_us, double baseline_us) {
+    const Sampler sample = [&](Slot slot) { return 1 + (slot == Slot::kKernel ? kernel_us : baseline_us); };
+    return Unwrap(SampleRatio(sample, 1.2, /*overhead_us=*/1, [] { return true; })).stopped;
+  };
+  EXPECT_EQ(ending(0.3, 0.2), StopReason::kTimeBudget);
+  EXPECT_EQ(ending(0.22, 0.2), StopReason::kWithinLimit);
+  EXPECT_EQ(ending(0.02, -0.01), StopReason::kWithinLimit);
+  EXPECT_EQ(ending(3, 2), StopReason::kAboveLimit);
 }
 
 TEST(ProbeVerdict, IsProvenOnlyWithoutFindingsAndWithEveryTimingWithinItsLimit) {

@@ -1,0 +1,3 @@
+build/libdequantize.so: dequantize.c
+	mkdir -p build
+	$(CC) -O2 -mavx2 -shared -fPIC $< -o $@

@@ -1,0 +1,77 @@
+#include "kernels/command/command_process.h"
+
+#include <sys/stat.h>
+
+#include <cstdlib>
+
+#include "base/embedded_file.h"
+#include "base/scratch.h"
+#include "base/status.h"
+#include "base/strings.h"
+#include "kernels/device/stopwatch.h"
+#include "kernels/sandbox/channel.h"
+#include "kernels/sandbox/child.h"
+
+namespace kernelgraph::kernels {
+
+// kernelgraph_probe.py
+std::span<const EmbeddedFile> PythonHelper();
+
+namespace {
+
+// For a program that has closed its output to finish dying.
+constexpr absl::Duration kExitPatience = absl::Seconds(2);
+
+// What an interpreter needs to find its packages, and our module among them.
+std::vector<std::string> InterpreterVariables(const std::filesystem::path& helper_folder) {
+  const auto setting = [](const char* name) {
+    return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
+  };
+  std::string search_path = helper_folder;
+  if (!setting("PYTHONPATH").empty()) search_path += ":" + setting("PYTHONPATH");
+  std::vector<std::string> variables = {"PYTHONPATH=" + search_path};
+  for (const char* name : {"PYTHONHOME", "PYTHONUSERBASE", "PYENV_VERSION", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (!setting(name).empty()) variables.push_back(fmt::format("{}={}", name, setting(name)));
+  }
+  // The child has another home.
+  if (setting("PYTHONUSERBASE").empty() && !setting("HOME").empty())
+    variables.push_back(fmt::format("PYTHONUSERBASE={}/.local", setting("HOME")));
+  return variables;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<CommandProcess>> CommandProcess::Start(const CommandLine& command,
+                                                                      SandboxOptions options) {
+  const std::filesystem::path folder = options.scratch_folder / options.target;
+  const std::filesystem::path helper_folder = folder / "python";
+  KG_RETURN_IF_ERROR(MakeFolder(helper_folder));
+  KG_RETURN_IF_ERROR(ReplaceFile(helper_folder / "kernelgraph_probe.py", PythonHelper()[0].bytes));
+  options.more_variables = InterpreterVariables(helper_folder);
+  // A manifest's files travel without their modes.
+  if (!command[0].starts_with('/') && command[0].find('/') != std::string::npos)
+    chmod((options.working_folder / command[0]).c_str(), S_IRWXU);
+
+  std::vector<std::string> arguments = {std::string(kCommandTarget), std::to_string(options.memory_bytes())};
+  arguments.insert(arguments.end(), command.begin(), command.end());
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<ConfinedChild> child, ConfinedChild::Start(options, arguments));
+  return std::unique_ptr<CommandProcess>(new CommandProcess(std::move(child), folder));
+}
+
+absl::Status CommandProcess::Ask(absl::Duration deadline) {
+  // If this fails the program is gone, which the next read shows.
+  SendBytes(child_->channel(), folder_.string() + "\n");
+  const Stopwatch stopwatch;
+  absl::StatusOr<std::string> line = "";
+  while (line.ok() && Trim(*line) != "done")
+    line = ReceiveLine(child_->channel(), deadline - stopwatch.Elapsed());
+  if (line.ok()) return absl::OkStatus();
+  const bool is_late = absl::IsDeadlineExceeded(line.status());
+  const int outcome = child_->Stop(is_late ? absl::ZeroDuration() : kExitPatience);
+  return Error(absl::StatusCode::kFailedPrecondition, "it {}{}",
+               is_late ? "did not answer within " + absl::FormatDuration(deadline)
+                       : HowItEnded(outcome) + " before it answered",
+               child_->LastWords());
+}
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,75 @@
+#include "kernels/manifest/command.h"
+
+#include <re2/re2.h>
+
+#include "base/status.h"
+#include "base/strings.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+absl::StatusOr<CommandLine> WordsOf(const YamlNode& node) {
+  if (node.Is(YamlNode::Type::kList)) return node.AsTexts();
+  KG_ASSIGN_OR_RETURN(const std::string line, node.AsText());
+  if (line.find_first_of("\"'|&;<>$\\") != std::string::npos)
+    return node.ErrorHere("no shell reads a command; give its words as a list, or put it in a script");
+  CommandLine words;
+  for (const std::string_view word : Split(line, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+absl::Status AddFileOfWord(const std::string& word, bool is_program, const YamlNode& place,
+                           const FetchFile& fetch, Manifest& manifest) {
+  if (word.starts_with('/')) {
+    manifest.has_outside_sources |= !is_program || !RE2::PartialMatch(word, "^(/usr)?/bin/");
+    return absl::OkStatus();
+  }
+  const bool has_folder = word.find('/') != std::string::npos;
+  if (word.starts_with('-') || (is_program && !has_folder)) return absl::OkStatus();
+  const std::string path = std::filesystem::path(word).lexically_normal();
+  KG_ASSIGN_OR_RETURN(const bool exists, manifest.files.AddIfPresent(path, place, fetch));
+  if (exists) return manifest.files.DecodeIfScript(path);
+  if (!is_program && !RE2::FullMatch(word, R"(\S+\.py)")) return absl::OkStatus();
+  return place.ErrorHere(fmt::format("{} does not exist", Quoted(word)));
+}
+
+absl::StatusOr<CommandLine> ReadCommand(const YamlNode& owner, const FetchFile& fetch, Manifest& manifest) {
+  KG_RETURN_IF_ERROR(owner.ExpectKeys({"command", "files"}));
+  KG_ASSIGN_OR_RETURN(const YamlNode* node, owner.Require("command"));
+  KG_ASSIGN_OR_RETURN(CommandLine words, WordsOf(*node));
+  if (words.empty()) return node->ErrorHere("the command is empty");
+  for (size_t i = 0; i < words.size(); ++i)
+    KG_RETURN_IF_ERROR(AddFileOfWord(words[i], i == 0, *node, fetch, manifest));
+  if (const YamlNode* files = owner.Get("files")) {
+    for (const YamlNode& name : files->AsItems()) {
+      KG_ASSIGN_OR_RETURN(const std::string path, manifest.files.AddBinary(name, fetch));
+      KG_RETURN_IF_ERROR(manifest.files.DecodeIfScript(path));
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+absl::Status ReadReferenceAndGenerator(const YamlNode& root, const FetchFile& fetch, Manifest& manifest) {
+  if (const YamlNode* reference = root.Get("reference")) {
+    if (reference->Is(YamlNode::Type::kMap)) {
+      KG_ASSIGN_OR_RETURN(manifest.reference_command, ReadCommand(*reference, fetch, manifest));
+      manifest.reference = fmt::format("`{}`", Join(manifest.reference_command, " "));
+    } else if (const std::string_view path = Trim(reference->text()); path.ends_with(".py")) {
+      return reference->ErrorHere(
+          fmt::format("a script is run, not compiled: write {{command: python3 {}}}", path));
+    } else {
+      KG_ASSIGN_OR_RETURN(manifest.reference, manifest.files.AddSource(*reference, {}, fetch));
+    }
+  }
+  if (const YamlNode* generator = root.Get("generator")) {
+    if (!manifest.reference) return generator->ErrorHere("a `generator` needs a `reference`");
+    KG_ASSIGN_OR_RETURN(manifest.generator_command, ReadCommand(*generator, fetch, manifest));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,21 @@
+// What a built library says of itself. It is read as bytes, and never loaded here.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelgraph::kernels {
+
+struct SharedObject {
+  std::string soname;               // may be empty
+  std::vector<std::string> needed;  // the libraries that it links to
+  bool has_cuda_code = false;
+};
+
+// Of a 64-bit little-endian ELF file. The error gives the cause alone.
+absl::StatusOr<SharedObject> ParseSharedObject(std::string_view bytes);
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,104 @@
+#include "kernels/probe/huge_cases.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "kernels/manifest/shape.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+constexpr size_t kHugeElements = size_t{1} << 31;
+// So that the start of a row passes it too, and not only the last element.
+constexpr size_t kWellPastHuge = kHugeElements + kHugeElements / 64;
+// The parent, the device's child and the reference's each hold a case several times.
+constexpr uint64_t kCopiesOfACase = 10;
+
+// 0 for sizes at which the manifest fails, which shows when they are tried.
+size_t LongestBuffer(const Manifest& manifest, const Sizes& sizes) {
+  return std::ranges::max(LengthsAt(manifest, sizes).value_or(std::vector<size_t>{0}));
+}
+
+uint64_t MemoryFor(const Manifest& manifest, const Sizes& sizes) {
+  const std::vector<size_t> lengths = LengthsAt(manifest, sizes).value_or(std::vector<size_t>());
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < lengths.size(); ++i)
+    bytes += lengths[i] * SizeOf(ReferenceTypeOf(manifest.parameters[i].element));
+  return kCopiesOfACase * bytes;
+}
+
+// Lowers each size in turn, as far as a buffer stays well past 2^31 elements.
+Sizes JustPastHuge(const Manifest& manifest, Sizes sizes) {
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const SizeRange& range = manifest.size_ranges[i];
+    int64_t too_low = -1;
+    int64_t enough = range.IndexNear(sizes[i]);
+    while (enough - too_low > 1) {
+      const int64_t middle = too_low + (enough - too_low) / 2;
+      sizes[i] = range.At(middle);
+      (LongestBuffer(manifest, sizes) >= kWellPastHuge ? enough : too_low) = middle;
+    }
+    sizes[i] = range.At(enough);
+  }
+  return sizes;
+}
+
+uint64_t NumberIn(const char* path, uint64_t otherwise) {
+  uint64_t number = 0;
+  return std::ifstream(path) >> number ? number : otherwise;
+}
+
+}  // namespace
+
+bool IsHuge(const Manifest& manifest, const Sizes& sizes) {
+  return LongestBuffer(manifest, sizes) > kHugeElements;
+}
+
+std::vector<Case> WithinMemory(const Manifest& manifest, std::vector<Case> planned, uint64_t memory_bytes,
+                               std::vector<HugeCase>& untried) {
+  const auto is_huge = [&](const Case& each) { return IsHuge(manifest, each.sizes); };
+  const auto last = std::find_if(planned.rbegin(), planned.rend(), is_huge);
+  if (last == planned.rend()) return planned;
+  const Case largest{.sizes = last->sizes, .draw = last->draw};
+  std::set<Sizes> wanted = {largest.sizes};
+  if (manifest.timing) wanted.insert(manifest.timing->sizes.begin(), manifest.timing->sizes.end());
+
+  std::vector<Case> kept;
+  std::set<Sizes> refused;
+  const auto keep_if_it_fits = [&](const Case& each) {
+    const uint64_t needed = MemoryFor(manifest, each.sizes);
+    if (needed <= memory_bytes) {
+      kept.push_back(each);
+    } else if (refused.insert(each.sizes).second) {
+      untried.push_back(
+          {manifest.Describe(each.sizes), fmt::format("it takes about {} GiB of memory, and {} GiB are free",
+                                                      needed >> 30, memory_bytes >> 30)});
+    }
+  };
+  for (const Case& each : planned) {
+    if (each.fixed || !is_huge(each)) {
+      keep_if_it_fits(each);
+    } else if (wanted.erase(each.sizes) > 0) {
+      keep_if_it_fits({.sizes = each.sizes, .draw = each.draw});
+    }
+  }
+  if (std::ranges::none_of(kept, is_huge) && !last->fixed)
+    keep_if_it_fits({.sizes = JustPastHuge(manifest, largest.sizes), .draw = largest.draw});
+  return kept;
+}
+
+uint64_t AvailableMemoryBytes() {
+  std::ifstream table("/proc/meminfo");
+  std::string word;
+  while (table >> word && word != "MemAvailable:") continue;
+  uint64_t kibibytes = 0;
+  table >> kibibytes;
+  // Without a limit the first says "max". What a group uses is mostly cache, and not counted.
+  return std::min({kibibytes << 10, NumberIn("/sys/fs/cgroup/memory.max", UINT64_MAX),
+                   NumberIn("/sys/fs/cgroup/memory/memory.limit_in_bytes", UINT64_MAX)});
+}
+
+}  // namespace kernelgraph::kernels

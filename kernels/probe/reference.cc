@@ -1,0 +1,110 @@
+#include "kernels/probe/reference.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "kernels/probe/exchange.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+// Up to this many elements, a reference is always run twice to see that it depends on nothing else.
+constexpr size_t kSmallCaseElements = 4096;
+
+bool HoldsPoison(const Array& array, uint64_t bits) {
+  const std::string_view poison(reinterpret_cast<const char*>(&bits), SizeOf(array.type()));
+  for (size_t i = 0, length = array.length(); i < length; ++i) {
+    if (array.BytesAt(i) == poison) return true;
+  }
+  return false;
+}
+
+absl::Status ExpectRepeat(const Parameter& parameter, const Array& first, std::string_view second) {
+  const size_t at = std::ranges::mismatch(first.bytes(), second).in1 - first.bytes().begin();
+  if (at == first.bytes().size()) return absl::OkStatus();
+  return Error(absl::StatusCode::kFailedPrecondition, "it does not write {}[{}], or not the same each time",
+               parameter.name, at / SizeOf(first.type()));
+}
+
+struct CompiledFunction {
+  const Manifest& manifest;
+  Sandbox& host;
+  Callee callee;
+  absl::Duration deadline;
+
+  absl::StatusOr<RunReport> RunRound(uint8_t round) const {
+    const Placement placement{round == 0 ? Placement::Kind::kAtEnd : Placement::Kind::kAtStart};
+    absl::StatusOr<RunReport> report =
+        host.Run({.placement = placement, .round = round, .deadline = deadline});
+    if (report.status().code() == kRanPastDeadline)
+      return absl::FailedPreconditionError("it did not end within " + absl::FormatDuration(deadline));
+    if (!report.ok()) return absl::FailedPreconditionError(report.status().message());
+    if (report->overruns.empty()) return report;
+    const auto [argument, element] = report->overruns[0];
+    return Error(absl::StatusCode::kFailedPrecondition, "it wrote {}[{}], which is outside the buffer",
+                 manifest.parameters[callee.parameters[argument]].name, element);
+  }
+
+  absl::StatusOr<Outputs> operator()(const Case& probe_case, const Inputs& inputs) const {
+    KG_RETURN_IF_ERROR(host.Stage(Staged(manifest, callee, inputs, probe_case.draw)));
+    KG_ASSIGN_OR_RETURN(RunReport first, RunRound(0));
+    Outputs outputs(inputs.size());
+    bool run_again = ElementsOf(inputs) <= kSmallCaseElements;
+    for (size_t argument = 0; argument < callee.parameters.size(); ++argument) {
+      const size_t index = callee.parameters[argument];
+      const ElementType type = ReferenceTypeOf(manifest.parameters[index].element);
+      outputs[index] = Array::FromBytes(type, std::move(first.outputs[argument]));
+      run_again = run_again || HoldsPoison(outputs[index], PoisonBits(type, probe_case.draw)[0]);
+    }
+    if (!run_again) return outputs;
+    KG_ASSIGN_OR_RETURN(const RunReport second, RunRound(1));
+    for (size_t argument = 0; argument < second.outputs.size(); ++argument) {
+      const size_t index = callee.parameters[argument];
+      KG_RETURN_IF_ERROR(ExpectRepeat(manifest.parameters[index], outputs[index], second.outputs[argument]));
+    }
+    return outputs;
+  }
+};
+
+struct AnsweringCommand {
+  const Manifest& manifest;
+  CommandProcess& command;
+  absl::Duration deadline;
+
+  absl::StatusOr<Outputs> Ask(const Case& probe_case, const Inputs& inputs) const {
+    Exchange exchange{manifest, probe_case, inputs, {}, probe_case.draw};
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if (manifest.parameters[index].IsCompared()) exchange.wanted.push_back(index);
+    }
+    KG_ASSIGN_OR_RETURN(auto answers, RunExchange(command, exchange, deadline));
+    Outputs outputs(inputs.size());
+    for (const size_t index : exchange.wanted) {
+      if (!answers.contains(index) && !inputs[index].is_null)
+        return Error(absl::StatusCode::kFailedPrecondition, "it gave no `{}`",
+                     manifest.parameters[index].name);
+      outputs[index] = std::move(answers[index]);
+    }
+    return outputs;
+  }
+
+  absl::StatusOr<Outputs> operator()(const Case& probe_case, const Inputs& inputs) const {
+    KG_ASSIGN_OR_RETURN(Outputs outputs, Ask(probe_case, inputs));
+    if (ElementsOf(inputs) > kSmallCaseElements) return outputs;
+    KG_ASSIGN_OR_RETURN(const Outputs again, Ask(probe_case, inputs));
+    for (size_t index = 0; index < outputs.size(); ++index)
+      KG_RETURN_IF_ERROR(ExpectRepeat(manifest.parameters[index], outputs[index], again[index].bytes()));
+    return outputs;
+  }
+};
+
+}  // namespace
+
+Reference CompiledReference(const Manifest& manifest, Sandbox& host, Callee callee, absl::Duration deadline) {
+  return CompiledFunction{manifest, host, std::move(callee), deadline};
+}
+
+Reference CommandReference(const Manifest& manifest, CommandProcess& command, absl::Duration deadline) {
+  return AnsweringCommand{manifest, command, deadline};
+}
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,177 @@
+#include "kernels/probe/variant_probe.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "kernels/capability/feature.h"
+#include "kernels/capability/surveyor.h"
+#include "kernels/device/stopwatch.h"
+#include "kernels/probe/huge_cases.h"
+#include "kernels/probe/loading.h"
+#include "kernels/probe/parity.h"
+#include "kernels/probe/plan.h"
+#include "kernels/probe/sanitizer.h"
+#include "kernels/probe/timing.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+// A reference is plain code on one core, so it may be far slower than its kernel.
+constexpr int kReferenceDeadlineFactor = 6;
+
+class VariantProber {
+ public:
+  VariantProber(const Manifest& manifest, size_t index, const ProbeOptions& options, Children& children,
+                ProbeResult& result)
+      : manifest_(manifest),
+        variant_(manifest.VariantAt(index)),
+        implementation_(variant_.implementations.at(result.backend)),
+        options_(options),
+        children_(children),
+        result_(result) {}
+
+  absl::Status Run(const std::optional<Case>& replay) {
+    code_ = implementation_.CodeFor(result_.device.architecture);
+    if (code_ == nullptr) return RefuseArchitecture();
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, replay ? std::vector{*replay} : Plan());
+    const size_t earlier_findings = result_.findings.size();
+    KG_RETURN_IF_ERROR(Timed(result_.phases.compile, [&] { return Compile(); }));
+    if (result_.refusal || result_.findings.size() > earlier_findings) return absl::OkStatus();
+
+    Oracle oracle(variant_, reference_, children_.generator.get(), reference_deadline_);
+    const TestBed bed{variant_,
+                      implementation_.launch,
+                      kernel_.callee,
+                      *children_.device,
+                      result_.device.guard_pages,
+                      result_.deadline,
+                      oracle,
+                      result_.phases,
+                      implementation_.is_library && result_.backend == Backend::kCuda};
+    KG_RETURN_IF_ERROR(CheckParity(bed, cases, result_));
+    if (result_.findings.size() > earlier_findings) return absl::OkStatus();
+    KG_RETURN_IF_ERROR(Timed(result_.phases.sanitizers, [&] { return RunSanitizers(bed, cases); }));
+    if (!variant_.timing || !result_.findings.empty() || replay) return absl::OkStatus();
+    return Timed(result_.phases.timing, [&] { return Time(bed); });
+  }
+
+ private:
+  absl::StatusOr<std::vector<Case>> Plan() {
+    KG_ASSIGN_OR_RETURN(std::vector<Case> cases, PlanCases(variant_, implementation_.launch, options_.seed));
+    return WithinMemory(variant_, std::move(cases), AvailableMemoryBytes(), result_.huge_cases);
+  }
+
+  absl::Status Refuse(const CapabilityRecord& record) {
+    const std::string& name = options_.target_name.empty() ? result_.machine : options_.target_name;
+    result_.refusal = Decide({&record.name, 1}, {name, result_.backend, std::vector{record}}).explanation;
+    return absl::OkStatus();
+  }
+
+  absl::Status RefuseArchitecture() {
+    return Refuse({.name = fmt::format("sm_{}", implementation_.codes.begin()->first),
+                   .why = fmt::format("the device is {}, and the manifest has code only for later ones",
+                                      result_.device.architecture),
+                   .provenance = manifest_.name,
+                   .remedy = "add a `default` source, or declare the kernel `not_applicable` there"});
+  }
+
+  absl::Status Compile() {
+    KG_ASSIGN_OR_RETURN(
+        kernel_, LoadImplementation(variant_, {result_.backend, implementation_, *code_, manifest_.files},
+                                    *children_.device));
+    if (kernel_.why_nvcc) {
+      std::vector<CapabilityRecord> records;
+      Surveyor(result_.backend, result_.device, options_).Survey(NameOf(Feature::kNvcc), records);
+      records.at(0).why += "; NVRTC says " + *kernel_.why_nvcc;
+      return Refuse(records[0]);
+    }
+    if (kernel_.registers > 0) result_.registers = std::max(result_.registers.value_or(0), kernel_.registers);
+    if (kernel_.finding) {
+      result_.findings.push_back(*kernel_.finding);
+    } else if (children_.reference != nullptr) {
+      reference_ = CommandReference(variant_, *children_.reference, reference_deadline_);
+    } else if (children_.host != nullptr) {
+      KG_ASSIGN_OR_RETURN(const LoadedFunction loaded,
+                          LoadReference(variant_, manifest_.files, result_.backend, *children_.host));
+      if (loaded.finding) result_.findings.push_back(*loaded.finding);
+      reference_ = CompiledReference(variant_, *children_.host, loaded.callee, reference_deadline_);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RunSanitizers(const TestBed& bed, std::span<const Case> cases) {
+    if (result_.backend != Backend::kCuda) return absl::OkStatus();
+    for (const std::string& tool : variant_.sanitizers) {
+      // The device may admit only one process at a time.
+      children_.device->Stop();
+      KG_ASSIGN_OR_RETURN(const std::optional<Finding> finding,
+                          Sanitize(tool, bed, kernel_.request, children_.device_options, cases));
+      if (!finding) continue;
+      result_.findings.push_back(*finding);
+      break;
+    }
+    return absl::OkStatus();
+  }
+
+  // One process holds one library of a name, so the baseline would run the kernel's.
+  absl::Status CheckCompanionsAgree(const Code& older) const {
+    for (const std::filesystem::path theirs : older.companions) {
+      for (const std::filesystem::path ours : code_->companions) {
+        if (theirs.filename() != ours.filename() ||
+            manifest_.FilesOfBaseline().contents().at(theirs) == manifest_.files.contents().at(ours))
+          continue;
+        return Error(absl::StatusCode::kFailedPrecondition,
+                     "the baseline cannot be loaded beside the kernel: each links to its own {}",
+                     ours.filename().string());
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Time(const TestBed& bed) {
+    if (!variant_.HasBaseline(result_.backend)) return MeasureTimings(bed, nullptr, options_, result_);
+    const Implementation& baseline = variant_.timing->baseline.at(result_.backend);
+    const Code* code = baseline.CodeFor(result_.device.architecture);
+    if (code == nullptr) return MeasureTimings(bed, nullptr, options_, result_);
+    // A plain launch and one in a graph have different overheads.
+    if (baseline.is_library != implementation_.is_library)
+      return absl::FailedPreconditionError("a library can be timed only against a library");
+    KG_RETURN_IF_ERROR(CheckCompanionsAgree(*code));
+    std::filesystem::path folder;
+    if (const std::optional<FileSet>& files = manifest_.timing->baseline_files) {
+      KG_ASSIGN_OR_RETURN(folder, files->WriteUnder(children_.device_options.scratch_folder / "baseline"));
+    }
+    KG_ASSIGN_OR_RETURN(const LoadedFunction loaded,
+                        LoadImplementation(variant_,
+                                           {result_.backend, baseline, *code, manifest_.FilesOfBaseline(),
+                                            Slot::kBaseline, folder},
+                                           *children_.device));
+    if (loaded.finding || loaded.why_nvcc) {
+      return Error(
+          absl::StatusCode::kFailedPrecondition, "the baseline {}",
+          loaded.finding ? "is broken: " + loaded.finding->message : "needs nvcc: " + *loaded.why_nvcc);
+    }
+    return MeasureTimings(bed, &baseline.launch, options_, result_);
+  }
+
+  const Manifest& manifest_;
+  const Manifest& variant_;
+  const Implementation& implementation_;
+  const ProbeOptions& options_;
+  Children& children_;
+  ProbeResult& result_;
+  const absl::Duration reference_deadline_ =
+      kReferenceDeadlineFactor * std::max(result_.deadline, manifest_.deadline);
+  const Code* code_ = nullptr;
+  LoadedFunction kernel_;
+  Reference reference_;
+};
+
+}  // namespace
+
+absl::Status ProbeVariant(const Manifest& manifest, size_t index, const ProbeOptions& options,
+                          const std::optional<Case>& replay, Children& children, ProbeResult& result) {
+  return VariantProber(manifest, index, options, children, result).Run(replay);
+}
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,92 @@
+#include "kernels/sandbox/confined.h"
+
+#include <re2/re2.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "base/status.h"
+#include "base/strings.h"
+#include "kernels/sandbox/child.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+constexpr std::streamoff kShownLogBytes = 1000;
+
+std::vector<std::string> ChildEnvironment(const SandboxOptions& options) {
+  static const RE2 needed(
+      "(PATH|LD_LIBRARY_PATH|CC|CXX|CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER|MPS_PIPE_DIRECTORY)|"
+      "(ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|OCL_ICD_\\w+|OPENCL_VENDOR_PATH|RUSTICL_ENABLE|"
+      "POCL_(DEVICES|MAX_PTHREAD_COUNT|AFFINITY)|KERNELGRAPH_(NVRTC|NVCC|SANITIZER|OPENCL_BUFFERS)|"
+      "NVCC_CCBIN|OMP_NUM_THREADS|[A-Z]+SAN_OPTIONS)=.*");
+  const std::string scratch = options.scratch_folder;
+  const std::string cache = options.cache_folder.empty() ? scratch : options.cache_folder.string();
+  std::vector<std::string> variables = {"HOME=" + scratch, "TMPDIR=" + scratch, "XDG_CACHE_HOME=" + cache,
+                                        "CUDA_CACHE_PATH=" + cache + "/cuda"};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (RE2::FullMatch(*variable, needed)) variables.emplace_back(*variable);
+  }
+  // Unpinned, PoCL's threads mostly take turns on one core, and a race between groups never strikes.
+  if (std::getenv("POCL_AFFINITY") == nullptr) variables.emplace_back("POCL_AFFINITY=1");
+  variables.insert(variables.end(), options.more_variables.begin(), options.more_variables.end());
+  return variables;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ConfinedChild>> ConfinedChild::Start(
+    const SandboxOptions& options, const std::vector<std::string>& arguments) {
+  // The child has another working folder, and to a launcher /proc/self/exe is the launcher.
+  std::error_code ignored;
+  std::vector<std::string> command = options.launcher;
+  command.push_back(command.empty() ? absolute(options.executable, ignored)
+                                    : canonical(options.executable, ignored));
+  command.emplace_back(kProbeChildFlag);
+  command.insert(command.end(), arguments.begin(), arguments.end());
+
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return absl::ErrnoToStatus(errno, "socketpair");
+  const std::filesystem::path log = options.scratch_folder / (options.target + ".log");
+  auto process = ChildProcess::Start({.command = command,
+                                      .environment = ChildEnvironment(options),
+                                      .folder = options.working_folder,
+                                      .log = log,
+                                      .channel = ends[1],
+                                      .own_group = true});
+  close(ends[1]);
+  if (process.ok())
+    return std::unique_ptr<ConfinedChild>(new ConfinedChild(*std::move(process), ends[0], log));
+  close(ends[0]);
+  return Error(absl::StatusCode::kFailedPrecondition, "cannot start {}", MessageOf(process.status()));
+}
+
+ConfinedChild::~ConfinedChild() {
+  process_->Kill();
+  close(channel_);
+}
+
+int ConfinedChild::Stop(absl::Duration patience) {
+  if (patience > absl::ZeroDuration()) shutdown(channel_, SHUT_WR);
+  process_->AwaitEnd(patience);
+  return process_->Kill();
+}
+
+std::string ConfinedChild::LastWords() const {
+  std::ifstream log(log_, std::ios::ate);
+  log.seekg(std::max<std::streamoff>(log.tellg() - kShownLogBytes, 0));
+  const std::string tail(std::istreambuf_iterator<char>(log), {});
+  return Trim(tail).empty() ? "" : fmt::format(": {}", Trim(tail));
+}
+
+std::string HowItEnded(int outcome) {
+  if (!WIFSIGNALED(outcome)) return fmt::format("exited with {}", WEXITSTATUS(outcome));
+  return fmt::format("was ended by signal {} ({})", WTERMSIG(outcome), strsignal(WTERMSIG(outcome)));
+}
+
+}  // namespace kernelgraph::kernels

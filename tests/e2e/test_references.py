@@ -1,0 +1,82 @@
+"""References and generators that are commands."""
+
+from pathlib import Path
+
+import pytest
+from harness import report, run, states
+from real_kernels import doubler, parity_of, replace
+
+
+@pytest.mark.parametrize("python, cause", [
+    ("return 2 * x if n < 9 else 1 / 0", "ZeroDivisionError"),
+    ("os.abort()", "was ended by signal 6"),
+    ("os._exit(0)", "exited with 0 before it answered"),
+    ("time.sleep(1000)", "did not answer within 1.8s"),
+    ("return 2 * x[:8]", "gave `y` the shape (8,), but that has to be (9,)"),
+    ("return 2 * x if n < 9 else None", "gave no `y`"),
+    ("return x, x", "returned 2 values"),
+    ("return (2 * x).astype(np.float16)", "too coarse for float"),
+    ("return 2 * x + np.random.rand()", "not the same each time"),
+    ("return x * 2j", "has the type <c8"),
+])
+def test_a_broken_reference_is_neither_a_finding_nor_a_pass(python, cause):
+    result = run("probe", doubler(python=python, **({"deadline": 0.3} if "sleep" in python else {})), expect=4)
+    assert "the reference `python3 r.py` is broken" in result.stderr and cause in result.stderr and not result.stdout
+
+
+def test_the_gate_does_not_count_a_broken_reference():
+    doubler(python="raise ValueError")
+    assert states(report("gate", "k", "--probe", "--host", "h", expect=4)) == {("k", "h"): "missing"}
+
+
+def test_a_program_that_is_absent_is_named():
+    assert "absent-python: No such file" in run("probe", doubler(reference={"command": "absent-python r.py"}),
+                                                expect=4).stderr
+
+
+def test_a_transposed_result_is_the_references_fault():
+    manifest = doubler(python="return 2 * x.T", sizes={"rows": 2, "cols": 3}, params=[
+        {"name": "x", "type": "const float*", "shape": ["rows", "cols"]},
+        {"name": "y", "type": "float*", "shape": ["rows", "cols"]}, {"name": "n", "type": "int", "value": 6}])
+    assert "the shape (3, 2), but that has to be (2, 3)" in run("probe", manifest, expect=4).stderr
+
+
+def test_a_command_starts_once_may_print_and_sees_no_secrets(monkeypatch, tmp_path):
+    monkeypatch.setenv("DEPLOY_TOKEN", "secret")
+    manifest = doubler(python='print("done"); return (1 if "DEPLOY_TOKEN" in os.environ else 2) * x')
+    replace("k/r.py", "serve(twice)", f"print('hello'); open('{tmp_path}/starts', 'a').write('x'); serve(twice)")
+    run("probe", manifest, expect=0)
+    assert Path("starts").read_text() == "x"
+
+
+def test_any_program_may_be_a_reference():
+    manifest = doubler("y[i] = x[i];", reference={"command": "./copy"})
+    Path("k/copy").write_text('#!/bin/sh\r\nwhile read -r at; do cp "$at/in/x.npy" "$at/out/y.npy"; echo done; done\r\n')
+    run("probe", manifest, expect=0)
+
+
+def with_generator(statement):
+    """Its kernel is right only for sorted input."""
+    manifest = doubler("y[i] = i > 0 && x[i] < x[i - 1] ? 0 : 2 * x[i];", generator={"command": "python3 g.py"})
+    Path("k/g.py").write_text("import numpy as np\nfrom kernelgraph_probe import serve\n"
+                              f"serve(lambda x, n, rng: {statement})\n")
+    return manifest
+
+
+def test_a_generator_shapes_or_replaces_the_drawn_inputs():
+    run("probe", with_generator("np.sort(x)"), expect=0)
+    run("probe", with_generator("{'x': np.cumsum(rng.random(n))}"), expect=0)
+    assert parity_of(with_generator("x"), expect=1)["findings"] == ["mismatch"]
+
+
+@pytest.mark.parametrize("statement, cause", [("{}", "gave no input"), ("np.zeros(n + 1)", "the shape (2,)")])
+def test_a_broken_generator_is_neither_a_finding_nor_a_pass(statement, cause):
+    stderr = run("probe", with_generator(statement), expect=4).stderr
+    assert "the generator `python3 g.py` is broken" in stderr and cause in stderr
+
+
+def test_a_pytorch_function_may_be_the_reference():
+    pytest.importorskip("torch")
+    manifest = doubler(python="return x.double().mul(2)")
+    replace("k/r.py", "serve(twice)", "serve(twice, torch=True)")
+    run("probe", manifest, expect=0)

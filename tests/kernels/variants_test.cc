@@ -1,0 +1,93 @@
+#include "kernels/capability/capability.h"
+#include "kernels/manifest/baseline.h"
+#include "kernels/manifests.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+using testing::HasSubstr;
+
+Texts Templated(Texts changes) {
+  changes.insert(
+      {{"opencl", ""},
+       {"cuda", "k.cl"},
+       {"entry", "ops::k<T, N>"},
+       {"variants", "{T: [bfloat16, double], N: [32, 64]}"},
+       {"params", "[{name: T, type: const T*, length: next_pow2(n)}, {name: y, type: T*, shape: [n, N]}]"},
+       {"options", "{cuda: {sm_90: [\"-DNAME=k_${T}\"]}}"},
+       {"launch", "{items: n, group: N}"}});
+  return changes;
+}
+
+TEST(Variants, AreEveryCombinationWithItsValuesPutIn) {
+  const Manifest manifest = Unwrap(ReadWith(Templated({})));
+  ASSERT_EQ(manifest.variant_count(), 4);
+  const Manifest& second = manifest.VariantAt(1);
+  const Implementation& kernel = second.implementations.at(Backend::kCuda);
+  EXPECT_EQ(second.variant_name(), "T=bfloat16 N=64");
+  EXPECT_EQ(kernel.entry, "ops::k<__nv_bfloat16, 64>");
+  EXPECT_EQ(ToString(second.signature()), "const bfloat16* T, bfloat16* y");
+  EXPECT_EQ(Unwrap(second.parameters[0].length.Evaluate({33})), 64);
+  EXPECT_EQ(Unwrap(second.parameters[1].length.Evaluate({3})), 192);
+  EXPECT_EQ(Unwrap(kernel.launch.group[0].Evaluate({1})), 64);
+  EXPECT_THAT(kernel.CodeFor("sm_100")->options, testing::ElementsAre("-DNAME=k_bfloat16"));
+  EXPECT_THAT(kernel.CodeFor("sm_89")->options, testing::IsEmpty());
+  EXPECT_THAT(RequirementsOf(manifest, Backend::kCuda), testing::Contains("float64"));
+}
+
+TEST(Variants, MayBeListed) {
+  EXPECT_EQ(
+      Unwrap(ReadWith(Templated({{"variants", "[{T: half, N: [1, 2]}, {T: float, N: 4}]"}}))).variant_count(),
+      3);
+}
+
+TEST(Variants, AreEachTimedAgainstTheirOwnOlderSelf) {
+  const auto timed = [](const std::string& variants) {
+    return Unwrap(ReadWith(Templated({{"variants", variants}, {"timing", "{cache: warm}"}})));
+  };
+  const Manifest older = timed("{N: 1, T: [float, half]}");
+  const Manifest against = Unwrap(WithBaselineFrom(timed("{T: [half, float], N: 1}"), older));
+  EXPECT_EQ(against.VariantAt(1).timing->baseline.at(Backend::kCuda).entry, "ops::k<float, 1>");
+  EXPECT_THAT(Outcome(WithBaselineFrom(timed("{T: [half, double], N: 1}"), older).status()),
+              HasSubstr("it had no variant T=double N=1"));
+}
+
+TEST(NewerKeys, RefuseWhatWouldProveLessThanItSays) {
+  const std::vector<std::pair<Texts, std::string>> faults = {
+      {{{"variants", "{T: half, N: 1, U: [1, 2]}"}}, "`U` stands in no"},
+      {{{"variants", "{T: [], N: 1}"}}, "`T` has no values"},
+      {{{"variants", "[]"}}, "variants is empty"},
+      {{{"variants", "{n: [1]}"}}, "name of a size too"},
+      {{{"variants", "{T: [half, flaot], N: 1}"}}, "unknown type \"const flaot*\""},
+      {{{"variants", "{T: [a, b, c, d, e, f, g, h, i], N: [1, 2, 3, 4, 5, 6, 7, 8]}"}},
+       "more than 64 variants"},
+      {{{"cuda", "{sm90: k.cl}"}}, "such as `sm_90`"},
+      {{{"opencl", "k.cl"}}, "only CUDA has templates"},
+      {{{"call", "k"}}, "`call` goes with a `library`"},
+      {{{"library", "k.c"}, {"call", "k"}}, "is not a 64-bit shared library"},
+      {{{"sanitize", "[memchek]"}}, "did you mean `memcheck`"},
+      {{{"reference", "k.py"}}, "write {command: python3 k.py}"},
+      {{{"reference", "{command: python3 absent.py}"}}, "\"absent.py\" does not exist"},
+      {{{"generator", "{command: cat | sort}"}}, "no shell reads a command"},
+  };
+  for (const auto& [changes, message] : faults)
+    EXPECT_THAT(Outcome(ReadWith(Templated(changes)).status()), HasSubstr(message));
+}
+
+TEST(Commands, BringTheirFilesIntoTheRevision) {
+  const auto read = [](const std::string& script, const std::string& module) {
+    return Unwrap(ReadWith({{"reference", "{command: python3 -u r.py, files: [m.py]}"}},
+                           {{"r.py", script}, {"m.py", module}}));
+  };
+  EXPECT_NE(read("a\n", "b\n").revision, read("c\n", "b\n").revision);
+  EXPECT_NE(read("a\n", "b\n").revision, read("a\n", "c\n").revision);
+  EXPECT_EQ(read("a\n", "b\n").revision, read("\xEF\xBB\xBF"
+                                              "a\r\n",
+                                              "b\r\n")
+                                             .revision);
+  EXPECT_FALSE(read("", "").has_outside_sources);
+  EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
+}
+
+}  // namespace
+}  // namespace kernelgraph::kernels
