@@ -16,6 +16,9 @@ kernelgraph_library(kernels
   cpu/cpu_device.cc
   cuda/image.cc
   cuda/toolkit.cc
+  contract/contract.cc
+  contract/contract_revision.cc
+  contract/markdown.cc
   device/compile_cache.cc
   device/host_memory.cc
   device/library_function.cc
@@ -29,6 +32,7 @@ kernelgraph_library(kernels
   manifest/fixed_case.cc
   manifest/implementation.cc
   manifest/library.cc
+  manifest/linked_contract.cc
   manifest/manifest.cc
   manifest/parameter.cc
   manifest/revision.cc

@@ -22,11 +22,13 @@ kernelgraph_library(ontology
   facts/contract_facts.cc
   facts/fact_graph.cc
   facts/host_facts.cc
+  facts/witness_links.cc
   families/families.cc
   families/resolve_family.cc
   policy/policy.cc
   policy/shape_files.cc
   policy/shape_findings.cc
+  policy/validation.cc
   verdicts/cases.cc
   verdicts/cells.cc
   verdicts/control.cc
@@ -37,7 +39,6 @@ kernelgraph_library(ontology
   verdicts/scope.cc
   verdicts/selection.cc
   verdicts/wants.cc)
-target_sources(kernelgraph_kernels PRIVATE
-  ../kernels/contract/contract.cc ../kernels/contract/contract_revision.cc ../kernels/contract/markdown.cc)
+kernelgraph_embed(kernelgraph_ontology kernelgraph::ontology::ShippedShapeFiles shapes.ttl)
 kernelgraph_embed(kernelgraph_ontology kernelgraph::ontology::VocabularyFiles vocabulary.ttl)
 target_link_libraries(kernelgraph_ontology PUBLIC kernelgraph_graph kernelgraph_kernels)

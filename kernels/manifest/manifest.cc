@@ -9,6 +9,7 @@
 #include "kernels/manifest/command.h"
 #include "kernels/manifest/fixed_case.h"
 #include "kernels/manifest/implementation.h"
+#include "kernels/manifest/linked_contract.h"
 #include "kernels/manifest/revision.h"
 #include "kernels/manifest/shape.h"
 #include "kernels/manifest/variants.h"
@@ -44,11 +45,11 @@ absl::Status CheckOutline(const YamlNode& root) {
         fmt::format("expected the schema {}, found {}", kManifestSchema, Quoted(schema->text())));
   }
   KG_RETURN_IF_ERROR(RefuseCutCalls(root));
-  return root.ExpectKeys({"schema",    "kernel",   "entry",     "cuda",     "opencl",         "reference",
-                          "sizes",     "params",   "launch",    "timing",   "min_work_items", "safety_notes",
-                          "options",   "requires", "tolerance", "deadline", "memory_limit",   "deterministic",
-                          "cases",     "hosts",    "tags",      "library",  "call",           "variants",
-                          "generator", "sanitize", "covers"});
+  return root.ExpectKeys({"contract",      "schema",    "kernel",   "entry",     "cuda",     "opencl",
+                          "reference",     "sizes",     "params",   "launch",    "timing",   "min_work_items",
+                          "safety_notes",  "options",   "requires", "tolerance", "deadline", "memory_limit",
+                          "deterministic", "cases",     "hosts",    "tags",      "library",  "call",
+                          "variants",      "generator", "sanitize", "covers"});
 }
 
 absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
@@ -131,7 +132,7 @@ absl::Status ReadSizeRanges(const YamlNode& root, Manifest& manifest) {
   return absl::OkStatus();
 }
 
-absl::Status ReadParameters(const YamlNode& root, Manifest& manifest) {
+absl::Status ReadParameters(const YamlNode& root, const LinkedContract& contract, Manifest& manifest) {
   Tolerance shared;
   if (const YamlNode* tolerance = root.Get("tolerance")) {
     KG_ASSIGN_OR_RETURN(shared, ReadTolerance(*tolerance));
@@ -142,7 +143,7 @@ absl::Status ReadParameters(const YamlNode& root, Manifest& manifest) {
     return list->ErrorHere(fmt::format("more than {} parameters", kMaxParameters));
   }
   for (const YamlNode& node : list->children()) {
-    KG_ASSIGN_OR_RETURN(Parameter parameter, ReadParameter(node, manifest.size_names, shared));
+    KG_ASSIGN_OR_RETURN(Parameter parameter, ReadParameter(node, manifest.size_names, contract.Over(shared)));
     if (std::ranges::count(manifest.parameters, parameter.name, &Parameter::name) > 0) {
       return node.ErrorHere(fmt::format("two parameters are called `{}`", parameter.name));
     }
@@ -231,12 +232,14 @@ absl::Status CheckExtremes(const Manifest& manifest) {
   return absl::OkStatus();
 }
 
-absl::Status ReadVariant(const YamlNode& root, const FetchFile& fetch, Manifest& manifest) {
+absl::Status ReadVariant(const YamlNode& root, const FetchFile& fetch, Manifest& manifest,
+                         LinkedContract& contract) {
   KG_RETURN_IF_ERROR(ReadFacts(root, manifest));
   KG_RETURN_IF_ERROR(ReadLimits(root, manifest));
+  KG_ASSIGN_OR_RETURN(contract, LinkedContract::Read(root, fetch, manifest));
   KG_RETURN_IF_ERROR(ReadSizeRanges(root, manifest));
   KG_RETURN_IF_ERROR(ReadReferenceAndGenerator(root, fetch, manifest));
-  KG_RETURN_IF_ERROR(ReadParameters(root, manifest));
+  KG_RETURN_IF_ERROR(ReadParameters(root, contract, manifest));
   KG_ASSIGN_OR_RETURN(manifest.implementations, ReadImplementations(root, root, fetch, manifest));
   KG_RETURN_IF_ERROR(ReadSanitizers(root, manifest));
   KG_RETURN_IF_ERROR(ReadCases(root, fetch, manifest));
@@ -271,13 +274,14 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
   KG_RETURN_IF_ERROR(CheckOutline(root));
   KG_ASSIGN_OR_RETURN(const std::vector<Bindings> all_bindings, ReadVariants(root));
   std::vector<Manifest> variants;
+  std::vector<LinkedContract> contracts;
   FileSet files;
   bool has_outside_sources = false;
   for (const Bindings& bindings : all_bindings) {
     KG_ASSIGN_OR_RETURN(const YamlNode text, ManifestOfVariant(root, bindings));
     Manifest& variant = variants.emplace_back(Manifest{.name = std::string(name), .bindings = bindings});
     std::swap(files, variant.files);
-    KG_RETURN_IF_ERROR(ReadVariant(text, fetch, variant));
+    KG_RETURN_IF_ERROR(ReadVariant(text, fetch, variant, contracts.emplace_back()));
     std::swap(files, variant.files);
     has_outside_sources |= variant.has_outside_sources;
   }
@@ -287,6 +291,8 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
   manifest.files = std::move(files);
   manifest.has_outside_sources = has_outside_sources;
   manifest.revision = RevisionOf(root, manifest.files);
+  for (const LinkedContract& contract : contracts)
+    manifest.revision = contract.RevisionOver(manifest.revision);
   return manifest;
 }
 

@@ -1,11 +1,13 @@
 #include "ontology/contracts/declared.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/contract/contract.h"
+#include "kernels/manifest/manifest.h"
 #include "ontology/vocabulary.h"
 
 namespace kernelgraph::ontology {
@@ -64,6 +66,12 @@ void LinkContracts(Declarations& declarations) {
   if (by_term.empty()) return;
   const graph::TermId implements = terms.Find(graph::Term::Iri(kSym("implements")));
   for (Kernel& kernel : declarations.kernels) {
+    if (kernel.probe != nullptr && !kernel.probe->contract.empty()) {
+      const std::string id =
+          (std::filesystem::path(kernel.probe->name).parent_path() / kernel.probe->contract)
+              .lexically_normal();
+      for (const Kernel* named : declarations.Find(id)) kernel.contract = named->contract;
+    }
     for (const graph::TermId term : declarations.graph.graph().Objects(kernel.term, implements)) {
       if (kernel.contract == nullptr && by_term.contains(term)) kernel.contract = by_term[term]->contract;
     }

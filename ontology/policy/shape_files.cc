@@ -1,11 +1,17 @@
 #include "ontology/policy/shape_files.h"
 
-#include "base/problem.h"
+#include "graph/shacl/shapes.h"
+#include "ontology/policy/validation.h"
+#include "ontology/vocabulary.h"
 
 namespace kernelgraph::ontology {
 
 absl::StatusOr<std::shared_ptr<const graph::shacl::Shapes>> ReadShapeFiles(std::span<const Document> files) {
-  return InputError(files.front().name, {}, "shapes are not supported by this version");
+  std::vector<graph::shacl::ShapesFile> sources;
+  for (const Document& file : files)
+    sources.push_back(
+        {file.name, file.bytes, RdfOptionsFor(file.name, "shapes" + std::to_string(sources.size()))});
+  return graph::shacl::Shapes::Read(sources, kPrefixes);
 }
 
 }  // namespace kernelgraph::ontology

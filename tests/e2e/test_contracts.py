@@ -128,3 +128,43 @@ def test_contracts_are_facts_and_messages(api, server, verified):
     assert '<urn:kernelgraph:result> "pass" .' in facts
     [kernel] = api.read.ListKernels(api.ListKernelsRequest(families=["elementwise+cuda+proven"])).kernels
     assert kernel.is_contract and kernel.contract.claims[0].bound == 0.01
+
+
+def test_a_probe_takes_its_tolerance_and_revision_from_its_contract(verified):
+    (verified / "add.cl").write_text("""__kernel void add(__global const float* x, __global float* y, const int n) {
+        int i = get_global_id(0); if (i < n) y[i] = x[i] + 1.005f; }""")
+    (verified / "add.c").write_text("""void add_reference(const float* x, float* y, int n) {
+        for (int i = 0; i < n; ++i) y[i] = x[i] + 1; }""")
+    manifest = verified / "add.probe.yaml"
+    plain = """schema: kernelgraph-probe/v1
+kernel: add
+opencl: add.cl
+reference: add.c
+sizes: {n: 1..9}
+params:
+  - {name: x, type: const float*, length: n, fill: "uniform(1, 2)"}
+  - {name: y, type: float*, length: n}
+  - {name: n, type: int}
+launch: {items: n, group: 8}
+"""
+    manifest.write_text(plain)
+    run("probe", manifest, "--backend", "opencl", expect=1)
+    manifest.write_text(plain + "contract: ops.fkc.md#add\n")
+    run("probe", manifest, "--backend", "opencl", expect=0)
+    assert f"contract  {ADD} at {revision(verified)}" in run("why", "add", verified, expect=0).stdout
+
+    def under(contract):
+        (verified / "ops.fkc.md").write_text(contract)
+        return run("revision", manifest, expect=0).stdout
+
+    assert under(CONTRACT) == under(CONTRACT + "More prose.\n")
+    assert len({under(CONTRACT), under(CONTRACT.replace("flops: n", "flops: 2")),
+                under(CONTRACT.replace("0.01", "0.001"))}) == 3
+    run("probe", manifest, "--backend", "opencl", expect=1)
+
+    under(CONTRACT.replace("accept:", "determinism: bitwise\naccept:"))
+    for more, message in [("contract: ops.fkc.md#ad", "the nearest is add"), ("contract: no.fkc.md", "does not exist"),
+                          ("contract: ops.fkc.md\ntolerance: {abs: 1}", "cannot stand beside"),
+                          ("contract: ops.fkc.md\ndeterministic: false", "bit-identical")]:
+        manifest.write_text(plain + more)
+        assert message in run("probe", manifest, expect=3).stderr
