@@ -28,6 +28,7 @@ Command = list[str | Path]
 @dataclass
 class Server:
     address: str
+    http_address: str
     pid: int
 
     def resident_bytes(self) -> int:
@@ -58,7 +59,8 @@ def serving(tree: Path) -> Iterator[Server]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             assert process.stdout is not None
-            server = Server(process.stdout.readline().split()[-1], process.pid)
+            address, url = (process.stdout.readline().split()[-1] for _ in range(2))
+            server = Server(address, url.removeprefix("http://"), process.pid)
             run([BINARY, "ingest", tree, "--server", server.address], 0)
             yield server
         finally:

@@ -19,6 +19,7 @@ kernelgraph_library(cli
   names.cc
   probe_command.cc
   probe_report.cc
+  query_command.cc
   revision_command.cc
   serve_command.cc
   status_command.cc

@@ -15,6 +15,7 @@
 #include "kernelgraph/v1/inspect.grpc.pb.h"
 #include "kernelgraph/v1/jobs.grpc.pb.h"
 #include "kernelgraph/v1/query.grpc.pb.h"
+#include "kernelgraph/v1/sparql.grpc.pb.h"
 #include "server/rpc/convert.h"
 
 namespace kernelgraph::cli {
@@ -64,6 +65,28 @@ struct Client::Connection {
       status = (stub.*method)(NewCall().get(), request, &response);
     KG_RETURN_IF_ERROR(Explain(status));
     return response;
+  }
+
+  // An error from `take` cancels the call.
+  template <typename Stub, typename Request, typename Response>
+  absl::Status Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                                    const Request&),
+                      const Request& request,
+                      const std::function<absl::Status(const Response&)>& take) const {
+    Stub stub(channel);
+    const auto call = NewCall();
+    const auto stream = (stub.*method)(call.get(), request);
+    absl::Status taken;
+    for (Response piece; stream->Read(&piece);) {
+      if (taken.ok()) taken = take(piece);
+      if (!taken.ok()) call->TryCancel();
+    }
+    const grpc::Status ended = stream->Finish();
+    // Before our own deadline, it is the server that gave up, and it has said why.
+    const bool gave_up =
+        ended.error_code() == grpc::DEADLINE_EXCEEDED && std::chrono::system_clock::now() < call->deadline();
+    taken.Update(gave_up ? absl::DeadlineExceededError(ended.error_message()) : Explain(ended));
+    return taken;
   }
 
   absl::Status Explain(const grpc::Status& status) const {
@@ -183,15 +206,13 @@ absl::StatusOr<v1::CompareBuildsResponse> Client::CompareBuilds(v1::CompareBuild
 absl::Status Client::Export(v1::ExportRequest request,
                             const std::function<absl::Status(const v1::ExportResponse&)>& take) {
   request.set_project(project());
-  const auto call = connection_->NewCall();
-  const auto stream = v1::QueryService::NewStub(connection_->channel)->Export(call.get(), request);
-  absl::Status taken;
-  for (v1::ExportResponse piece; stream->Read(&piece);) {
-    if (taken.ok()) taken = take(piece);
-    if (!taken.ok()) call->TryCancel();
-  }
-  taken.Update(connection_->Explain(stream->Finish()));
-  return taken;
+  return connection_->Stream(&v1::QueryService::Stub::Export, request, take);
+}
+
+absl::Status Client::Query(v1::QueryRequest request,
+                           const std::function<absl::Status(const v1::QueryResponse&)>& take) {
+  request.set_project(project());
+  return connection_->Stream(&v1::SparqlService::Stub::Query, request, take);
 }
 
 absl::StatusOr<v1::IngestResponse> Client::Ingest(const server::Upload& upload, v1::IngestOptions options) {

@@ -13,6 +13,7 @@
 #include "kernelgraph/v1/inspect.pb.h"
 #include "kernelgraph/v1/jobs.pb.h"
 #include "kernelgraph/v1/query.pb.h"
+#include "kernelgraph/v1/sparql.pb.h"
 #include "server/upload.h"
 
 namespace kernelgraph::cli {
@@ -38,6 +39,8 @@ class Client {
   absl::StatusOr<v1::CompareBuildsResponse> CompareBuilds(v1::CompareBuildsRequest request);
   absl::Status Export(v1::ExportRequest request,
                       const std::function<absl::Status(const v1::ExportResponse&)>& take);
+  absl::Status Query(v1::QueryRequest request,
+                     const std::function<absl::Status(const v1::QueryResponse&)>& take);
 
   // Receipts that could not be read here are among the response's `refused`.
   absl::StatusOr<v1::IngestResponse> Ingest(const server::Upload& upload, v1::IngestOptions options);

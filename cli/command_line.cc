@@ -32,6 +32,7 @@ class CommandLine {
     app_.footer(kExitCodes);
     app_.require_subcommand(0, 1);
     AddJudgingCommands();
+    AddQuery();
     AddExport();
     AddRevision();
     AddWritingCommands();
@@ -193,6 +194,22 @@ class CommandLine {
     AddJudgingOptions(why);
   }
 
+  void AddQuery() {
+    CLI::App& command = Command("query", "Ask the graph a question in SPARQL", [this] {
+      querying_.target = target_;
+      return Query(querying_);
+    });
+    AddPaths(command, "Trees and files; by default the server, or else the current folder");
+    Text(command, "-e", "TEXT", querying_.text, "The query");
+    Text(command, "-f", "FILE", querying_.file, "A file with the query; - is the standard input");
+    Text(command, "--build", "SHA", target_.build, "Ask only this build's graph, which has its cells");
+    command.add_option("--format", querying_.format, "The last two are for CONSTRUCT and DESCRIBE")
+        ->check(CLI::IsMember({"table", "tsv", "csv", "json", "xml", "turtle", "ntriples"}))
+        ->capture_default_str();
+    command.add_flag("--explain", querying_.explain, "Print the plan, with estimated and actual rows");
+    AddServerOptions(command);
+  }
+
   void AddExport() {
     CLI::App& command =
         Command("export", "Print the graph as RDF", [this] { return Export(target_, rdf_format_); });
@@ -282,6 +299,10 @@ class CommandLine {
     Text(command, "--data", "DIR", data_, "The folder of the log")->capture_default_str();
     command.add_flag("--insecure", serving_.insecure, "Listen beyond loopback, with no access control");
     Span(command, "--lease", serving_.lease_time, "How long a silent worker keeps its jobs");
+    Span(command, "--query-time", serving_.query_limits.time, "How long a SPARQL query may run");
+    Number(command, "--query-memory", "MIB", serving_.query_limits.memory_mib, int64_t{1}, int64_t{1} << 20,
+           "How much memory one may take")
+        ->capture_default_str();
     Number(command, "--workers", "N", own_workers_, 0, 1024,
            "Run probes on up to N of this machine's devices");
     AddWorkerOptions(command);
@@ -328,6 +349,7 @@ class CommandLine {
   std::string kernel_;
   std::string rdf_format_ = "ntriples";
   bool replace_ = false;
+  Querying querying_;
   Retraction retraction_;
   server::WorkerOptions working_;
   int own_workers_ = 0;

@@ -70,6 +70,15 @@ struct Probing {
   std::string format = "text";
 };
 
+// Exactly one of `text` and `file` has the query. The target's build becomes its default graph.
+struct Querying {
+  Target target;
+  std::string text;
+  std::string file;  // "-" is the standard input
+  std::string format = "table";
+  bool explain = false;
+};
+
 // Which receipts to withdraw, beside the target's build. Times are as the user wrote them.
 struct Retraction {
   std::vector<std::string> documents;
@@ -90,6 +99,7 @@ Outcome Gate(Judging judging);
 Outcome Status(const Judging& judging);
 Outcome Why(const std::string& kernel, const Judging& judging);
 Outcome Diff(const Diffing& diffing, const Judging& judging);
+Outcome Query(const Querying& querying);
 Outcome Export(const Target& target, const std::string& format);
 // With `shipped`, against the shapes that state the gate's rules. It takes the target, host, shapes and
 // format.

@@ -36,36 +36,51 @@ StringSet ReadDerivedTerms() {
   return derived;
 }
 
+void AppendEncoded(std::string_view text, std::string& out) {
+  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
+  for (const char letter : text) {
+    if (absl::ascii_isalnum(letter) || std::string_view("-._~:").find(letter) != std::string_view::npos) {
+      out.push_back(letter);
+    } else {
+      out.append({'%', kHexDigits[(letter >> 4) & 0xF], kHexDigits[letter & 0xF]});
+    }
+  }
+}
+
 }  // namespace
 
+std::string PercentEncoded(std::string_view text) {
+  std::string encoded;
+  AppendEncoded(text, encoded);
+  return encoded;
+}
+
+std::string PercentDecoded(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '%' && i + 2 < text.size() && absl::ascii_isxdigit(text[i + 1]) &&
+        absl::ascii_isxdigit(text[i + 2])) {
+      decoded += absl::HexStringToBytes({&text[i + 1], 2});
+      i += 2;
+    } else {
+      decoded += text[i];
+    }
+  }
+  return decoded;
+}
+
 std::string InstanceIri(std::string_view kind, std::string_view id) {
-  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
   std::string iri;
   iri.reserve(kOnt.iri.size() + kind.size() + 2 * id.size());
   iri.append(kOnt.iri).append(kind).push_back('/');
-  for (const char letter : id) {
-    if (absl::ascii_isalnum(letter) || std::string_view("-._~:").find(letter) != std::string_view::npos) {
-      iri.push_back(letter);
-    } else {
-      iri.append({'%', kHexDigits[(letter >> 4) & 0xF], kHexDigits[letter & 0xF]});
-    }
-  }
+  AppendEncoded(id, iri);
   return iri;
 }
 
 std::string SymbolId(std::string_view iri) {
   static const std::string kSymbols = InstanceIri("symbol", "");
   if (!iri.starts_with(kSymbols)) return std::string(iri);
-  std::string id;
-  for (size_t i = kSymbols.size(); i < iri.size(); ++i) {
-    if (iri[i] == '%' && i + 2 < iri.size() && absl::ascii_isxdigit(iri[i + 1]) &&
-        absl::ascii_isxdigit(iri[i + 2])) {
-      id += absl::HexStringToBytes({&iri[i + 1], 2});
-      i += 2;
-    } else {
-      id += iri[i];
-    }
-  }
+  const std::string id = PercentDecoded(iri.substr(kSymbols.size()));
   return id.empty() || !IsUtf8(id) ? std::string(iri) : id;
 }
 

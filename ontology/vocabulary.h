@@ -25,6 +25,20 @@ inline constexpr Namespace kKg = {{"kg", "urn:kernelgraph:"}};
 inline constexpr std::array<graph::Prefix, 5> kPrefixes = {
     kOnt, kSym, kKern, kKg, {"rdfs", "http://www.w3.org/2000/01/rdf-schema#"}};
 
+// Those that a query need not declare.
+inline constexpr std::array<graph::Prefix, 7> kQueryPrefixes = {
+    kOnt,
+    kSym,
+    kKern,
+    kKg,
+    kPrefixes.back(),
+    {"rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"},
+    {"xsd", "http://www.w3.org/2001/XMLSchema#"}};
+
+// All but A-Z a-z 0-9 - . _ ~ and the colon.
+std::string PercentEncoded(std::string_view text);
+std::string PercentDecoded(std::string_view text);
+
 std::string InstanceIri(std::string_view kind, std::string_view id);
 
 // The id in a symbol's IRI. An IRI from elsewhere is its own id.

@@ -26,8 +26,10 @@ kernelgraph_library(server
   http/dashboard_routes.cc
   http/http_server.cc
   http/messages.cc
+  http/negotiation.cc
   http/route.cc
   http/routes.cc
+  http/sparql_route.cc
   log/blob.cc
   log/log.cc
   log/sqlite.cc
@@ -55,7 +57,12 @@ kernelgraph_library(server
   rpc/query_context.cc
   rpc/query_service.cc
   rpc/rows_document.cc
+  rpc/sparql_service.cc
   rpc/worker_service.cc
+  sparql/endpoint.cc
+  sparql/graph_names.cc
+  sparql/log_graph.cc
+  sparql/project_graphs.cc
   worker/job_runner.cc
   worker/this_machine.cc
   worker/worker.cc)

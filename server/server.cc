@@ -16,12 +16,14 @@
 #include "server/http/routes.h"
 #include "server/pool/pool.h"
 #include "server/rpc/services.h"
+#include "server/sparql/endpoint.h"
 
 namespace kernelgraph::server {
 
 struct Server::Parts {
   std::unique_ptr<Catalog> catalog;
   std::unique_ptr<FileWatcher> watcher;
+  std::unique_ptr<SparqlEndpoint> sparql;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<http::HttpServer> http;
@@ -40,7 +42,9 @@ struct Server::Parts {
     return absl::OkStatus();
   }
 
-  void Start(grpc::ServerBuilder& builder) {
+  void Start(grpc::ServerBuilder& builder, QueryLimits query_limits) {
+    sparql = std::make_unique<SparqlEndpoint>(*catalog, query_limits);
+    services.push_back(NewSparqlService(*sparql));
     services.push_back(NewQueryService(*catalog));
     services.push_back(NewInspectService(*catalog));
     if (catalog->log() != nullptr) {
@@ -138,20 +142,21 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
                              kKeepaliveMilliseconds / 2);
   const std::string wanted = address.ToString();
   builder.AddListeningPort(wanted, grpc::InsecureServerCredentials(), &address.port);
-  parts.Start(builder);
+  parts.Start(builder, options.query_limits);
   if (parts.server == nullptr) {
     return Error(absl::StatusCode::kUnavailable, "cannot listen on {}; is the port in use?", wanted);
   }
   const auto set_serving = [&](const std::string& service) {
     parts.server->GetHealthCheckService()->SetServingStatus("kernelgraph.v1." + service, true);
   };
-  for (const char* service : {"QueryService", "InspectService"}) set_serving(service);
+  for (const char* service : {"QueryService", "InspectService", "SparqlService"}) set_serving(service);
   if (parts.catalog->log() != nullptr) {
     for (const char* service : {"IngestService", "JobService", "WorkerService"}) set_serving(service);
   }
   server->address_ = address.ToString();
-  KG_ASSIGN_OR_RETURN(parts.http, ListenForHttp(http_address, !options.http.empty(),
-                                                http::AllRoutes(*parts.catalog, address.port)));
+  KG_ASSIGN_OR_RETURN(parts.http,
+                      ListenForHttp(http_address, !options.http.empty(),
+                                    http::AllRoutes(*parts.catalog, *parts.sparql, address.port)));
   server->http_address_ = parts.http->address().ToString();
   return server;
 }
@@ -161,7 +166,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Embed(const LocalFiles& files) {
   Parts& parts = *server->parts_;
   KG_ASSIGN_OR_RETURN(parts.catalog, Catalog::OfFiles(files));
   grpc::ServerBuilder builder;
-  parts.Start(builder);
+  // Here a query keeps nobody else waiting.
+  parts.Start(builder, {.time = absl::Hours(24), .memory_mib = 4096});
   if (parts.server == nullptr) return absl::InternalError("gRPC could not start");
   return server;
 }

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "server/local_files.h"
+#include "server/sparql/limits.h"
 
 namespace grpc {
 class Channel;
@@ -29,6 +30,7 @@ struct ServerOptions {
   bool insecure = false;
   // How long a worker may be silent before it counts as offline and loses its jobs.
   absl::Duration lease_time = absl::Seconds(15);
+  QueryLimits query_limits;
 };
 
 // A channel to the server at HOST:PORT. It connects when it is first used, and again when need be.

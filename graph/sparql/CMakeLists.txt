@@ -25,6 +25,7 @@ target_sources(kernelgraph_graph PRIVATE
   run/evaluator.cc
   run/grouping.cc
   run/key_table.cc
+  run/locate.cc
   run/matches.cc
   run/nested.cc
   run/operator.cc
@@ -47,5 +48,6 @@ target_sources(kernelgraph_graph PRIVATE
   values/term_functions.cc
   values/time_functions.cc
   values/value.cc
-  variables.cc)
+  variables.cc
+  xml.cc)
 target_link_libraries(kernelgraph_graph PRIVATE absl::inlined_vector OpenSSL::Crypto PkgConfig::sparql_needs)

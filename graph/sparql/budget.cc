@@ -10,7 +10,20 @@ constexpr int64_t kWorkBetweenChecks = 16'384;
 // Asking whether the client is still there may take a system call.
 constexpr std::chrono::milliseconds kTimeBetweenAsking{10};
 
+constexpr uint64_t kUnpooledBytes = 16 << 20;
+
 }  // namespace
+
+bool MemoryPool::Loan::Cover(int64_t bytes) {
+  const int64_t more = bytes - bytes_;
+  if (more <= 0) return true;
+  if (pool_.free_bytes_.fetch_sub(more) < more) {
+    pool_.free_bytes_ += more;
+    return false;
+  }
+  bytes_ = bytes;
+  return true;
+}
 
 Budget::Budget(Limits limits)
     : limits_(std::move(limits)), start_(std::chrono::steady_clock::now()), last_asked_(start_) {}
@@ -21,6 +34,11 @@ bool Budget::Allows(uint64_t bytes) {
                "the query needs more than its limit of {} MiB of memory; add a LIMIT, or look for patterns "
                "that share no variable",
                limits_.memory_bytes >> 20));
+  } else if (limits_.pool != nullptr && reserved_bytes_ + bytes > kUnpooledBytes) {
+    if (loan_ == nullptr) loan_ = std::make_shared<MemoryPool::Loan>(*limits_.pool);
+    if (!loan_->Cover(static_cast<int64_t>(reserved_bytes_ + bytes - kUnpooledBytes))) {
+      Stop(absl::UnavailableError("other queries hold the memory that this one needs; try again"));
+    }
   }
   return ok();
 }

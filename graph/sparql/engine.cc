@@ -81,6 +81,7 @@ absl::StatusOr<Result> PreparedQuery::Run(std::span<const TermId> arguments) {
   }
   solutions.Clear();
   KG_RETURN_IF_ERROR(context.budget.status());
+  result.loan = context.budget.loan();
   return result;
 }
 

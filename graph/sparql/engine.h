@@ -43,6 +43,9 @@ struct Result {
   Snapshot triples;
 
   std::vector<PlanLine> plan;  // if it was asked for
+
+  // A result that waits for a slow reader still counts against the pool.
+  std::shared_ptr<MemoryPool::Loan> loan;
 };
 
 struct RunOptions {

@@ -200,7 +200,7 @@ enum class Form : uint8_t { kSelect, kAsk, kConstruct, kDescribe };
 
 inline bool GivesTriples(Form form) { return form == Form::kConstruct || form == Form::kDescribe; }
 
-// FROM and FROM NAMED, as IRIs of the store's graphs.
+// FROM and FROM NAMED, as IRIs of the store's graphs. In `from`, an empty one is its default graph.
 struct DatasetClause {
   std::vector<std::string> from;
   std::vector<std::string> from_named;

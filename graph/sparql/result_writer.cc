@@ -3,8 +3,8 @@
 #include "base/csv.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "graph/sparql/spelling.h"
+#include "graph/sparql/xml.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
@@ -22,23 +22,6 @@ void AppendJsonString(std::string_view text, std::string& out) {
     plain = at + 1;
   }
   out.append(text.substr(plain)) += '"';
-}
-
-void AppendXmlText(std::string_view text, std::string& out) {
-  for (const char c : text) {
-    // A parser would turn a bare carriage return into a line feed.
-    if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\r') {
-      out += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      out += c;
-    }
-  }
-}
-
-bool FitsXml(std::string_view text) {
-  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
-  return std::ranges::none_of(text, is_control) && text.find("\ufffe") == std::string_view::npos &&
-         text.find("\uffff") == std::string_view::npos;
 }
 
 std::string_view KindName(const Term& term) {
@@ -94,8 +77,8 @@ struct XmlFormat {
   static void Begin(std::span<const std::string> variables, std::string& out) {
     out.append(kStart).append("<head>");
     for (const std::string& variable : variables) {
-      AppendXmlText(variable, out += "<variable name=\"");
-      out += "\"/>";
+      AppendXmlAttribute("name", variable, out += "<variable");
+      out += "/>";
     }
     out += "</head>\n<results>\n";
   }
@@ -104,13 +87,10 @@ struct XmlFormat {
     out += "<result>";
     for (const auto& [variable, term] : row) {
       if (!term) continue;
-      AppendXmlText(variable, out += "<binding name=\"");
-      out.append("\"><").append(KindName(*term));
-      if (!term->language.empty()) out.append(" xml:lang=\"").append(term->language) += '"';
-      if (!term->datatype.empty()) {
-        AppendXmlText(term->datatype, out += " datatype=\"");
-        out += '"';
-      }
+      AppendXmlAttribute("name", variable, out += "<binding");
+      out.append("><").append(KindName(*term));
+      AppendXmlAttribute("xml:lang", term->language, out);
+      AppendXmlAttribute("datatype", term->datatype, out);
       AppendXmlText(term->value, out += '>');
       out.append("</").append(KindName(*term)).append("></binding>");
     }
@@ -185,9 +165,7 @@ absl::Status WriteSolutions(const Result& result, const TextSink& sink) {
 
 }  // namespace
 
-bool Suits(ResultFormat format, Form form) {
-  return (format == ResultFormat::kTurtle || format == ResultFormat::kNTriples) == GivesTriples(form);
-}
+bool Suits(ResultFormat format, Form form) { return (format >= ResultFormat::kTurtle) == GivesTriples(form); }
 
 absl::Status CheckWritable(const Result& result, ResultFormat format) {
   if (!Suits(format, result.form)) {
@@ -195,16 +173,13 @@ absl::Status CheckWritable(const Result& result, ResultFormat format) {
                                           ? "CONSTRUCT and DESCRIBE give triples: ask for Turtle or N-Triples"
                                           : "SELECT and ASK give solutions: ask for JSON, XML, CSV or TSV");
   }
+  if (format == ResultFormat::kRdfXml) return CheckRdfXml(result.triples);
   if (format != ResultFormat::kXml) return absl::OkStatus();
   std::string scratch;
   for (const std::vector<TermId>& column : result.columns) {
     for (const TermId id : column) {
-      if (!id || id.is_double() || id.is_integer()) continue;
-      const Term term = result.terms->View(id, scratch);
-      if (!FitsXml(term.value) || !FitsXml(term.datatype)) {
-        return InvalidArgument("XML cannot hold a character of {}: ask for JSON",
-                               Quoted(Printable(term.value)));
-      }
+      if (id && !id.is_double() && !id.is_integer())
+        KG_RETURN_IF_ERROR(CheckXml(result.terms->View(id, scratch)));
     }
   }
   return absl::OkStatus();
@@ -220,6 +195,8 @@ absl::Status WriteResult(const Result& result, const WriteOptions& options, cons
       return WriteSolutions<CsvFormat>(result, sink);
     case ResultFormat::kTsv:
       return WriteSolutions<TsvFormat>(result, sink);
+    case ResultFormat::kRdfXml:
+      return WriteRdfXml(result.triples, sink);
     case ResultFormat::kTurtle:
       return WriteTurtle(result.triples.terms(), result.triples.graph(), options.prefixes, sink);
     default:

@@ -5,9 +5,9 @@
 
 namespace kernelgraph::graph::sparql {
 
-enum class ResultFormat : uint8_t { kJson, kXml, kCsv, kTsv, kTurtle, kNTriples };
+enum class ResultFormat : uint8_t { kJson, kXml, kCsv, kTsv, kTurtle, kNTriples, kRdfXml };
 
-// The last two formats are for triples, and the others for solutions.
+// The last three formats are for triples, and the others for solutions.
 bool Suits(ResultFormat format, Form form);
 
 struct WriteOptions {

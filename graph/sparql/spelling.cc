@@ -34,13 +34,17 @@ void AppendIri(std::string_view iri, std::span<const Prefix> prefixes, std::stri
 }
 
 void AppendQuoted(std::string_view text, std::string& out) {
+  const auto needs_escape = [](char c) {
+    return c == '\t' || c == '\n' || c == '\r' || c == '"' || c == '\\';
+  };
   out += '"';
-  for (const char c : text) {
-    const size_t special = c > '"' && c != '\\' ? std::string::npos : std::string_view("\t\n\r\"\\").find(c);
-    if (special != std::string::npos) out += '\\';
-    out += special == std::string::npos ? c : std::string_view("tnr\"\\")[special];
+  for (const auto* special = std::ranges::find_if(text, needs_escape); special != text.end();
+       special = std::ranges::find_if(text, needs_escape)) {
+    out.append(text.begin(), special) += '\\';
+    out += std::string_view("tnr\"\\")[std::string_view("\t\n\r\"\\").find(*special)];
+    text = {special + 1, text.end()};
   }
-  out += '"';
+  out.append(text) += '"';
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "graph/sparql/terms.h"
 
+#include "graph/sparql/values/operators.h"
+
 namespace kernelgraph::graph::sparql {
 
 size_t Terms::Hash::operator()(const Term& term) const {
@@ -38,6 +40,10 @@ Term Terms::View(TermId id, std::string& scratch) const {
 
 Value Terms::ValueOf(TermId id) const {
   return IsAdded(id) ? Value::Of(added_[id.index() - first_added_].view()) : Value::Of(stored_, id);
+}
+
+std::weak_ordering CompareValuesOf(TermId left, TermId right, const Terms& terms) {
+  return SortOrder(terms.ValueOf(left), terms.ValueOf(right));
 }
 
 }  // namespace kernelgraph::graph::sparql

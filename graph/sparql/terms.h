@@ -8,7 +8,7 @@
 
 #include "graph/dictionary.h"
 #include "graph/sparql/query.h"
-#include "graph/sparql/values/operators.h"
+#include "graph/sparql/values/value.h"
 
 namespace kernelgraph::graph::sparql {
 
@@ -53,12 +53,14 @@ class Terms {
   TermId false_;
 };
 
+std::weak_ordering CompareValuesOf(TermId left, TermId right, const Terms& terms);
+
 // SortOrder(), without reading a term where the ids tell.
 inline std::weak_ordering CompareIds(TermId left, TermId right, const Terms& terms) {
   if (left == right) return std::weak_ordering::equivalent;
   const bool doubles = left.is_double() && right.is_double() && left.real() != right.real();
   if (doubles || (left.is_integer() && right.is_integer())) return left <=> right;
-  return SortOrder(terms.ValueOf(left), terms.ValueOf(right));
+  return CompareValuesOf(left, right, terms);
 }
 
 }  // namespace kernelgraph::graph::sparql

@@ -22,16 +22,10 @@ function vocabulary() {
   return { prefixes, terms };
 }
 
-// Each starts with a comment, which is its title.
+// The manual has one query under each heading.
 function examples() {
-  const folder = "../../examples/queries";
-  if (!fs.existsSync(path.join(here, folder))) return [];
-  return fs
-    .readdirSync(path.join(here, folder))
-    .filter((name) => name.endsWith(".rq"))
-    .sort()
-    .map((name) => read(folder, name))
-    .map((text) => ({ title: text.split("\n")[0].replace(/^#\s*/, ""), text }));
+  const sections = read("../../docs/questions.md").matchAll(/^## ([^\n]+).*?```sparql\n(.*?)```/gms);
+  return [...sections].map(([, title, query]) => ({ title, text: `# ${title}\n${query}` }));
 }
 
 function licenses(inputs) {

@@ -11,13 +11,14 @@ add_custom_command(OUTPUT ${installed}
   COMMENT "Installing the dashboard's packages"
   VERBATIM)
 
-file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${dashboard}/src/* ${PROJECT_SOURCE_DIR}/examples/queries/*.rq)
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${dashboard}/src/*)
 set(bundled ${CMAKE_CURRENT_BINARY_DIR}/dashboard)
 add_custom_command(OUTPUT ${bundled}.cc
   COMMAND ${NODE} ${dashboard}/bundle.js ${bundled}
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${bundled} -DSOURCE=${bundled}.cc
     -DFUNCTION=kernelgraph::server::http::DashboardFiles -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${installed} ${inputs} ${dashboard}/bundle.js ${PROJECT_SOURCE_DIR}/ontology/vocabulary.ttl
+    ${PROJECT_SOURCE_DIR}/docs/questions.md
   COMMENT "Bundling the dashboard"
   VERBATIM)
 target_sources(kernelgraph_server PRIVATE ${bundled}.cc)

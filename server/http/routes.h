@@ -5,15 +5,17 @@
 
 namespace kernelgraph::server {
 class Catalog;
-}
+class SparqlEndpoint;
+}  // namespace kernelgraph::server
 
 namespace kernelgraph::server::http {
 
 // The dashboard names `grpc_port` in the commands that it suggests.
-Routes AllRoutes(Catalog& catalog, int grpc_port);
+Routes AllRoutes(Catalog& catalog, SparqlEndpoint& sparql, int grpc_port);
 
 void AddApiRoutes(Catalog& catalog, Routes& routes);
 void AddBadgeRoute(Catalog& catalog, Routes& routes);
+void AddSparqlRoute(SparqlEndpoint& endpoint, Routes& routes);
 void AddDashboardRoutes(int grpc_port, Routes& routes);
 
 }  // namespace kernelgraph::server::http

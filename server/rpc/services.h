@@ -16,6 +16,9 @@ class Service;
 
 namespace kernelgraph::server {
 
+class SparqlEndpoint;
+
+std::unique_ptr<grpc::Service> NewSparqlService(SparqlEndpoint& endpoint);
 std::unique_ptr<grpc::Service> NewIngestService(Catalog& catalog);
 std::unique_ptr<grpc::Service> NewQueryService(Catalog& catalog);
 std::unique_ptr<grpc::Service> NewInspectService(Catalog& catalog);

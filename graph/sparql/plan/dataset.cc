@@ -13,7 +13,7 @@ Dataset::Dataset(const Snapshot& snapshot, const DatasetClause& clause, Terms& t
     }
   }
   for (const std::string& iri : std::set(clause.from.begin(), clause.from.end())) {
-    Merge(snapshot.graph(terms.Intern(Term::Iri(iri))).relations(), budget);
+    Merge(snapshot.graph(iri.empty() ? TermId() : terms.Intern(Term::Iri(iri))).relations(), budget);
   }
   for (const std::string& iri : clause.from_named) {
     const TermId name = terms.Intern(Term::Iri(iri));

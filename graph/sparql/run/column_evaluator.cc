@@ -14,15 +14,28 @@ constexpr int kRecentBits = 8;
 // One side of an operator.
 struct Operand {
   Column ids;
-  std::optional<double> constant;  // of a number such as 0.5, which has no id of its own
-
-  // Its value where the other side is a double.
-  std::optional<double> Real(size_t row) const {
-    const TermId id = ids[row];
-    if (id.is_double()) return id.real();
-    return id.is_integer() ? static_cast<double>(id.integer()) : constant;
-  }
+  double constant = NAN;  // of a number such as 0.5, which has no id of its own
 };
+
+// The value that an operand has beside a double; NaN if its id does not tell.
+double RealOf(TermId id, double constant) {
+  if (id.is_double()) return id.real();
+  return id.is_integer() ? static_cast<double>(id.integer()) : constant;
+}
+
+// Does the rows in which either side is a double, and returns whether that was all.
+template <typename Operation>
+bool OnDoubles(const Operand& left, const Operand& right, Column& results, const Operation& operation) {
+  size_t done = 0;
+  for (size_t row = 0; row < results.size(); ++row) {
+    const double x = RealOf(left.ids[row], left.constant);
+    const double y = RealOf(right.ids[row], right.constant);
+    if ((!left.ids[row].is_double() && !right.ids[row].is_double()) || std::isunordered(x, y)) continue;
+    results[row] = operation(x, y);
+    ++done;
+  }
+  return done == results.size();
+}
 
 TermId OnIntegers(Op op, int64_t left, int64_t right, const Terms& terms) {
   if (IsComparison(op)) return terms.Boolean(Satisfies(op, left <=> right));
@@ -31,17 +44,7 @@ TermId OnIntegers(Op op, int64_t left, int64_t right, const Terms& terms) {
   return TermId::FitsInteger(result) ? TermId::Integer(result) : TermId();
 }
 
-TermId OnOperands(Op op, const Operand& left, const Operand& right, size_t row, const Terms& terms) {
-  const TermId a = left.ids[row];
-  const TermId b = right.ids[row];
-  if (a.is_double() || b.is_double()) {
-    const std::optional<double> x = left.Real(row);
-    const std::optional<double> y = right.Real(row);
-    if (!x || !y) return {};
-    if (IsComparison(op)) return terms.Boolean(Satisfies(op, *x <=> *y));
-    const double result = CalculateReal(op, *x, *y);
-    return std::isnan(result) ? TermId() : TermId::Double(result);
-  }
+TermId OnOthers(Op op, TermId a, TermId b, const Terms& terms) {
   if (a.is_integer() && b.is_integer()) return OnIntegers(op, a.integer(), b.integer(), terms);
   const bool by_identity = a && b && (a.kind() != TermKind::kLiteral || b.kind() != TermKind::kLiteral);
   if (by_identity && (op == Op::kEqual || op == Op::kNotEqual))
@@ -72,12 +75,21 @@ Column ColumnEvaluator::OnIds(const Expression& expression, const Batch& batch) 
   }
   const auto operand = [&](const Expression& side) {
     const Value constant = side.node.is_constant() ? evaluator_.Constant(side.node) : Value();
-    return Operand{OnIds(side, batch), constant.is_number() ? std::optional(constant.real()) : std::nullopt};
+    return Operand{OnIds(side, batch), constant.is_number() ? constant.real() : NAN};
   };
   const Operand left = operand(expression.arguments[0]);
   const Operand right = operand(expression.arguments[1]);
-  for (size_t row = 0; row < batch.rows; ++row)
-    result[row] = OnOperands(expression.op, left, right, row, terms);
+  const Op op = expression.op;
+  const auto compare = [&terms, op](double x, double y) { return terms.Boolean(Satisfies(op, x <=> y)); };
+  const auto calculate = [op](double x, double y) {
+    const double value = CalculateReal(op, x, y);
+    return std::isnan(value) ? TermId() : TermId::Double(value);
+  };
+  if (IsComparison(op) ? OnDoubles(left, right, result, compare) : OnDoubles(left, right, result, calculate))
+    return result;
+  for (size_t row = 0; row < batch.rows; ++row) {
+    if (!result[row]) result[row] = OnOthers(op, left.ids[row], right.ids[row], terms);
+  }
   return result;
 }
 

@@ -1,6 +1,7 @@
 // GROUP BY and the aggregates. An unbound value or an error spoils its group's result, except in
 // COUNT and SAMPLE, which pass over it.
 #include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "graph/sparql/run/key_table.h"
@@ -9,6 +10,49 @@
 
 namespace kernelgraph::graph::sparql {
 namespace {
+
+// The values that each group has had, for DISTINCT. Terms that were stored together have neighbouring
+// ids, so neighbours share one entry, with a bit each; that keeps a large set in the cache.
+class SeenInGroups {
+ public:
+  explicit SeenInGroups(Budget& budget) : entries_(budget), memory_(budget) {}
+
+  // Returns the rows that are new to their group.
+  RowList Add(const RowList& groups, KeyColumns key) {
+    const TermId* const values = key.empty() ? nullptr : key.back();
+    const auto bits_at = [&](size_t row) {
+      return values == nullptr ? 0 : std::bit_cast<uint64_t>(values[row]);
+    };
+    Column group_ids(groups.size());
+    Column neighbourhoods(groups.size());
+    for (size_t row = 0; row < groups.size(); ++row) {
+      group_ids[row] = TermId::Integer(groups[row]);
+      neighbourhoods[row] = std::bit_cast<TermId>(bits_at(row) / kNeighbours);
+    }
+    if (!key.empty()) key.back() = neighbourhoods.data();
+    key.push_back(group_ids.data());
+    RowList rows;
+    if (!entries_.Insert(key, groups.size(), rows) ||
+        !memory_.Resize(2 * sizeof(members_[0]) * entries_.size()))
+      return {};
+    members_.resize(entries_.size());
+    size_t count = 0;
+    for (uint32_t row = 0; row < groups.size(); ++row) {
+      auto seen = members_[rows[row]][bits_at(row) % kNeighbours];
+      if (!seen) rows[count++] = row;
+      seen = true;
+    }
+    rows.resize(count);
+    return rows;
+  }
+
+ private:
+  static constexpr size_t kNeighbours = 256;
+
+  KeyTable entries_;
+  std::vector<std::bitset<kNeighbours>> members_;  // by entry
+  Reservation memory_;
+};
 
 // One aggregate, for all groups.
 class Accumulator {
@@ -25,14 +69,7 @@ class Accumulator {
   // `groups` has the number of each row's group.
   bool Add(const Batch& batch, const RowList& groups) {
     if (!aggregate_.distinct) return AddAll(batch, groups);
-    Column numbers(batch.rows);
-    for (size_t row = 0; row < batch.rows; ++row) numbers[row] = TermId::Integer(groups[row]);
-    KeyColumns key = KeyColumnsOf(batch, aggregate_.arguments);
-    key.push_back(numbers.data());
-    const size_t known = seen_.size();
-    RowList rows;
-    if (!seen_.Insert(key, batch.rows, rows)) return false;
-    rows = FirstOccurrences(rows, known);
+    const RowList rows = seen_.Add(groups, KeyColumnsOf(batch, aggregate_.arguments));
     if (rows.size() == batch.rows) return AddAll(batch, groups);
     RowList their_groups;
     for (const uint32_t row : rows) their_groups.push_back(groups[row]);
@@ -82,10 +119,11 @@ class Accumulator {
       for (const uint32_t group : groups) ++states_[group].count;
       return true;
     }
+    const std::span<const TermId> values = batch.columns[aggregate_.arguments[0]];
     const auto each = [&](const auto& add) {
-      for (size_t row = 0; row < batch.rows; ++row) {
+      for (size_t row = 0; row < groups.size(); ++row) {
         State& state = states_[groups[row]];
-        if (const TermId id = batch.At(aggregate_.arguments[0], row)) {
+        if (const TermId id = values.empty() ? TermId() : values[row]) {
           add(state, id);
           ++state.count;
         } else {
@@ -94,7 +132,13 @@ class Accumulator {
       }
     };
     if (aggregate_.kind == Kind::kSum || aggregate_.kind == Kind::kAverage) {
-      each([&](State& state, TermId id) { AddToSum(state, id); });
+      each([&](State& state, TermId id) {
+        if (id.is_double() && state.sum_type == Type::kDouble) {
+          state.real_sum += id.real();
+        } else {
+          AddToSum(state, id);
+        }
+      });
     } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
       each([&](State& state, TermId id) {
         const std::weak_ordering order = CompareIds(id, state.chosen, context_.terms);
@@ -109,10 +153,6 @@ class Accumulator {
   }
 
   void AddToSum(State& state, TermId id) const {
-    if (id.is_double() && state.sum_type == Type::kDouble) {
-      state.real_sum += id.real();
-      return;
-    }
     const Value sum = Calculate(Op::kAdd, state.Sum(), context_.terms.ValueOf(id));
     if (!sum) {
       state.spoiled = true;
@@ -135,7 +175,7 @@ class Accumulator {
   const Aggregate& aggregate_;
   Context& context_;
   std::vector<State> states_;
-  KeyTable seen_;  // under DISTINCT: each value with its group
+  SeenInGroups seen_;
   Reservation memory_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace kernelgraph::graph::sparql {
 namespace {
@@ -9,8 +10,12 @@ namespace {
 TermId PartAt(const TermId* column, size_t row) { return column == nullptr ? TermId() : column[row]; }
 
 // Fibonacci hashing: the high bits of the product depend on all bits of the id.
-uint64_t Mixed(uint64_t hash, TermId id) {
-  return (std::rotl(hash, 29) ^ std::bit_cast<uint64_t>(id)) * 0x9e3779b97f4a7c15;
+uint32_t HashOfRow(const KeyColumns& key, size_t row) {
+  uint64_t hash = 0;
+  for (const TermId* column : key) {
+    hash = (std::rotl(hash, 29) ^ std::bit_cast<uint64_t>(PartAt(column, row))) * 0x9e3779b97f4a7c15;
+  }
+  return static_cast<uint32_t>(hash >> 32);
 }
 
 }  // namespace
@@ -23,38 +28,30 @@ KeyColumns KeyColumnsOf(const Batch& batch, std::span<const Variable> variables)
   return key;
 }
 
-RowList FirstOccurrences(const RowList& numbers, size_t known) {
-  RowList rows;
-  for (uint32_t row = 0; row < numbers.size(); ++row) {
-    if (numbers[row] == known + rows.size()) rows.push_back(row);
-  }
-  return rows;
-}
-
-inline size_t KeyTable::SlotOf(const KeyColumns& key, size_t row) const {
-  uint64_t hash = 0;
-  for (const TermId* column : key) hash = Mixed(hash, PartAt(column, row));
-  for (size_t slot = hash >> shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
-    if (slots_[slot] == kAbsent) return slot;
+inline size_t KeyTable::SlotOf(const KeyColumns& key, size_t row, uint32_t hash) const {
+  for (size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+    const Slot slot = slots_[at];
+    if (slot.number == kAbsent) return at;
+    if (slot.hash != hash) continue;
     size_t part = 0;
-    while (part < width_ && Part(slots_[slot], part) == PartAt(key[part], row)) ++part;
-    if (part == width_) return slot;
+    while (part < width_ && Part(slot.number, part) == PartAt(key[part], row)) ++part;
+    if (part == width_) return at;
   }
 }
 
 bool KeyTable::MakeRoom(size_t keys) {
   if (2 * keys < slots_.size()) return true;
-  const size_t slots = std::bit_ceil(2 * keys + 2);
-  if (!memory_.Resize(slots * (sizeof(uint32_t) + width_ * sizeof(TermId) / 2))) return false;
-  keys_.reserve(slots / 2 * width_);
-  slots_.assign(slots, kAbsent);
-  shift_ = std::countl_zero(slots - 1);
-  for (uint32_t number = 0; number < size_; ++number) {
-    uint64_t hash = 0;
-    for (size_t part = 0; part < width_; ++part) hash = Mixed(hash, Part(number, part));
-    size_t slot = hash >> shift_;
-    while (slots_[slot] != kAbsent) slot = (slot + 1) & (slots - 1);
-    slots_[slot] = number;
+  const size_t count = std::bit_ceil(2 * keys + 2);
+  // While they move, the old slots and keys take half as much again.
+  const size_t bytes = count * (sizeof(Slot) + width_ * sizeof(TermId) / 2) * 3 / 2;
+  if (!memory_.Resize(count > INT32_MAX ? INT64_MAX : bytes)) return false;
+  keys_.reserve(count / 2 * width_);
+  shift_ = std::countl_zero(static_cast<uint32_t>(count - 1));
+  for (const Slot slot : std::exchange(slots_, std::vector<Slot>(count))) {
+    if (slot.number == kAbsent) continue;
+    size_t at = slot.hash >> shift_;
+    while (slots_[at].number != kAbsent) at = (at + 1) & (count - 1);
+    slots_[at] = slot;
   }
   return true;
 }
@@ -62,26 +59,30 @@ bool KeyTable::MakeRoom(size_t keys) {
 bool KeyTable::Insert(const KeyColumns& key, size_t rows, RowList& numbers) {
   width_ = key.size();
   if (!MakeRoom(size_ + rows)) return false;
+  // The hashes stand in for the numbers at first, so that slots can be fetched before they are needed.
+  constexpr size_t kLookAhead = 16;
   numbers.resize(rows);
+  for (size_t row = 0; row < rows; ++row) numbers[row] = HashOfRow(key, row);
   for (size_t row = 0; row < rows; ++row) {
-    uint32_t& number = slots_[SlotOf(key, row)];
-    if (number == kAbsent) {
-      number = static_cast<uint32_t>(size_++);
+    if (row + kLookAhead < rows) __builtin_prefetch(&slots_[numbers[row + kLookAhead] >> shift_]);
+    Slot& slot = slots_[SlotOf(key, row, numbers[row])];
+    if (slot.number == kAbsent) {
+      slot = {numbers[row], static_cast<uint32_t>(size_++)};
       for (const TermId* column : key) keys_.push_back(PartAt(column, row));
     }
-    numbers[row] = number;
+    numbers[row] = slot.number;
   }
   return true;
 }
 
 uint32_t KeyTable::Find(const KeyColumns& key, size_t row) const {
-  return size_ == 0 ? kAbsent : slots_[SlotOf(key, row)];
+  return size_ == 0 ? kAbsent : slots_[SlotOf(key, row, HashOfRow(key, row))].number;
 }
 
 void KeyTable::Clear() {
   size_ = 0;
   keys_ = Column();
-  slots_ = RowList();
+  slots_ = std::vector<Slot>();
   memory_.Resize(0);
 }
 

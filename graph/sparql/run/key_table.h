@@ -13,9 +13,6 @@ using KeyColumns = std::vector<const TermId*>;
 
 KeyColumns KeyColumnsOf(const Batch& batch, std::span<const Variable> variables);
 
-// The rows whose numbers, from KeyTable::Insert(), were new to a table that had `known` keys.
-RowList FirstOccurrences(const RowList& numbers, size_t known);
-
 class KeyTable {
  public:
   static constexpr uint32_t kAbsent = UINT32_MAX;
@@ -31,14 +28,20 @@ class KeyTable {
   TermId Part(size_t number, size_t part) const { return keys_[number * width_ + part]; }
 
  private:
+  // With the hash at hand, neither a collision nor growing has to read a key.
+  struct Slot {
+    uint32_t hash = 0;
+    uint32_t number = kAbsent;
+  };
+
   bool MakeRoom(size_t keys);
   // The slot that has the key, or the free one where it belongs.
-  size_t SlotOf(const KeyColumns& key, size_t row) const;
+  size_t SlotOf(const KeyColumns& key, size_t row, uint32_t hash) const;
 
   size_t width_ = 0;
   size_t size_ = 0;
   std::vector<TermId> keys_;
-  std::vector<uint32_t> slots_;  // a power of two, at most half full; linear probing
+  std::vector<Slot> slots_;  // a power of two, at most half full; linear probing
   int shift_ = 0;
   Reservation memory_;
 };

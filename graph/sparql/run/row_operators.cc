@@ -67,7 +67,11 @@ class DistinctOperator final : public Stage {
     const size_t known = seen_.size();
     RowList numbers;
     if (!seen_.Insert(KeyColumnsOf(batch, variables_), batch.rows, numbers)) return false;
-    return EmitRows(batch, FirstOccurrences(numbers, known));
+    RowList first;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      if (numbers[row] == known + first.size()) first.push_back(row);
+    }
+    return EmitRows(batch, first);
   }
 
   void Finish() override {

@@ -1,38 +1,21 @@
-// Joining rows with a triple pattern. A search starts where the last one ended and gallops from there,
-// so rows that come in order are merged with the index, and others cost a binary search each.
+// Joining rows with a triple pattern, by looking up whichever of its ends they bind.
 #include <array>
 
 #include "graph/sparql/plan/conditions.h"
+#include "graph/sparql/run/locate.h"
 #include "graph/sparql/run/matches.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
 
-// Without branches to mispredict.
-size_t FirstNotBelow(const TermId* keys, size_t first, size_t count, TermId key) {
-  if (count == 0) return first;
-  const TermId* base = keys + first;
-  while (count > 1) {
-    const size_t half = count / 2;
-    __builtin_prefetch(base + half / 2);
-    __builtin_prefetch(base + half + half / 2);
-    base += std::bit_cast<uint64_t>(base[half - 1]) < std::bit_cast<uint64_t>(key) ? half : 0;
-    count -= half;
-  }
-  return base - keys + (*base < key ? 1 : 0);
-}
+enum Given : uint8_t { kNeither, kSubject, kObject, kBoth };
 
-// The first position whose key is not below `key`. `near` is a guess.
-inline size_t Seek(std::span<const TermId> keys, size_t near, TermId key) {
-  if (near > 0 && keys[near - 1] >= key) return FirstNotBelow(keys.data(), 0, near, key);
-  if (near == keys.size() || keys[near] >= key) return near;
-  size_t stride = 1;
-  while (near + stride < keys.size() && keys[near + stride] < key) {
-    near += stride;
-    stride *= 4;
-  }
-  return FirstNotBelow(keys.data(), near + 1, std::min(stride - 1, keys.size() - near - 1), key);
-}
+// Rows of a batch that give the same ends of the pattern.
+struct Probes {
+  RowList rows;
+  Column subjects;
+  Column objects;
+};
 
 class ScanOperator final : public Stage {
  public:
@@ -40,107 +23,136 @@ class ScanOperator final : public Stage {
       : Stage(wiring),
         scan_(scan),
         nodes_{scan.pattern.subject, scan.pattern.predicate, scan.pattern.object},
-        repeats_(nodes_[0] == nodes_[1] || nodes_[0] == nodes_[2] || nodes_[1] == nodes_[2]),
-        cursors_(scan.sources.size()) {
-    const TermId object = context().terms.IdOf(scan.pattern.object);
-    for (size_t i = 0; object && i < cursors_.size(); ++i) {
-      cursors_[i].subjects_of_constant = scan.sources[i].run->by_object.ValuesOf(object);
-    }
-  }
+        repeats_(nodes_[0] == nodes_[1] || nodes_[0] == nodes_[2] || nodes_[1] == nodes_[2]) {}
 
   bool Push(Batch& batch) override {
+    if (IsSingleValued(batch)) return AddObjects(batch);
     Matches matches(*this, batch, nodes_);
-    const Terms& terms = context().terms;
-    const Place subjects(nodes_[0], batch, terms);
-    const Place predicates(nodes_[1], batch, terms);
-    const Place objects(nodes_[2], batch, terms);
-    for (size_t i = 0; i < cursors_.size(); ++i) {
-      const Source& source = scan_.sources[i];
-      for (size_t row = 0; row < batch.rows; ++row) {
-        if (matches.Wants(row) && (!predicates[row] || predicates[row] == source.predicate)) {
-          Match({matches, row, source.predicate, repeats_ ? &nodes_ : nullptr}, *source.run, cursors_[i],
-                subjects[row], objects[row]);
-        }
-      }
-      matches.Spend(batch.rows);
+    const bool by_predicate = nodes_[1].is_variable() && !batch.columns[nodes_[1].index].empty();
+    std::array<Probes, 4> probes;
+    for (const Source& source : scan_.sources) {
+      if (by_predicate || &source == scan_.sources.data()) probes = SortOut(batch, source.predicate);
+      for (const uint32_t row : probes[kNeither].rows) ReadAll(source, row, matches);
+      LookUp(source, probes[kSubject], true, matches);
+      LookUp(source, probes[kObject], false, matches);
+      Check(source, probes[kBoth], matches);
+      matches.Spend(4 * batch.rows);
     }
     return matches.Flush();
   }
 
  private:
-  struct Cursor {
-    size_t by_subject = 0;
-    size_t by_object = 0;
-    std::span<const TermId> subjects_of_constant;  // if the object is one
-  };
-
-  struct Output {
-    Matches& matches;
-    size_t row;
-    TermId predicate;
-    const std::array<Node, 3>* repeating;  // the nodes, if a variable stands twice among them
-
-    bool Add(TermId subject, TermId object) const {
-      const std::array<TermId, 3> triple{subject, predicate, object};
-      if (repeating != nullptr && !Agrees(triple)) {
-        matches.Spend(1);
-        return matches.Wants(row);
-      }
-      return matches.Add(row, std::span(triple));
-    }
-
-    bool Agrees(const std::array<TermId, 3>& triple) const {
-      for (size_t i = 0; i < 3; ++i) {
-        if ((*repeating)[i] == (*repeating)[(i + 1) % 3] && triple[i] != triple[(i + 1) % 3]) return false;
-      }
-      return true;
-    }
-  };
-
-  void Match(const Output& output, const Run& run, Cursor& cursor, TermId subject, TermId object) const {
-    if (subject && object) {
-      if (Holds(run, cursor, subject, object)) output.Add(subject, object);
-    } else if (subject || object) {
-      const Columns& columns = subject ? run.by_subject : run.by_object;
-      const TermId key = subject ? subject : object;
-      size_t& at = subject ? cursor.by_subject : cursor.by_object;
-      const std::span<const TermId> keys = columns.keys();
-      size_t next = at = Seek(keys, at, key);
-      for (; next < keys.size() && keys[next] == key; ++next) {
-        const TermId value = columns.values()[next];
-        if (!output.Add(subject ? key : value, subject ? value : key)) return;
-      }
-    } else {
-      ReadAll(output, run);
-    }
+  // Most patterns ask for a property of which each subject has at most one value.
+  bool IsSingleValued(const Batch& batch) const {
+    return scan_.sources.size() == 1 && nodes_[0].is_variable() && nodes_[1].is_constant() &&
+           nodes_[2].is_variable() && batch.columns[nodes_[2].index].empty() &&
+           scan_.sources[0].run->by_subject.distinct_keys() == scan_.sources[0].run->by_subject.size() &&
+           !batch.columns[nodes_[0].index].empty() &&
+           std::ranges::count(batch.columns[nodes_[0].index], TermId()) == 0;
   }
 
-  bool Holds(const Run& run, Cursor& cursor, TermId subject, TermId object) const {
-    const bool constant = nodes_[2].is_constant();
-    const std::span<const TermId> keys = constant ? cursor.subjects_of_constant : run.by_subject.keys();
-    const size_t at = cursor.by_subject = Seek(keys, cursor.by_subject, subject);
-    if (at == keys.size() || keys[at] != subject) return false;
-    if (constant || run.by_subject.values()[at] == object) return true;
-    return at + 1 < keys.size() && keys[at + 1] == subject && run.by_subject.Contains({subject, object});
+  // The batch then just gains a column.
+  bool AddObjects(Batch& batch) {
+    const std::span<const TermId> keys = scan_.sources[0].run->by_subject.keys();
+    const std::span<const TermId> values = scan_.sources[0].run->by_subject.values();
+    const std::span<const TermId> subjects = batch.columns[nodes_[0].index];
+    const std::vector<size_t> positions = Locate(keys, subjects);
+    Column objects(subjects.size());
+    RowList kept(subjects.size());
+    size_t count = 0;
+    for (uint32_t row = 0; row < subjects.size(); ++row) {
+      const size_t at = std::min(positions[row], keys.size() - 1);
+      objects[row] = values[at];
+      kept[count] = row;
+      count += keys[at] == subjects[row] ? 1 : 0;
+    }
+    kept.resize(count);
+    batch.columns[nodes_[2].index] = std::move(objects);
+    return EmitRows(batch, kept);
   }
 
-  void ReadAll(const Output& output, const Run& run) const {
+  std::array<Probes, 4> SortOut(const Batch& batch, TermId predicate) const {
+    const Place subjects(nodes_[0], batch, context().terms);
+    const Place predicates(nodes_[1], batch, context().terms);
+    const Place objects(nodes_[2], batch, context().terms);
+    std::array<Probes, 4> sorted;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      if (predicates[row] && predicates[row] != predicate) continue;
+      Probes& probes = sorted[(subjects[row] ? kSubject : 0) | (objects[row] ? kObject : 0)];
+      probes.rows.push_back(row);
+      if (subjects[row]) probes.subjects.push_back(subjects[row]);
+      if (objects[row]) probes.objects.push_back(objects[row]);
+    }
+    return sorted;
+  }
+
+  void ReadAll(const Source& source, size_t row, Matches& matches) const {
+    const Columns& by_subject = source.run->by_subject;
+    const Columns& by_object = source.run->by_object;
+    if (scan_.object_ranges.empty())
+      Add(row, by_subject.keys(), source.predicate, by_subject.values(), matches);
     for (const IdRange range : scan_.object_ranges) {
-      const auto [first, last] = Positions(run.by_object.keys(), range);
-      for (size_t at = first; at < last; ++at) {
-        if (!output.Add(run.by_object.values()[at], run.by_object.keys()[at])) return;
+      const auto [first, last] = Positions(by_object.keys(), range);
+      Add(row, by_object.values().subspan(first, last - first), source.predicate,
+          by_object.keys().subspan(first), matches);
+    }
+  }
+
+  void LookUp(const Source& source, const Probes& probes, bool by_subject, Matches& matches) const {
+    const Columns& index = by_subject ? source.run->by_subject : source.run->by_object;
+    const Column& wanted = by_subject ? probes.subjects : probes.objects;
+    const std::span<const TermId> subjects = by_subject ? index.keys() : index.values();
+    const std::span<const TermId> objects = by_subject ? index.values() : index.keys();
+    const std::vector<size_t> positions = Locate(index.keys(), wanted);
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const size_t first = positions[i];
+      const size_t count = GallopPast(index.keys(), first, wanted[i]) - first;
+      Add(probes.rows[i], subjects.subspan(first, count), source.predicate, objects.subspan(first), matches);
+    }
+  }
+
+  void Check(const Source& source, const Probes& probes, Matches& matches) const {
+    if (probes.rows.empty()) return;
+    // The subjects of one object are a shorter list to search.
+    const bool constant = nodes_[2].is_constant();
+    const Columns& index = source.run->by_subject;
+    const std::span<const TermId> keys =
+        constant ? source.run->by_object.ValuesOf(probes.objects[0]) : index.keys();
+    const std::vector<size_t> positions = Locate(keys, probes.subjects);
+    for (size_t i = 0; i < positions.size(); ++i) {
+      const size_t first = positions[i];
+      const size_t count = GallopPast(keys, first, probes.subjects[i]) - first;
+      if (count > 0 &&
+          (constant || std::ranges::binary_search(index.values().subspan(first, count), probes.objects[i]))) {
+        Add(probes.rows[i], {&probes.subjects[i], 1}, source.predicate, {&probes.objects[i], 1}, matches);
       }
     }
-    if (!scan_.object_ranges.empty()) return;
-    for (size_t at = 0; at < run.by_subject.size(); ++at) {
-      if (!output.Add(run.by_subject.keys()[at], run.by_subject.values()[at])) return;
+  }
+
+  // There is an object for each subject.
+  void Add(size_t row, std::span<const TermId> subjects, TermId predicate, std::span<const TermId> objects,
+           Matches& matches) const {
+    for (size_t i = 0; i < subjects.size() && matches.Wants(row); ++i) {
+      const std::array<TermId, 3> triple{subjects[i], predicate, objects[i]};
+      if (!repeats_ || AgreesWithItself(triple)) {
+        matches.Add(row, std::span(triple));
+      } else {
+        matches.Spend(1);
+      }
     }
+  }
+
+  // For a pattern in which a variable stands twice.
+  bool AgreesWithItself(const std::array<TermId, 3>& triple) const {
+    for (size_t i = 0; i < 3; ++i) {
+      if (nodes_[i] == nodes_[(i + 1) % 3] && triple[i] != triple[(i + 1) % 3]) return false;
+    }
+    return true;
   }
 
   const Scan& scan_;
   std::array<Node, 3> nodes_;
   bool repeats_;
-  std::vector<Cursor> cursors_;  // by source
 };
 
 }  // namespace

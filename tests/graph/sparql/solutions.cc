@@ -190,17 +190,4 @@ std::string Ask(const Snapshot& snapshot, std::string_view query, const RunOptio
   return TextOf(*result, GivesTriples(result->form) ? ResultFormat::kNTriples : ResultFormat::kTsv);
 }
 
-Snapshot LoadGraphs(const std::vector<std::string>& turtles) {
-  Transaction transaction;
-  for (size_t i = 0; i < turtles.size(); ++i) {
-    const TermId name = i == 0 ? TermId() : transaction.Intern(Term::Iri(fmt::format("urn:g{}", i)));
-    Require(ReadRdf("data", fmt::format("@prefix : <urn:> . @prefix xsd: <{}> . {}", kXsd, turtles[i]), {},
-                    [&](const Statement& statement) {
-                      transaction.Add(statement, name);
-                      return absl::OkStatus();
-                    }));
-  }
-  return std::move(transaction).Commit();
-}
-
 }  // namespace kernelgraph::graph::sparql

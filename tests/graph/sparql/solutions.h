@@ -9,6 +9,7 @@
 
 #include "graph/sparql/parser.h"
 #include "graph/sparql/result_writer.h"
+#include "small_graphs.h"
 
 namespace kernelgraph::graph::sparql {
 
@@ -33,8 +34,5 @@ bool SameRows(std::vector<Solution> left, std::vector<Solution> right, bool in_o
 
 // The TSV of a SELECT or ASK, the N-Triples of another form, or the error. `:` is `urn:`.
 std::string Ask(const Snapshot& snapshot, std::string_view query, const RunOptions& options = {});
-// The prefix `:` is `urn:`. The first is the default graph, the second `:g1` and so on.
-Snapshot LoadGraphs(const std::vector<std::string>& turtles);
-inline constexpr std::array<Prefix, 2> kTestPrefixes = {{{"", "urn:"}, {"xsd", kXsd}}};
 
 }  // namespace kernelgraph::graph::sparql

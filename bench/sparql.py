@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Measure the workload's SPARQL queries over HTTP, against Virtuoso and Oxigraph in the same run.
+
+It needs Debian's virtuoso-opensource-7-bin, and a Python with conda-forge's pyoxigraph. The exit code is 1 if
+a figure misses its target or the engines' rows differ.
+"""
+
+import argparse
+import csv
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from gate import BINARY, ROOT, medians, run, serving
+
+
+def fetch(connection: HTTPConnection, query: Path) -> bytes:
+    """As the script for Virtuoso does."""
+    connection.request("GET", "/sparql?" + urlencode({"query": query.read_text(), "format": "tsv"}))
+    response = connection.getresponse()
+    text = response.read()
+    if response.status != 200:
+        sys.exit(f"{query.name}: {text.decode()}")
+    return text
+
+
+def rows_of(tsv: bytes) -> list[list[str]]:
+    """Without what the engines spell differently: Virtuoso gives six digits, and quotes IRIs."""
+    def plain(field: str) -> str:
+        text = field.split("^^")[0].strip("<>")
+        return f"{float(text):.5e}" if re.fullmatch(r"-?[0-9.]+([eE][-+]?[0-9]{1,3})?", text) else text
+
+    return sorted([plain(field) for field in row] for row in csv.reader(tsv.decode().splitlines()[1:], delimiter="\t"))
+
+
+def write_v1_triples(tree: Path, path: Path) -> None:
+    with subprocess.Popen([BINARY, "export", tree], stdout=subprocess.PIPE) as export, path.open("wb") as out:
+        assert export.stdout is not None
+        out.writelines(line for line in export.stdout if b"<urn:kernelgraph:" not in line)
+
+
+def peer(python: str, script: Path, triples: Path) -> Any:
+    return json.loads(subprocess.check_output([python, script, triples, "--runs", "5", "--limit", "10",
+                                               "--results", triples.parent / script.stem]))
+
+
+def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool]]:
+    workload = args.shared / "workload"
+    queries = sorted((workload / "queries").glob("*.rq"))
+    small, large = scratch / "small", scratch / "large"
+    run([sys.executable, workload / "fleet.py", small], 0)
+    run([sys.executable, workload / "fleet.py", large, "--builds", "125"], 0)
+    write_v1_triples(small, scratch / "v1.nt")
+    peers = {"oxigraph_peer": peer(args.oxigraph_python, workload / "oxigraph_peer.py", scratch / "v1.nt"),
+             "virtuoso_peer": peer(sys.executable, workload / "virtuoso_peer.py", scratch / "v1.nt")}
+
+    [first] = medians(5, partial(run, [BINARY, "query", small, "-f", queries[0]], 0))
+    load = peers["oxigraph_peer"]["load_s"]
+    yield f"from JSON to the first answer {first:.2f} s: {first / load:.2f} of Oxigraph's {load} s", first < load / 4
+
+    speedups = []
+    with serving(small) as near, serving(large) as far, closing(HTTPConnection(near.http_address)) as to_near, \
+            closing(HTTPConnection(far.http_address)) as to_far:
+        for query in queries:
+            rows = rows_of(fetch(to_near, query))
+            fetch(to_far, query)
+            ours, tenfold = (1000 * medians(args.rounds, partial(fetch, connection, query))[0]
+                             for connection in (to_near, to_far))
+            times = {name: answer["queries"][query.stem]["ms"] for name, answer in peers.items()
+                     if answer["queries"][query.stem]}
+            same = all(rows == rows_of((scratch / name / f"{query.stem}.tsv").read_bytes()) for name in times)
+            speedups.append(min(times.values()) / ours)
+            yield (f"{query.stem}: {len(rows)} rows{'' if same else ', NOT THE SAME'}, {ours:.2f} ms, "
+                   f"{speedups[-1]:.1f} times faster than the better of {times}; ten times the size "
+                   f"{tenfold:.2f} ms, {tenfold / ours:.1f} times as long"), \
+                same and speedups[-1] >= 1 and tenfold <= 12 * ours
+    mean = statistics.geometric_mean(speedups)
+    yield f"geometric mean: {mean:.1f} times faster", mean >= 8
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
+                        help="the folder that has workload/")
+    parser.add_argument("--oxigraph-python", default=sys.executable)
+    parser.add_argument("--rounds", type=int, default=21)
+    args = parser.parse_args()
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        for line, holds in measure(args, Path(scratch)):
+            print(f"{'ok' if holds else 'MISSED':<6}  {line}", flush=True)
+            missed |= not holds
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

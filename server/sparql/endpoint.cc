@@ -1,0 +1,55 @@
+#include "server/sparql/endpoint.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "base/strings.h"
+#include "graph/sparql/parser.h"
+#include "ontology/vocabulary.h"
+#include "server/sparql/project_graphs.h"
+
+namespace kernelgraph::server {
+
+absl::StatusOr<graph::sparql::Query> ParseSparql(std::string_view text, std::string_view name) {
+  return graph::sparql::ParseQuery(
+      text, {.file = name.empty() ? "query" : name, .prefixes = ontology::kQueryPrefixes});
+}
+
+SparqlEndpoint::SparqlEndpoint(Catalog& catalog, QueryLimits limits)
+    : catalog_(catalog), limits_(limits), pool_(2 * (limits.memory_mib << 20)) {}
+
+SparqlEndpoint::~SparqlEndpoint() = default;
+
+ProjectGraphs& SparqlEndpoint::GraphsOf(const std::string& project) {
+  const absl::MutexLock lock(&mutex_);
+  std::unique_ptr<ProjectGraphs>& graphs = projects_[project];
+  if (graphs == nullptr) graphs = std::make_unique<ProjectGraphs>(catalog_, project);
+  return *graphs;
+}
+
+absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
+  KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
+  // In a misspelt project nothing would ever have failed.
+  if (project != *ProjectName("") && std::ranges::count(catalog_.ProjectNames(), project) == 0) {
+    return Error(absl::StatusCode::kNotFound, "the server has no project {}", Quoted(project));
+  }
+  graph::sparql::Budget budget({.time = absl::ToChronoMilliseconds(std::min(request.timeout, limits_.time)),
+                                .memory_bytes = static_cast<uint64_t>(limits_.memory_mib) << 20,
+                                .pool = &pool_,
+                                .cancelled = request.client_left});
+  if (!request.dataset.empty()) request.query.dataset = request.dataset;
+  const std::shared_ptr<const ProjectState> state = catalog_.ForReading(project).State();
+  KG_ASSIGN_OR_RETURN(const WantedGraphs wanted, ResolveGraphs(request.query, state->evidence));
+  KG_ASSIGN_OR_RETURN(const graph::Snapshot snapshot, GraphsOf(project).With(wanted, budget));
+  KG_ASSIGN_OR_RETURN(const auto prepared,
+                      graph::sparql::PreparedQuery::Prepare(request.query, snapshot, {}, budget));
+
+  SparqlAnswer answer{.refused = state->refused};
+  KG_ASSIGN_OR_RETURN(answer.result, prepared->Run({}));
+  if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
+  KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->current_set));
+  answer.refused.insert(answer.refused.begin(), declarations->refused.begin(), declarations->refused.end());
+  return answer;
+}
+
+}  // namespace kernelgraph::server

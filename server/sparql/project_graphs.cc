@@ -1,0 +1,107 @@
+#include "server/sparql/project_graphs.h"
+
+#include <absl/time/clock.h>
+
+#include <algorithm>
+
+#include "base/numbers.h"
+#include "base/status.h"
+#include "ontology/facts/build_graph.h"
+#include "ontology/facts/host_facts.h"
+#include "ontology/vocabulary.h"
+#include "server/rpc/query_context.h"
+#include "server/sparql/log_graph.h"
+
+namespace kernelgraph::server {
+namespace {
+
+// The two have dictionaries of their own.
+void CopyInto(graph::Transaction& transaction, const std::string& name, const graph::Snapshot& source) {
+  const graph::TermId graph = transaction.Intern(graph::Term::Iri(name));
+  std::vector<graph::TermId> copies(source.terms().size());
+  std::string scratch;
+  const auto copy = [&](graph::TermId id) {
+    if (id.is_double() || id.is_integer()) return id;
+    if (!copies[id.index()]) copies[id.index()] = transaction.Intern(source.terms().View(id, scratch));
+    return copies[id.index()];
+  };
+  source.graph().Match({}, [&](graph::Triple triple) {
+    transaction.Add(graph::Triple{copy(triple.subject), copy(triple.predicate), copy(triple.object)}, graph);
+  });
+}
+
+size_t NamedTriples(const graph::Snapshot& snapshot) {
+  size_t triples = 0;
+  for (const auto& [name, graph] : snapshot.graphs()) triples += name ? graph.size() : 0;
+  return triples;
+}
+
+}  // namespace
+
+absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
+                                                    graph::sparql::Budget& budget) {
+  const Moment now{catalog_.ForReading(project_).State(), catalog_.Devices(),
+                   absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
+  std::shared_ptr<const Made> last;
+  {
+    const absl::MutexLock lock(&mutex_);
+    last = last_;
+  }
+  if (last != nullptr &&
+      (last->moment != now || (wanted.exactly && !std::ranges::includes(wanted.names, last->names)))) {
+    last = nullptr;
+  }
+  if (last != nullptr && std::ranges::includes(last->names, wanted.names)) return last->snapshot;
+
+  // Graphs that earlier queries asked for may take half the room.
+  Made made{now};
+  if (last != nullptr && NamedTriples(last->snapshot) < kMaxNamedTriples / 2) {
+    made = *last;
+  } else {
+    KG_ASSIGN_OR_RETURN(made.snapshot, MakeDefault(now));
+  }
+  graph::Transaction transaction(made.snapshot);
+  size_t triples = 0;
+  size_t builds = 0;
+  for (const std::string& name : wanted.names) {
+    if (!made.names.insert(name).second) continue;
+    KG_ASSIGN_OR_RETURN(const graph::Snapshot named, MakeNamed(name));
+    triples += named.graph().size();
+    // Builds are much alike, so the first few tell whether all would fit.
+    constexpr size_t kSample = 3;
+    if ((++builds == kSample ? triples / kSample * wanted.names.size() : triples) > kMaxNamedTriples) {
+      return Error(absl::StatusCode::kResourceExhausted,
+                   "the query's {} named graphs would hold more than {} triples; choose some with FROM NAMED",
+                   wanted.names.size(), WithThousands(kMaxNamedTriples));
+    }
+    if (!budget.Spend(named.graph().size())) return budget.status();
+    CopyInto(transaction, name, named);
+  }
+  made.snapshot = std::move(transaction).Commit();
+  last = std::make_shared<const Made>(made);
+  const absl::MutexLock lock(&mutex_);
+  last_.swap(last);
+  return made.snapshot;
+}
+
+absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment) {
+  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, catalog_.ForReading(project_).DefaultGraph(catalog_.sets()));
+  KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(moment.state->current_set));
+  return WithHostFacts(std::move(snapshot), *declarations, moment.devices);
+}
+
+absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeNamed(const std::string& name) {
+  if (name == kLogGraphIri) return GraphOfLog(catalog_.log(), project_);
+  v1::Scope scope;
+  if (name != kLatestGraphIri) {
+    scope.set_build(ontology::PercentDecoded(name.substr(kBuildGraphPrefix.size())));
+  } else if (catalog_.log() == nullptr) {
+    // As `status` has it: files come in no order, so none of their builds is the newest.
+    scope.set_all(true);
+  }
+  KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog_, project_, scope, ""));
+  return WithHostFacts(GraphOfBuild(context.declarations(), context.evidence(), context.question()),
+                       *context.declarations(), context.question().scope.devices);
+}
+
+}  // namespace kernelgraph::server

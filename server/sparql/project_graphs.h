@@ -1,0 +1,50 @@
+// A project's default graph together with the named ones that queries have asked for. Thread-safe.
+//
+// A named graph is made on demand, and kept until the project, its hosts' devices or the date change.
+// No query waits for another's graphs.
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+#include <absl/time/civil_time.h>
+
+#include "graph/sparql/budget.h"
+#include "server/catalog.h"
+#include "server/sparql/graph_names.h"
+
+namespace kernelgraph::server {
+
+// Of all named graphs of one query.
+inline constexpr size_t kMaxNamedTriples = 8'000'000;
+
+class ProjectGraphs {
+ public:
+  ProjectGraphs(Catalog& catalog, std::string project) : catalog_(catalog), project_(std::move(project)) {}
+
+  // It has every ingest that was acknowledged before the call.
+  absl::StatusOr<graph::Snapshot> With(const WantedGraphs& wanted, graph::sparql::Budget& budget);
+
+ private:
+  struct Moment {
+    std::shared_ptr<const ProjectState> state;
+    ontology::HostDevices devices;
+    absl::CivilDay today;  // waivers expire
+
+    bool operator==(const Moment&) const = default;
+  };
+
+  struct Made {
+    Moment moment;
+    graph::Snapshot snapshot;
+    std::set<std::string> names;
+  };
+
+  absl::StatusOr<graph::Snapshot> MakeDefault(const Moment& moment);
+  absl::StatusOr<graph::Snapshot> MakeNamed(const std::string& name);
+
+  Catalog& catalog_;
+  const std::string project_;
+  absl::Mutex mutex_;
+  std::shared_ptr<const Made> last_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace kernelgraph::server
