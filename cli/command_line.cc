@@ -33,6 +33,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     AddJudgingCommands();
     AddQuery();
+    AddDiff();
     AddExport();
     AddRevision();
     AddWritingCommands();
@@ -210,6 +211,25 @@ class CommandLine {
     AddServerOptions(command);
   }
 
+  void AddDiff() {
+    CLI::App& diff = Command("diff", "Show what differs between two builds",
+                             [this] { return Diff(diffing_, TakeJudging()); });
+    Text(diff, "before", "SHA", diffing_.before, "The earlier build: a full sha, or a prefix")->required();
+    Text(diff, "after", "SHA", diffing_.after, "The later build")->required();
+    AddJudgingOptions(diff);
+    diff.remove_option(diff.get_option("--build"));
+    Text(diff, "--kernel", "PATTERN", judging_.kernels,
+         "Only kernels whose id or name fits; may be repeated");
+    Text(diff, "--family", "LIST", families_,
+         "Only kernels with any of these tags or back ends; A+B needs both");
+    Number(diff, "--threshold", "PERCENT", diffing_.threshold_percent, 0.0, 1e6,
+           "List times that moved by more than this")
+        ->capture_default_str();
+    diff.add_option("--format", judging_.format, "")
+        ->check(CLI::IsMember({"text", "json"}))
+        ->capture_default_str();
+  }
+
   void AddExport() {
     CLI::App& command =
         Command("export", "Print the graph as RDF", [this] { return Export(target_, rdf_format_); });
@@ -288,15 +308,19 @@ class CommandLine {
   }
 
   void AddServe() {
-    CLI::App& command = Command("serve", "Run the server", [this] {
+    CLI::App& command = Command("serve", "Run the server and its dashboard", [this] {
+      serving_.files = {target_.paths, target_.assume_build, ProgressOf("reading")};
       serving_.data = data_;
       working_.max_devices = own_workers_;
       return Serve(serving_, working_);
     });
-    Text(command, "--listen", "HOST:PORT", serving_.listen, "Port 0 takes a free one")->capture_default_str();
+    CLI::Option* paths = AddPaths(command, "Show these trees and files as they change, and store nothing");
+    command.get_option("--assume-build")->needs(paths);
+    Text(command, "--listen", "HOST:PORT", serving_.listen,
+         "For gRPC; by default 127.0.0.1:7433. Port 0 takes a free one");
     Text(command, "--http", "HOST:PORT", serving_.http,
          "For the dashboard; by default 127.0.0.1:7480, or else a free port");
-    Text(command, "--data", "DIR", data_, "The folder of the log")->capture_default_str();
+    Text(command, "--data", "DIR", data_, "The folder of the log")->capture_default_str()->excludes(paths);
     command.add_flag("--insecure", serving_.insecure, "Listen beyond loopback, with no access control");
     Span(command, "--lease", serving_.lease_time, "How long a silent worker keeps its jobs");
     Span(command, "--query-time", serving_.query_limits.time, "How long a SPARQL query may run");
@@ -304,7 +328,8 @@ class CommandLine {
            "How much memory one may take")
         ->capture_default_str();
     Number(command, "--workers", "N", own_workers_, 0, 1024,
-           "Run probes on up to N of this machine's devices");
+           "Run probes on up to N of this machine's devices")
+        ->excludes(paths);
     AddWorkerOptions(command);
   }
 
@@ -350,6 +375,7 @@ class CommandLine {
   std::string rdf_format_ = "ntriples";
   bool replace_ = false;
   Querying querying_;
+  Diffing diffing_;
   Retraction retraction_;
   server::WorkerOptions working_;
   int own_workers_ = 0;
