@@ -42,7 +42,7 @@ def run(command: Command, expected: int) -> None:
         sys.exit(f"{command} exited with {code}, not {expected}")
 
 
-def medians(rounds: int, *actions: Callable[[], None]) -> list[float]:
+def medians(rounds: int, *actions: Callable[[], object]) -> list[float]:
     """Seconds for each action. They take turns, so that all meet the same disturbances."""
     times: list[list[float]] = [[] for _ in actions]
     for _ in range(rounds):

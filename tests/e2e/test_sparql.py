@@ -109,8 +109,8 @@ def test_text_cannot_steer_the_terminal():
 
 
 def test_explain_sets_estimates_beside_actual_rows():
-    lines = run("query", ENGINE, "--explain", "-e", "SELECT * { ?k kern:parityReceipt [ kern:cos ?c ] FILTER (?c < 0.99) }",
-                expect=0).stdout.splitlines()
+    query = "SELECT * { ?k kern:parityReceipt [ kern:cos ?c ] FILTER (?c < 0.99) }"
+    lines = run("query", ENGINE, "--explain", "-e", query, expect=0).stdout.splitlines()
     assert lines[0].split() == ["estimated", "rows", "step"]
     assert re.fullmatch(r" +1 +1 +range scan \?_\d kern:cos \?c", lines[1])
 
@@ -221,7 +221,8 @@ def test_sparqlwrapper(engine, method):
     assert ask(NAMES, SPARQLWrapper.CSV).decode().split() == ["name", *KERNELS]
     assert ask("ASK { ?s ?p 'rope' }", SPARQLWrapper.JSON)["boolean"] is True
     everything = "CONSTRUCT WHERE { ?s ?p ?o }"
-    assert set(ask(everything)) == set(rdflib.Graph().parse(data=ask(everything, SPARQLWrapper.TURTLE), format="turtle"))
+    from_turtle = rdflib.Graph().parse(data=ask(everything, SPARQLWrapper.TURTLE), format="turtle")
+    assert set(ask(everything)) == set(from_turtle) != set()
 
 
 def test_rdflibs_store(engine):
@@ -229,7 +230,8 @@ def test_rdflibs_store(engine):
     exported = rdflib.Graph().parse(data=engine.run("export").stdout, format="nt")
     whole = rdflib.Graph(store, identifier=rdflib.graph.DATASET_DEFAULT_GRAPH_ID)
     assert [str(found[0]) for found in whole.query(NAMES)] == KERNELS
-    assert set(whole) == set(whole.query("CONSTRUCT WHERE { ?s ?p ?o }")) == set(exported) and len(whole) == len(exported)
+    assert set(whole) == set(whole.query("CONSTRUCT WHERE { ?s ?p ?o }")) == set(exported)
+    assert len(whole) == len(exported)
     latest = rdflib.Graph(store, identifier="urn:kernelgraph:latest")
     assert len(list(latest.subjects(rdflib.URIRef("urn:kernelgraph:state"), rdflib.Literal("fail")))) == 2
 

@@ -11,7 +11,9 @@ namespace kernelgraph::graph::sparql::lexeme {
 // NOLINTNEXTLINE(google-build-using-namespace): a grammar is unreadable otherwise.
 using namespace tao::pegtl;
 
-struct Space : star<sor<one<' ', '\t', '\n', '\r'>, seq<one<'#'>, star<not_one<'\n', '\r'>>>>> {};
+// No-break and zero-width spaces come along when a query is copied from a page or a chat.
+struct Space : star<sor<one<' ', '\t', '\n', '\r'>, utf8::one<0xA0, 0x200B>,
+                        seq<one<'#'>, star<not_one<'\n', '\r'>>>>> {};
 
 struct CodePoint : seq<one<'\\'>, sor<seq<one<'u'>, rep<4, xdigit>>, seq<one<'U'>, rep<8, xdigit>>>> {};
 

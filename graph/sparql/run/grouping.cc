@@ -142,7 +142,8 @@ class Accumulator {
     } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
       each([&](State& state, TermId id) {
         const std::weak_ordering order = CompareIds(id, state.chosen, context_.terms);
-        if (!state.chosen || (aggregate_.kind == Kind::kMin ? order < 0 : order > 0)) state.chosen = id;
+        if (!state.chosen || (aggregate_.kind == Kind::kMin ? std::is_lt(order) : std::is_gt(order)))
+          state.chosen = id;
       });
     } else if (aggregate_.kind == Kind::kConcat) {
       each([&](State& state, TermId id) { AddToText(state, id); });

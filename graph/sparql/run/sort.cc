@@ -50,7 +50,7 @@ std::vector<uint64_t> Ranks(const Column& column, Context& context) {
   for (size_t i = 0; i < values.size() && context.budget.Spend(8); ++i) {
     values[i] = context.terms.ValueOf(distinct.Part(i, 0));
   }
-  const auto less = [&](uint32_t a, uint32_t b) { return SortOrder(values[a], values[b]) < 0; };
+  const auto less = [&](uint32_t a, uint32_t b) { return std::is_lt(SortOrder(values[a], values[b])); };
   const RowList order = SortedNumbers(values.size(), context.budget, less);
   RowList rank_of(values.size());
   for (size_t i = 1; i < order.size() && context.budget.Spend(8); ++i) {
@@ -108,7 +108,7 @@ class SortOperator final : public Stage {
   bool BeatsWorstKept(const Batch& batch, size_t row) const {
     for (size_t i = 0; i < sort_.keys.size(); ++i) {
       const auto order = CompareIds(batch.At(sort_.keys[i].variable, row), worst_kept_[i], context().terms);
-      if (std::is_neq(order)) return (order < 0) != sort_.keys[i].descending;
+      if (std::is_neq(order)) return std::is_lt(order) != sort_.keys[i].descending;
     }
     return false;
   }
@@ -121,6 +121,7 @@ class SortOperator final : public Stage {
       return RowList(std::min<size_t>(table_.rows(), 1));
     }
     std::vector<std::vector<uint64_t>> ranks;
+    ranks.reserve(sort_.keys.size());
     for (const SortKey& key : sort_.keys) ranks.push_back(Ranks(ColumnOf(key), context()));
     RowList order = SortedNumbers(table_.rows(), context().budget, [&](uint32_t a, uint32_t b) {
       for (size_t i = 0; i < ranks.size(); ++i) {

@@ -65,7 +65,7 @@ Value CastToDateTime(Arguments in, CallState&) {
 
 // XPath writes a number of middling size as a decimal, and any other as in 1.5E7.
 std::string RealAsText(const Value& real) {
-  const std::string shortest = ShortestText(real);
+  std::string shortest = ShortestText(real);
   const double number = *ParseDouble(shortest);
   if (!std::isfinite(number)) return shortest;
   if (number == 0) return std::signbit(number) ? "-0" : "0";

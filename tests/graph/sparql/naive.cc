@@ -266,7 +266,7 @@ class NaiveEngine {
     if (aggregate.kind == Aggregate::Kind::kSum) return sum;
     if (aggregate.kind == Aggregate::Kind::kAverage)
       return rows.empty() ? sum : Calculate(Op::kDivide, sum, count);
-    std::ranges::sort(values, [](const Value& a, const Value& b) { return SortOrder(a, b) < 0; });
+    std::ranges::sort(values, [](const Value& a, const Value& b) { return std::is_lt(SortOrder(a, b)); });
     if (values.empty()) return {};
     return aggregate.kind == Aggregate::Kind::kMin ? values.front() : values.back();
   }
@@ -297,7 +297,7 @@ class NaiveEngine {
       Work(1);
       for (const auto& [variable, descending] : select.order) {
         const auto order = SortOrder(terms_.ValueOf(a[variable]), terms_.ValueOf(b[variable]));
-        if (std::is_neq(order)) return (order < 0) != descending;
+        if (std::is_neq(order)) return std::is_lt(order) != descending;
       }
       return false;
     });

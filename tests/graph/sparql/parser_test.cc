@@ -52,7 +52,7 @@ TEST(SparqlParser, AnEscapeCannotEndAString) {
 
 TEST(SparqlParser, ReadsAQueryAsPeopleSaveIt) {
   using namespace std::string_literals;
-  EXPECT_EQ(Ask({}, "\xEF\xBB\xBF# note\r\n\r\n ask\t{ }\r\n"), "true\n");
+  EXPECT_EQ(Ask({}, "\xEF\xBB\xBF# note\r\n\r\n ask\t{\u00a0}\r\n"), "true\n");
   EXPECT_EQ(Ask({},
                 "\xFF\xFE"
                 "A\0S\0K\0{\0}\0"s),
