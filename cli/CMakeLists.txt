@@ -1,32 +1,41 @@
 find_package(CLI11 REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 
 kernelgraph_library(cli
   client.cc
   command_line.cc
+  completion.cc
   contract_report.cc
   current_build.cc
   diff_command.cc
   export_command.cc
   gate_command.cc
   gate_json.cc
+  gate_junit.cc
+  gate_markdown.cc
   gate_probing.cc
   gate_text.cc
   hosts_command.cc
   ingest_command.cc
   init_command.cc
   jobs_command.cc
+  missing_tests.cc
   names.cc
   probe_command.cc
   probe_report.cc
   query_command.cc
+  report_formats.cc
   revision_command.cc
   serve_command.cc
   status_command.cc
   terminal.cc
   why_command.cc)
+kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles
+  ../schemas/probe.schema.json ../schemas/settings.schema.json)
 target_compile_definitions(kernelgraph_cli PRIVATE KERNELGRAPH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernelgraph_cli PUBLIC kernelgraph_kernels kernelgraph_server PRIVATE CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(kernelgraph_cli PUBLIC kernelgraph_kernels kernelgraph_server
+  PRIVATE CLI11::CLI11 pugixml::pugixml spdlog::spdlog)
 # Parsing a few arguments gains nothing from the optimizer, which needs half a minute for CLI11.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O1)
 

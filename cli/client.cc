@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "cli/current_build.h"
 #include "cli/terminal.h"
 #include "kernelgraph/v1/ingest.grpc.pb.h"
 #include "kernelgraph/v1/inspect.grpc.pb.h"
@@ -23,10 +24,6 @@ namespace {
 
 constexpr uint32_t kLargestPage = 100'000;
 
-std::vector<std::string> PathsOrHere(const Target& target) {
-  return target.paths.empty() ? std::vector<std::string>{"."} : target.paths;
-}
-
 // "user@machine", for the log.
 std::string WriterName() {
   std::array<char, 256> machine{};
@@ -38,9 +35,20 @@ std::string WriterName() {
 
 }  // namespace
 
+server::LocalFiles FilesOf(const Target& target, std::string verb) {
+  return {.paths = target.paths,
+          .assumed_build = target.assume_build,
+          .progress = ProgressOf(std::move(verb)),
+          .host = target.host,
+          .build = target.build,
+          .baseline = target.baseline,
+          .baseline_paths = target.baseline_paths};
+}
+
 struct Client::Connection {
   std::unique_ptr<server::Server> embedded;
   std::shared_ptr<grpc::Channel> channel;
+  std::string default_build;
   std::string address;
   std::string project;
   int timeout_seconds = 0;
@@ -115,14 +123,22 @@ Client::~Client() = default;
 absl::StatusOr<std::unique_ptr<Client>> Client::OnFiles(const Target& target,
                                                         std::optional<server::LocalProbing> probing) {
   auto connection = std::make_unique<Connection>();
-  KG_ASSIGN_OR_RETURN(connection->embedded,
-                      server::Server::Embed({PathsOrHere(target), target.assume_build, ProgressOf("reading"),
-                                             std::move(probing)}));
+  server::LocalFiles files = FilesOf(target, "reading");
+  files.probing = std::move(probing);
+  if (files.paths.empty()) files.paths = {"."};
+  // All rows would be the baseline's too.
+  if (files.build.empty() && !files.baseline.empty())
+    connection->default_build = files.build =
+        CurrentBuild(FolderOf(target.paths)).value_or(std::string(server::kLocalBuild));
+  KG_ASSIGN_OR_RETURN(connection->embedded, server::Server::Embed(files));
   connection->channel = connection->embedded->Channel();
   return std::unique_ptr<Client>(new Client(std::move(connection)));
 }
 
 absl::StatusOr<std::unique_ptr<Client>> Client::OfServer(const Target& target) {
+  if (!target.baseline_paths.empty())
+    return InvalidArgument(
+        "--baseline-files is for a gate on files; on a server, name the build with --baseline");
   auto connection = std::make_unique<Connection>();
   connection->address = target.server;
   connection->timeout_seconds = target.timeout_seconds;
@@ -152,8 +168,8 @@ bool Client::is_embedded() const { return connection_->embedded != nullptr; }
 v1::Scope Client::ScopeOf(const std::string& build, bool fresh) const {
   v1::Scope scope;
   scope.set_fresh(fresh);
-  if (!build.empty()) {
-    scope.set_build(build);
+  if (!build.empty() || !connection_->default_build.empty()) {
+    scope.set_build(build.empty() ? connection_->default_build : build);
   } else if (connection_->embedded != nullptr) {
     scope.set_all(true);
   } else {

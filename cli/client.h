@@ -18,6 +18,9 @@
 
 namespace kernelgraph::cli {
 
+// Progress is shown with `verb`.
+server::LocalFiles FilesOf(const Target& target, std::string verb);
+
 class Client {
  public:
   // On the target's paths, or the current folder.
@@ -28,7 +31,8 @@ class Client {
   static absl::StatusOr<std::unique_ptr<Client>> ForReading(const Target& target);
   ~Client();
 
-  // The build if there is one; else all rows on files, and the newest on a server.
+  // The build if there is one. Else, on files: all rows, or with a baseline the checkout's build; and on a
+  // server, the newest.
   v1::Scope ScopeOf(const std::string& build, bool fresh) const;
 
   // With the cells of all pages.

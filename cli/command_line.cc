@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/schemas.h"
 #include "cli/terminal.h"
 
 namespace kernelgraph::cli {
@@ -23,6 +25,29 @@ constexpr const char* kExitCodes =
 std::string RequireText(const std::string& value) {
   if (Trim(value).empty()) return "is blank; is the variable that should hold it set?";
   return IsUtf8(value) ? "" : "is not UTF-8";
+}
+
+// CLI11 tells an option's choices only in its type's name, as in "TEXT:{text,json}".
+FlagOutline OutlineOf(const CLI::Option& option) {
+  FlagOutline flag{option.get_lnames().empty() ? "" : "--" + option.get_lnames().front(),
+                   option.get_description(), option.get_expected_min() > 0};
+  const std::string type = option.get_type_name();
+  if (const size_t start = type.find('{'); start != std::string::npos) {
+    for (const std::string_view choice :
+         Split(std::string_view(type).substr(start + 1, type.find('}') - start - 1), ','))
+      flag.choices.emplace_back(choice);
+  }
+  return flag;
+}
+
+std::vector<CommandOutline> OutlineOf(const CLI::App& app) {
+  std::vector<CommandOutline> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandOutline& outline =
+        commands.emplace_back(CommandOutline{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) outline.flags.push_back(OutlineOf(*option));
+  }
+  return commands;
 }
 
 class CommandLine {
@@ -41,6 +66,7 @@ class CommandLine {
     AddInit();
     AddServe();
     AddPoolCommands();
+    AddEditorCommands();
   }
 
   Outcome Run(int count, const char* const* arguments) {
@@ -136,15 +162,16 @@ class CommandLine {
   }
 
   void AddJudgingOptions(CLI::App& command) {
-    AddPaths(command, "Trees and files; by default the server, or else the current folder");
+    AddPaths(command, "Trees, files and HOST=RESULTS; by default the server, or else the current folder");
     Text(command, "--build", "SHA", target_.build,
          "Judge this build: a full sha, or a prefix of a known one");
     Text(command, "--checks", "LIST", checks_,
          "Only these of parity,timing,reference,safety,provenance,claims,policy");
     Text(command, "--shapes", "FILE", judging_.shapes, "Keep these SHACL shapes too; may be repeated");
-    Text(command, "--host", "NAME", judging_.host, "The required host of kernels that declare none");
-    Text(command, "--baseline", "SHA", judging_.baseline,
-         "Time changed kernels against their sources at this build");
+    Text(command, "--host", "NAME", target_.host,
+         "The host of result files that name none, and the required host of kernels that declare none");
+    Text(command, "--baseline", "SHA", target_.baseline,
+         "Compare times, tests and the gate's own rules with this build's");
     command.add_flag("--fresh", judging_.fresh,
                      "Reuse no row of another build; with --probe, measure all again");
     command.add_flag("--all", judging_.all, "Cut no list short");
@@ -152,7 +179,9 @@ class CommandLine {
   }
 
   Judging TakeJudging() {
+    if (target_.baseline.empty() && !target_.baseline_paths.empty()) target_.baseline = "baseline";
     judging_.target = target_;
+    judging_.host = target_.host;
     for (const std::string& list : checks_) {
       for (const std::string_view name : Split(list, ',')) judging_.checks.emplace_back(Trim(name));
     }
@@ -174,13 +203,24 @@ class CommandLine {
       Text(*command, "--family", "LIST", families_,
            "Only kernels with any of these tags, back ends or states; A+B needs both");
       command->add_flag("--undeclared", judging_.undeclared, "Judge rows that name no declared kernel too");
-      command->add_option("--format", judging_.format, "")
-          ->check(CLI::IsMember({"text", "json"}))
-          ->capture_default_str();
+      command->add_flag("--accept-changes", judging_.accept_changes,
+                        "The gate may ask for less than at the baseline");
     }
+    status.add_option("--format", judging_.format, "")
+        ->check(CLI::IsMember({"text", "json", "csv"}))
+        ->capture_default_str();
+    CLI::Option* format = gate.add_option("--format", judging_.format, "")
+                              ->check(CLI::IsMember({"text", "json", "junit", "markdown", "github", "csv"}))
+                              ->capture_default_str();
+    CLI::Option* report =
+        Text(gate, "--report", "FORMAT=FILE", judging_.reports, "Write this format too; may be repeated");
     CLI::Option* probe =
         gate.add_flag("--probe", judging_.probe,
                       "First have whatever lacks evidence probed: by the server's workers, or else here");
+    gate.add_flag("--list-missing", judging_.list_missing,
+                  "Print the tests that still have to run on --host, and no verdict")
+        ->needs("--host")
+        ->excludes(format, report, probe);
     Number(gate, "--seed", "N", judging_.seed, int64_t{0}, int64_t{1} << 53, "Picks the probes' cases")
         ->needs(probe);
     Text(gate, "--out", "DIR", judging_.out, "Keep the probes' receipts here")->needs(probe);
@@ -193,6 +233,10 @@ class CommandLine {
                             [this] { return Why(kernel_, TakeJudging()); });
     Text(why, "kernel", "KERNEL", kernel_, "Its id or name")->required();
     AddJudgingOptions(why);
+    for (CLI::App* command : {&gate, &status, &why}) {
+      Text(*command, "--baseline-files", "PATH", target_.baseline_paths,
+           "Without a server: the baseline's checkout or results; may be repeated");
+    }
   }
 
   void AddQuery() {
@@ -235,6 +279,7 @@ class CommandLine {
         Command("export", "Print the graph as RDF", [this] { return Export(target_, rdf_format_); });
     AddPaths(command, "Trees and files; by default the server, or else the current folder");
     Text(command, "--build", "SHA", target_.build, "Only this build, with its cells");
+    Text(command, "--host", "NAME", target_.host, "The host of result files that name none");
     command.add_option("--format", rdf_format_, "")
         ->check(CLI::IsMember({"ntriples", "turtle"}))
         ->capture_default_str();
@@ -252,8 +297,10 @@ class CommandLine {
   void AddWritingCommands() {
     CLI::App& ingest = Command("ingest", "Store documents on a server, all or none",
                                [this] { return Ingest(target_, replace_); });
-    AddPaths(ingest, "Trees and files")->required();
-    Text(ingest, "--build", "SHA", target_.build, "Update this build's declarations, not the current ones");
+    AddPaths(ingest, "Trees, files and HOST=RESULTS")->required();
+    Text(ingest, "--build", "SHA", target_.build,
+         "The build of result files; update its declarations, not the current ones");
+    Text(ingest, "--host", "NAME", target_.host, "The host of result files that name none");
     ingest.add_flag("--replace-declarations", replace_,
                     "Drop the declarations that are not among these files");
     AddServerOptions(ingest);
@@ -301,9 +348,17 @@ class CommandLine {
   }
 
   void AddInit() {
-    CLI::App& command = Command("init", "Draft a manifest and a reference beside a kernel's source",
-                                [this] { return Init(source_, kernel_); });
-    Text(command, "source", "KERNEL.cu|.cl", source_, "")->required();
+    CLI::App& command =
+        Command("init", "Draft a probe from a kernel's source, or kernelgraph.yaml from result files",
+                [this] { return Init(target_, kernel_, print_); });
+    command
+        .add_option("paths", target_.paths,
+                    "KERNEL.cu or KERNEL.cl; or result files, each perhaps as HOST=PATH")
+        ->type_name("PATH")
+        ->check(RequireText)
+        ->required();
+    Text(command, "--host", "NAME", target_.host, "The host of result files that name none");
+    command.add_flag("--print", print_, "Print the draft of kernelgraph.yaml, and write nothing");
     Text(command, "--entry", "NAME", kernel_, "Which kernel, if the source has several");
   }
 
@@ -364,6 +419,23 @@ class CommandLine {
     AddServerOptions(hosts);
   }
 
+  void AddEditorCommands() {
+    const auto print = [](std::string_view text) {
+      PrintRaw(text);
+      return ExitCode::kOk;
+    };
+    Command("completion", "Print a script that completes commands and flags",
+            [this, print] { return print(CompletionScript(topic_, OutlineOf(app_))); })
+        .add_option("shell", topic_, "")
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}))
+        ->required();
+    Command("schema", "Print the JSON Schema of kernelgraph.yaml or of probe manifests",
+            [this, print] { return print(SchemaOf(topic_)); })
+        .add_option("format", topic_, "")
+        ->check(CLI::IsMember({"settings", "probe"}))
+        ->required();
+  }
+
   CLI::App app_{"Is every GPU kernel in this build proven right, and fast enough, on every host it ships to?",
                 "kernelgraph"};
   std::function<Outcome()> run_;
@@ -383,7 +455,8 @@ class CommandLine {
   bool cancel_ = false;
   bool explain_ = false;
   Probing probing_;
-  std::string source_;
+  bool print_ = false;
+  std::string topic_;
   server::ServerOptions serving_;
   std::string data_ = serving_.data.string();
 };

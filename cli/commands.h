@@ -27,6 +27,9 @@ struct Target {
   std::string build;
   std::string assume_build;
   int timeout_seconds = 600;  // for each call to a server
+  std::string host;           // of result files that are not given as HOST=PATH
+  std::string baseline;
+  std::vector<std::string> baseline_paths;  // only on files
 };
 
 // What gate, status and why judge.
@@ -41,7 +44,11 @@ struct Judging {
   bool fresh = false;
   std::string format = "text";
   bool all = false;  // no list is cut
-  std::string baseline;
+  bool accept_changes = false;
+
+  // Only for gate.
+  std::vector<std::string> reports;  // FORMAT=FILE
+  bool list_missing = false;
 
   // Only for gate: whether to have what lacks evidence probed, and how.
   bool probe = false;
@@ -108,7 +115,8 @@ Outcome Revision(const std::vector<std::string>& paths);
 Outcome Ingest(const Target& target, bool replace_declarations);
 Outcome Retract(const Target& target, const Retraction& retraction);
 Outcome Probe(Probing probing);
-Outcome Init(const std::string& source, const std::string& entry);
+// A probe's manifest from a kernel's source, or kernelgraph.yaml from result files.
+Outcome Init(const Target& target, const std::string& entry, bool print);
 // With workers of its own if `workers.max_devices` is above 0.
 Outcome Serve(const server::ServerOptions& options, const server::WorkerOptions& workers);
 Outcome Work(const Target& target, const server::WorkerOptions& options);

@@ -5,12 +5,13 @@
 #include "base/process.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/documents/result_paths.h"
 #include "ontology/documents/tree.h"
 
 namespace kernelgraph::cli {
 
 std::filesystem::path FolderOf(const std::vector<std::string>& paths) {
-  return paths.empty() ? "." : ontology::RootOf(paths.front());
+  return paths.empty() || ontology::NamesHost(paths.front()) ? "." : ontology::RootOf(paths.front());
 }
 
 absl::StatusOr<std::string> CurrentBuild(const std::filesystem::path& folder) {

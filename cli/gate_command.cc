@@ -5,7 +5,9 @@
 #include "cli/current_build.h"
 #include "cli/gate_probing.h"
 #include "cli/gate_report.h"
+#include "cli/missing_tests.h"
 #include "cli/names.h"
+#include "cli/report_formats.h"
 #include "kernels/probe/probe.h"
 #include "server/rpc/convert.h"
 
@@ -35,8 +37,7 @@ absl::Status SendCheckout(Client& client, const server::Upload& upload, Target& 
 
 absl::StatusOr<std::unique_ptr<Client>> ConnectGate(Target& target, v1::GateRequest& request) {
   if (target.server.empty()) return Client::OnFiles(target);
-  KG_ASSIGN_OR_RETURN(const server::Upload upload,
-                      server::Upload::Of({target.paths, target.assume_build, ProgressOf("sending")}));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
   // A path with nothing in it is a mistake, which other jobs' receipts must not cover up.
   if (!target.paths.empty() && upload.empty()) return Client::OnFiles(target);
   if (target.build.empty()) {
@@ -45,6 +46,38 @@ absl::StatusOr<std::unique_ptr<Client>> ConnectGate(Target& target, v1::GateRequ
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Client> client, Client::OfServer(target));
   if (!upload.empty()) KG_RETURN_IF_ERROR(SendCheckout(*client, upload, target, request));
   return client;
+}
+
+absl::StatusOr<v1::GateResponse> AskGate(Judging& judging, bool& could_not_run) {
+  const bool probes_here = judging.probe && judging.target.server.empty();
+  if (!probes_here && !(judging.out.empty() && judging.policy.empty())) {
+    return InvalidArgument("--out and --policy are for probes on this machine, not for a server's workers");
+  }
+  if (probes_here && judging.host.empty()) judging.target.host = judging.host = kernels::MachineName();
+  KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(judging));
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, probes_here
+                                                                ? ProbeAndConnect(judging, could_not_run)
+                                                                : ConnectGate(judging.target, request));
+  judging.target.project = client->project();
+  *request.mutable_scope() = client->ScopeOf(judging.target.build, judging.fresh);
+  if (judging.probe && !client->is_embedded())
+    KG_RETURN_IF_ERROR(ProbeOnWorkers(*client, request, judging, could_not_run));
+  const bool needs_passes = judging.format != "text" || !judging.reports.empty() || judging.list_missing;
+  for (int state = v1::STATE_FAIL; !needs_passes && state < v1::STATE_PASS; ++state)
+    request.add_list_states(static_cast<v1::State>(state));
+  KG_ASSIGN_OR_RETURN(v1::GateResponse report, client->Gate(request));
+  // An empty message would read as exit code 0.
+  if (report.exit_code() == 0 && report.verdict() != v1::VERDICT_PROVEN)
+    return absl::InternalError("the server gave no verdict");
+  return report;
+}
+
+v1::GateResponse ReportOfError(const absl::Status& error) {
+  v1::GateResponse report;
+  report.set_verdict(v1::VERDICT_UNPROVEN);
+  report.set_exit_code(static_cast<int>(ExitCode::kCouldNotRun));
+  report.add_blockers(Printable(MessageOf(error)));
+  return report;
 }
 
 }  // namespace
@@ -71,43 +104,30 @@ absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging) {
   request.mutable_families()->Add(judging.families.begin(), judging.families.end());
   KG_RETURN_IF_ERROR(LoadRdfFiles(judging.shapes, *request.mutable_shapes()));
   request.set_default_host(judging.host);
-  if (!judging.baseline.empty() && judging.target.server.empty())
-    return InvalidArgument("--baseline needs a server, which keeps each build's sources");
-  request.set_baseline(judging.baseline);
+  request.set_baseline(judging.target.baseline);
+  request.set_accept_changes(judging.accept_changes);
   request.set_undeclared(judging.undeclared);
   return request;
 }
 
 Outcome Gate(Judging judging) {
-  const bool probes_here = judging.probe && judging.target.server.empty();
-  if (!probes_here && !(judging.out.empty() && judging.policy.empty())) {
-    return InvalidArgument("--out and --policy are for probes on this machine, not for a server's workers");
-  }
-  if (probes_here && judging.host.empty()) judging.host = kernels::MachineName();
-  KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(judging));
+  KG_ASSIGN_OR_RETURN(const std::vector<ReportFile> files, ParseReportFiles(judging.reports));
   bool could_not_run = false;
-  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, probes_here
-                                                                ? ProbeAndConnect(judging, could_not_run)
-                                                                : ConnectGate(judging.target, request));
-  judging.target.project = client->project();
-  *request.mutable_scope() = client->ScopeOf(judging.target.build, judging.fresh);
-  if (judging.probe && !client->is_embedded())
-    KG_RETURN_IF_ERROR(ProbeOnWorkers(*client, request, judging, could_not_run));
-  const bool json = judging.format == "json";
-  for (int state = v1::STATE_FAIL; !json && state < v1::STATE_PASS; ++state)
-    request.add_list_states(static_cast<v1::State>(state));
-  KG_ASSIGN_OR_RETURN(const v1::GateResponse report, client->Gate(request));
-  if (json) {
-    PrintProblems(report.refused());
-    PrintRaw(GateJson(report));
-  } else {
-    PrintGate(report, judging);
+  const absl::StatusOr<v1::GateResponse> report = AskGate(judging, could_not_run);
+  if (!report.ok()) {
+    // Or CI would publish what an earlier run left in them.
+    WriteReportFiles(files, ReportOfError(report.status()), judging.all).IgnoreError();
+    return report.status();
   }
-  if (could_not_run) return ExitCode::kCouldNotRun;
-  // An empty message would read as exit code 0.
-  if (report.exit_code() == 0 && report.verdict() != v1::VERDICT_PROVEN)
-    return absl::InternalError("the server gave no verdict");
-  return static_cast<ExitCode>(report.exit_code());
+  if (judging.list_missing) return PrintMissingTests(*report, judging);
+  if (judging.format == "text") {
+    PrintGate(*report, judging);
+  } else {
+    PrintProblems(report->refused());
+    PrintRaw(FormatReport(judging.format, *report, judging.all));
+  }
+  KG_RETURN_IF_ERROR(WriteReportFiles(files, *report, judging.all));
+  return could_not_run ? ExitCode::kCouldNotRun : static_cast<ExitCode>(report->exit_code());
 }
 
 }  // namespace kernelgraph::cli

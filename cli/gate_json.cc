@@ -43,6 +43,8 @@ void WriteCell(JsonWriter& json, const v1::Cell& cell) {
   if (!cell.remedy().empty()) json.Key("remedy").String(cell.remedy());
   if (cell.flaky()) json.Key("flaky").Boolean(true);
   if (cell.reused()) json.Key("reused").Boolean(true);
+  if (cell.attested()) json.Key("attested").Boolean(true);
+  if (!cell.to_run().empty()) json.Key("to_run").Strings(cell.to_run());
   json.EndObject();
 }
 
@@ -57,7 +59,12 @@ std::string GateJson(const v1::GateResponse& report) {
       .String(report.scope().build());
   WriteStats(json, report);
   WriteProblems(json, "refused", report.refused());
-  json.Key("blockers").Strings(report.blockers()).Key("orphans").BeginArray();
+  json.Key("blockers")
+      .Strings(report.blockers())
+      .Key("changes")
+      .Strings(report.changes())
+      .Key("orphans")
+      .BeginArray();
   for (const v1::GateResponse::Orphan& orphan : report.orphans()) {
     WriteCount(json.BeginObject().Key("name").String(orphan.name()), "rows", orphan.rows());
     json.Key("file").String(orphan.first_document()).Key("nearest").String(orphan.nearest()).EndObject();

@@ -20,11 +20,17 @@ absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging);
 // For `--format json`; the response has every cell.
 std::string GateJson(const v1::GateResponse& report);
 
+// "of 10 cells, 1 failed, 9 passed".
+std::string Summary(const v1::GateResponse& report);
+// What was judged, and on how much evidence.
+std::string Basis(const v1::GateResponse& report);
+
 // The verdict, what it was judged on, and the counts.
 void PrintHeadline(const v1::GateResponse& report);
 // Never cut. They go to standard error as well, if that is elsewhere.
 void PrintRefusedFiles(const v1::GateResponse& report);
-void PrintBlockers(const v1::GateResponse& report);
+// With the changes that weaken the gate.
+void PrintBlockers(const v1::GateResponse& report, const Judging& judging);
 // Orphans, warnings and notes.
 void PrintRemarks(const v1::GateResponse& report, const Judging& judging);
 // The remedies of the response's cells. With `suggest_why`, the command that explains the worst.

@@ -20,56 +20,6 @@ size_t ListLimit(const Judging& judging) {
   return judging.all ? SIZE_MAX : kListed;
 }
 
-std::string Summary(const v1::GateResponse& report) {
-  uint64_t cells = 0;
-  uint64_t failed = 0;
-  uint64_t unproven = 0;
-  std::map<v1::State, uint64_t> excused;
-  for (const v1::GateResponse::Count& count : report.counts()) {
-    cells += count.cells();
-    if (count.state() == v1::STATE_FAIL) {
-      failed += count.cells();
-    } else if (Blocks(count.state())) {
-      unproven += count.cells();
-    } else if (count.state() != v1::STATE_PASS) {
-      excused[count.state()] += count.cells();
-    }
-  }
-  std::vector<std::string> parts;
-  const auto add = [&](uint64_t count, const std::string& what) {
-    if (count > 0) parts.push_back(fmt::format("{} {}", WithThousands(count), what));
-  };
-  add(failed, "failed");
-  add(unproven, "not proven");
-  uint64_t passed = cells - failed - unproven;
-  for (const auto& [state, count] : excused) passed -= count;
-  add(passed, "passed");
-  for (const auto& [state, count] : excused) add(count, NameOf(state));
-  std::string text =
-      cells == 0 ? "nothing was judged" : fmt::format("of {}, {}", Counted(cells, "cell"), Join(parts, ", "));
-  if (report.reused_cells() > 0)
-    text += fmt::format("; {} reused from other builds", WithThousands(report.reused_cells()));
-  if (report.flaky_cells() > 0) text += fmt::format("; {} flaky", WithThousands(report.flaky_cells()));
-  return report.refused().empty()
-             ? text
-             : fmt::format("{} refused; {}", Counted(report.refused_size(), "file"), text);
-}
-
-std::string Basis(const v1::GateResponse& report) {
-  const v1::GateResponse::Stats& stats = report.stats();
-  std::string kernels = Counted(report.selected_kernels(), "kernel");
-  if (report.untimed_kernels() > 0)
-    kernels += fmt::format(" ({} with no timing check)", WithThousands(report.untimed_kernels()));
-  const std::string rows =
-      fmt::format("{} in {}", Counted(stats.witnesses(), "row"), Counted(stats.receipt_files(), "file"));
-  if (report.scope().has_build())
-    return fmt::format("{} at build {}; {}", kernels, ontology::Abbreviated(report.scope().build()), rows);
-  if (stats.builds() == 0) return fmt::format("{}; {}", kernels, rows);
-  return fmt::format("{}; {} from {}, {}", kernels, rows, Counted(stats.builds(), "build"),
-                     report.scope().all() ? "not tied to this checkout (see --build)"
-                                          : "the newest of each kernel and host");
-}
-
 // One section for each state. Where it is cut, each check keeps a share, so no kind of news is lost.
 void PrintCells(const v1::GateResponse& report, bool blocking, const Judging& judging) {
   std::map<v1::State, std::vector<const v1::Cell*>> by_state;
@@ -111,18 +61,71 @@ std::string WhyCommand(const std::string& kernel, const v1::GateResponse& report
   if (target.server.empty() || report.scope().all()) {
     std::ranges::transform(target.paths, std::back_inserter(words), ShellWord);
     add("--assume-build", target.assume_build);
+    for (const std::string& path : target.baseline_paths) add("--baseline-files", path);
   } else {
     add("--server", target.server);
     add("--project", target.project);
   }
   add("--build", report.scope().build());
   add("--host", judging.host);
-  add("--baseline", judging.baseline);
+  add("--baseline", target.baseline);
   for (const std::string& file : judging.shapes) add("--shapes", file);
   return Join(words, " ");
 }
 
 }  // namespace
+
+std::string Summary(const v1::GateResponse& report) {
+  uint64_t cells = 0;
+  uint64_t failed = 0;
+  uint64_t unproven = 0;
+  std::map<v1::State, uint64_t> excused;
+  for (const v1::GateResponse::Count& count : report.counts()) {
+    cells += count.cells();
+    if (count.state() == v1::STATE_FAIL) {
+      failed += count.cells();
+    } else if (Blocks(count.state())) {
+      unproven += count.cells();
+    } else if (count.state() != v1::STATE_PASS) {
+      excused[count.state()] += count.cells();
+    }
+  }
+  std::vector<std::string> parts;
+  const auto add = [&](uint64_t count, const std::string& what) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", WithThousands(count), what));
+  };
+  add(failed, "failed");
+  add(unproven, "not proven");
+  uint64_t passed = cells - failed - unproven;
+  for (const auto& [state, count] : excused) passed -= count;
+  add(passed, "passed");
+  for (const auto& [state, count] : excused) add(count, NameOf(state));
+  std::string text =
+      cells == 0 ? "nothing was judged" : fmt::format("of {}, {}", Counted(cells, "cell"), Join(parts, ", "));
+  if (report.attested_cells() > 0)
+    text += fmt::format("; {} attested by tests", WithThousands(report.attested_cells()));
+  if (report.reused_cells() > 0)
+    text += fmt::format("; {} reused from other builds", WithThousands(report.reused_cells()));
+  if (report.flaky_cells() > 0) text += fmt::format("; {} flaky", WithThousands(report.flaky_cells()));
+  return report.refused().empty()
+             ? text
+             : fmt::format("{} refused; {}", Counted(report.refused_size(), "file"), text);
+}
+
+std::string Basis(const v1::GateResponse& report) {
+  const v1::GateResponse::Stats& stats = report.stats();
+  std::string kernels = Counted(report.selected_kernels(), "kernel");
+  if (report.untimed_kernels() > 0)
+    kernels += fmt::format(" ({} with no timing check)", WithThousands(report.untimed_kernels()));
+  const std::string rows =
+      fmt::format("{} in {}", Counted(stats.witnesses(), "row"), Counted(stats.receipt_files(), "file"));
+  if (report.scope().has_build())
+    return fmt::format("{} at build {}; {}", kernels, ontology::Abbreviated(report.scope().build()), rows);
+  if (stats.builds() == 0) return fmt::format("{}; {}", kernels, rows);
+  return fmt::format("{}; {} from {}, {}", kernels, rows, Counted(stats.builds(), "build"),
+                     report.scope().all() ? "not tied to this checkout (see --build)"
+                                          : "the newest of each kernel and host");
+}
 
 void PrintHeadline(const v1::GateResponse& report) {
   const Tone unless_proven = report.verdict() == v1::VERDICT_FAILED ? Tone::kBad : Tone::kDoubtful;
@@ -151,10 +154,15 @@ void PrintRefusedFiles(const v1::GateResponse& report) {
   if (ErrorsGoElsewhere()) PrintProblems(report.refused());
 }
 
-void PrintBlockers(const v1::GateResponse& report) {
-  if (report.blockers().empty()) return;
-  PrintHeading("Unproven as a whole", Tone::kDoubtful);
+void PrintBlockers(const v1::GateResponse& report, const Judging& judging) {
+  if (!report.blockers().empty()) PrintHeading("Unproven as a whole", Tone::kDoubtful);
   for (const std::string& blocker : report.blockers()) PrintLine({"  ", blocker});
+  if (report.changes().empty()) return;
+  // Never cut: whoever accepts them has to have seen them.
+  PrintHeading(fmt::format("Weaker than at the baseline ({}{})", WithThousands(report.changes_size()),
+                           judging.accept_changes ? ", accepted" : ""),
+               judging.accept_changes ? Tone::kStrong : Tone::kDoubtful);
+  for (const std::string& change : report.changes()) PrintLine({"  ", change});
 }
 
 void PrintRemarks(const v1::GateResponse& report, const Judging& judging) {
@@ -199,7 +207,7 @@ void PrintGate(const v1::GateResponse& report, const Judging& judging) {
   PrintHeadline(report);
   PrintRefusedFiles(report);
   PrintCells(report, /*blocking=*/true, judging);
-  PrintBlockers(report);
+  PrintBlockers(report, judging);
   PrintCells(report, /*blocking=*/false, judging);
   PrintRemarks(report, judging);
   PrintNextSteps(report, judging, /*suggest_why=*/!judging.probe || !judging.target.server.empty());

@@ -53,8 +53,7 @@ absl::Status ParseMoment(const std::string& text, google::protobuf::Timestamp& t
 }  // namespace
 
 Outcome Ingest(const Target& target, bool replace_declarations) {
-  KG_ASSIGN_OR_RETURN(const server::Upload upload,
-                      server::Upload::Of({target.paths, target.assume_build, ProgressOf("sending")}));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
   if (upload.empty()) return ontology::NoDocumentsIn(target.paths.front());
   if (replace_declarations && !upload.has_declarations()) {
     return InvalidArgument(

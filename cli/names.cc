@@ -33,6 +33,11 @@ Phrase PhraseOf(v1::State state) {
   return {NameOf(state), Blocks(state) ? Tone::kDoubtful : Tone::kPlain};
 }
 
+std::string TitleOf(const v1::Cell& cell) {
+  return fmt::format("{}{}{}, {}", cell.kernel(), cell.host().empty() ? "" : " on ", cell.host(),
+                     NameOf(cell.check()));
+}
+
 std::string Spell(const v1::Problem& problem) {
   return fmt::format("{}:{}:{}: {}", problem.file(), problem.line(), problem.column(), problem.message());
 }

@@ -21,6 +21,9 @@ bool Blocks(v1::State state);
 // Its name, in its colour.
 Phrase PhraseOf(v1::State state);
 
+// "rope on h100, parity".
+std::string TitleOf(const v1::Cell& cell);
+
 // "bad.json:3:14: cause".
 std::string Spell(const v1::Problem& problem);
 

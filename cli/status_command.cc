@@ -7,6 +7,7 @@
 #include "cli/client.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
+#include "cli/report_formats.h"
 
 namespace kernelgraph::cli {
 namespace {
@@ -58,14 +59,14 @@ Outcome Status(const Judging& judging) {
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::ForReading(judging.target));
   *request.mutable_scope() = client->ScopeOf(judging.target.build, judging.fresh);
   KG_ASSIGN_OR_RETURN(const v1::GateResponse report, client->Gate(request));
-  if (judging.format == "json") {
+  if (judging.format != "text") {
     PrintProblems(report.refused());
-    PrintRaw(GateJson(report));
+    PrintRaw(FormatReport(judging.format, report, judging.all));
   } else {
     PrintHeadline(report);
     PrintRefusedFiles(report);
     PrintMatrix(report, judging.all);
-    PrintBlockers(report);
+    PrintBlockers(report, judging);
     PrintRemarks(report, judging);
   }
   return report.refused().empty() ? ExitCode::kOk : ExitCode::kBadInput;

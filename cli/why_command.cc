@@ -24,6 +24,9 @@ void PrintDeclaration(const v1::GetHistoryResponse& history) {
   };
   add("hosts", Join(kernel.required_hosts(), ", "));
   add("entries", Join(kernel.entries(), ", "));
+  add("tests", Join(kernel.tests(), ", "));
+  add("benchmarks", Join(kernel.benchmarks(), ", "));
+  add("sources", Join(kernel.sources(), ", "));
   add("revision", kernel.revision());
   if (kernel.has_contract()) add("contract", kernel.contract().id() + " at " + kernel.contract().revision());
   add("limits", fmt::format("cos at least {}, maxdiff under {}, at most {}x the baseline",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/contract/contract.h"
@@ -11,6 +12,7 @@
 #include "ontology/documents/lists.h"
 #include "ontology/documents/probe_manifest.h"
 #include "ontology/documents/symbols.h"
+#include "ontology/results/sources.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -117,6 +119,7 @@ class Assembly {
   absl::Status AddSettings(const Document& document) {
     if (!settings_file_.empty()) return InvalidArgument("there are settings in {} already", settings_file_);
     settings_file_ = document.name;
+    sources_ = &document.dependencies;
     KG_ASSIGN_OR_RETURN(settings_, ReadSettings(document));
     return absl::OkStatus();
   }
@@ -128,6 +131,7 @@ class Assembly {
                           fmt::format("the tree has no shapes file {}", Quoted(name)));
     }
     KG_ASSIGN_OR_RETURN(result_.shapes, ReadShapeFiles(shape_files_));
+    for (const Document& file : shape_files_) result_.shape_digests[file.name] = Sha256(file.bytes);
     return absl::OkStatus();
   }
 
@@ -213,6 +217,7 @@ class Assembly {
     if (kernel.is_contract && !entry.has_only_tags)
       return InputError(settings_file_, entry.kernel.position, "a contract's entry can only have `tags`");
     if (entry.max_registers) kernel.max_registers = entry.max_registers;
+    KG_RETURN_IF_ERROR(ApplyResultRules(kernel, entry));
     if (entry.checks) kernel.checks = *entry.checks;
     kernel.hosts.insert(entry.hosts.begin(), entry.hosts.end());
     kernel.tags.insert(entry.tags.begin(), entry.tags.end());
@@ -227,6 +232,19 @@ class Assembly {
         return InputError(mention->file, mention->position, "a fallback has to be a kernel, not a contract");
       rule.fallback = fallback->id;
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status ApplyResultRules(Kernel& kernel, const KernelSettings& entry) const {
+    kernel.results = entry.results;
+    // A probe's manifest may not have asked for it.
+    if (!entry.results.benchmarks.empty()) kernel.checks.insert(Check::kTiming);
+    if (entry.results.sources.empty()) return absl::OkStatus();
+    const absl::StatusOr<std::string> revision = RevisionOfSources(entry.results.sources, *sources_);
+    if (!revision.ok())
+      return InputError(settings_file_, entry.kernel.position, MessageOf(revision.status()));
+    kernel.results.revision = *revision;
+    if (kernel.revision.empty()) kernel.revision = *revision;
     return absl::OkStatus();
   }
 
@@ -251,6 +269,7 @@ class Assembly {
   StringMap<Exemption> exemptions_;        // by kernel name
   std::optional<Settings> settings_;
   std::string settings_file_;
+  const SourceFiles* sources_ = nullptr;
 };
 
 }  // namespace
@@ -260,9 +279,13 @@ std::span<const size_t> Declarations::KernelsNamedByRow(std::string_view name) c
   return found == nullptr ? std::span<const size_t>() : *found;
 }
 
+const Kernel* Declarations::WithId(std::string_view id) const {
+  const Kernel* kernel = FindById(kernels, id);
+  return kernel != nullptr ? kernel : FindById(contracts, id);
+}
+
 std::vector<const Kernel*> Declarations::Find(std::string_view id_or_name) const {
-  if (const Kernel* kernel = FindById(kernels, id_or_name)) return {kernel};
-  if (const Kernel* contract = FindById(contracts, id_or_name)) return {contract};
+  if (const Kernel* kernel = WithId(id_or_name)) return {kernel};
   const std::string name(id_or_name);
   std::vector<const Kernel*> found;
   for (const std::vector<Kernel>* list : {&kernels, &contracts}) {

@@ -29,6 +29,7 @@ struct Declarations {
   // One for each `fkc` block, sorted by id. They are no symbols, and no row can name them.
   std::vector<Kernel> contracts;
   std::shared_ptr<const graph::shacl::Shapes> shapes;  // null if the settings name none
+  std::map<std::string, std::string> shape_digests;    // of their files, by name
   // Absent if no document lists hosts, which the v1 facts tell from an empty list.
   std::optional<std::set<std::string>> required_hosts;
   std::map<std::string, HostClass> host_classes;
@@ -52,6 +53,8 @@ struct Declarations {
   // The kernel or contract with this id, or else all kernels with this name, or else all such contracts.
   // Unresolved kernels are found too.
   std::vector<const Kernel*> Find(std::string_view id_or_name) const;
+  // The kernel or contract, or null.
+  const Kernel* WithId(std::string_view id) const;
   // The kernel's own, else the project's. It may be empty.
   const std::set<std::string>& HostsOf(const Kernel& kernel) const;
   // Empty if there are no kernels.

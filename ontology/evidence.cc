@@ -44,6 +44,7 @@ Evidence Evidence::With(const ReceiptFiles& files) const {
     const size_t build = next.FindBuild(file->build).value_or(next.builds_.size());
     if (build == next.builds_.size()) next.builds_.push_back(std::make_shared<Build>(Build{file->build}));
     Writable(next.builds_[build], build, changed_builds).files.push_back(file);
+    next.has_results_ = next.has_results_ || file->results != nullptr;
 
     const Origin* origin = nullptr;
     NewestByKernel* on_host = nullptr;

@@ -57,6 +57,9 @@ class Evidence {
   // In the order in which they came.
   const ReceiptFiles& ledgers() const { return ledgers_; }
 
+  // Whether any file is a result file. The index below has their rows under the names of the results.
+  bool has_results() const { return has_results_; }
+
   const StringMap<std::shared_ptr<const NewestByKernel>>& newest_by_host() const { return newest_; }
   const Newest* FindNewest(std::string_view host, std::string_view kernel_name) const;
 
@@ -66,6 +69,7 @@ class Evidence {
  private:
   std::vector<std::shared_ptr<const Build>> builds_;
   ReceiptFiles ledgers_;
+  bool has_results_ = false;
   StringMap<std::shared_ptr<const NewestByKernel>> newest_;
 };
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "graph/term_id.h"
+#include "ontology/results/rules.h"
 
 namespace kernelgraph::kernels {
 struct Contract;
@@ -78,12 +79,15 @@ struct Kernel {
   std::string revision;  // empty if it has none
   // It includes files that its revision does not cover, so no row of another build is reused.
   bool has_outside_sources = false;
+  // The file in which the inventory found it, if no declaration covers it.
+  std::string forgotten_in;
   Thresholds thresholds;
   std::optional<Exemption> exemption;
   std::vector<NotApplicable> not_applicable;
   // How to measure it; null unless a probe manifest declares it.
   std::shared_ptr<const kernels::Manifest> probe;
   std::optional<uint32_t> max_registers;
+  ResultRules results;
 
   // The contract that it implements, or null. With `is_contract` it is no symbol, but stands for that
   // contract itself, as one of Declarations::contracts.

@@ -4,7 +4,9 @@
 
 #include <array>
 
+#include "base/string_map.h"
 #include "base/strings.h"
+#include "ontology/results/result.h"
 
 namespace kernelgraph::ontology {
 
@@ -29,11 +31,18 @@ const RowDetail& Row::detail() const {
 }
 
 bool Row::SpeaksToParity() const {
+  if (rare != nullptr && rare->result != nullptr) return rare->result->is_test;
   return cos || maxdiff || (rare != nullptr && (rare->findings || rare->parity != Remarks()));
 }
 
 bool Row::SpeaksToTiming() const {
+  if (rare != nullptr && rare->result != nullptr) return rare->result->is_benchmark;
   return time_us || baseline_us || (rare != nullptr && rare->timing != Remarks());
+}
+
+const std::string& ResultContext::HostOf(const std::string& device) const {
+  const std::string* other = FindOrNull(hosts_by_device, device);
+  return other == nullptr ? host : *other;
 }
 
 std::string RowRef::Place() const { return fmt::format("{} row {}", file->label, index); }

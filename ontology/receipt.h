@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -11,6 +12,9 @@
 #include "base/problem.h"
 
 namespace kernelgraph::ontology {
+
+struct Result;
+struct ResultFile;
 
 // What may change a result while the kernel stays the same. Empty means not stated.
 struct Environment {
@@ -63,6 +67,8 @@ struct RowDetail {
   Remarks timing;
   bool tree_dirty = false;
   bool gpu_shared = false;
+  // Set if the row is a test or a benchmark, and then all that speaks for it. Its file owns it.
+  const Result* result = nullptr;
 
   bool operator==(const RowDetail&) const = default;
 };
@@ -97,6 +103,15 @@ struct Verification {
   int64_t unix_seconds = 0;  // 0 if it does not say
 };
 
+// What a result file does not say itself (see results/placement.h).
+struct ResultContext {
+  std::string host;                                    // as the user named it; may be empty
+  std::map<std::string, std::string> hosts_by_device;  // where that is another
+  std::map<std::string, std::string> revisions;        // of the sources that were measured, by kernel id
+
+  const std::string& HostOf(const std::string& device) const;
+};
+
 struct ReceiptFile {
   // Unique in a project: the document's name, with `@DIGEST` if other bytes had that name first.
   std::string label;
@@ -107,6 +122,12 @@ struct ReceiptFile {
   std::vector<Problem> warnings;
   std::vector<std::unique_ptr<const Origin>> origins;
   std::vector<Verification> verifications;
+  std::string name;  // the document's
+  // Null unless it is a result file, which has a row for each of these.
+  std::shared_ptr<const ResultFile> results;
+  ResultContext context;
+  // If not empty, this is only the trace of a file that was refused, for this reason.
+  std::string refusal;
 
   // A ledger has verifications in place of rows, and is of no build.
   bool is_ledger() const { return build.empty(); }

@@ -13,6 +13,7 @@ kernelgraph_library(server
   declaration_sets.cc
   file_watcher.cc
   local_probes.cc
+  local_project.cc
   project.cc
   project_writer.cc
   receipt_registry.cc

@@ -1,7 +1,11 @@
 #include "server/batch.h"
 
+#include <algorithm>
+
 #include "base/status.h"
-#include "ontology/documents/receipt_reader.h"
+#include "base/text.h"
+#include "ontology/contracts/ledger.h"
+#include "ontology/documents/evidence_reader.h"
 
 namespace kernelgraph::server {
 
@@ -16,17 +20,44 @@ absl::Status AddDeclaration(ontology::Document document, DeclarationDocuments& d
   return absl::OkStatus();
 }
 
-absl::Status Batch::Add(ontology::Document document, std::string_view assumed_build) {
+ontology::ReceiptFile TraceOf(const Problem& problem, const std::string& host) {
+  return {.label = problem.file,
+          .build_assumed = true,
+          .name = problem.file,
+          .context = {host},
+          .refusal = Printable(problem.ToString())};
+}
+
+absl::Status Batch::Add(ontology::Document document, std::string_view assumed_build,
+                        const std::string& host) {
   KG_RETURN_IF_ERROR(CheckDependencies(document));
   if (ontology::IsDeclaration(document.name)) return AddDeclaration(std::move(document), declarations);
-  absl::StatusOr<ontology::ReceiptFile> file = ontology::ReadReceipts(document, assumed_build);
+  absl::StatusOr<ontology::ReceiptFile> file = ontology::ReadEvidence(document, assumed_build, host);
   if (file.ok()) {
     receipts.push_back(
         {document.name, Blob::Of(document.bytes), std::make_shared<ontology::ReceiptFile>(*std::move(file))});
   } else {
     refused.push_back(Problem::From(file.status(), document.name));
+    // A ledger is of no build.
+    if (!ontology::IsLedgerName(document.name)) traces.push_back(TraceOf(refused.back(), host));
   }
   return absl::OkStatus();
+}
+
+void Batch::PlaceResults(ontology::Circumstances circumstances, const ontology::Declarations& declared) {
+  std::erase_if(receipts, [&](const Receipts& document) {
+    if (document.file->results == nullptr) return false;
+    circumstances.host = document.file->context.host;
+    const absl::Status placed = ontology::PlaceResults(*document.file, circumstances, declared);
+    if (placed.ok()) return false;
+    traces.push_back(TraceOf(refused.emplace_back(Problem::From(placed, document.name)), circumstances.host));
+    return true;
+  });
+}
+
+bool Batch::HasResults() const {
+  return std::ranges::any_of(receipts,
+                             [](const Receipts& document) { return document.file->results != nullptr; });
 }
 
 }  // namespace kernelgraph::server

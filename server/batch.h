@@ -11,6 +11,7 @@
 #include "base/problem.h"
 #include "ontology/documents/document.h"
 #include "ontology/receipt.h"
+#include "ontology/results/placement.h"
 #include "server/log/blob.h"
 
 namespace kernelgraph::server {
@@ -24,19 +25,28 @@ using DeclarationDocuments = std::map<std::string, ontology::Document>;
 // Two different declarations of one name are an error: whichever were dropped might be the stricter.
 absl::Status AddDeclaration(ontology::Document document, DeclarationDocuments& documents);
 
+// What stays of a file that was refused.
+ontology::ReceiptFile TraceOf(const Problem& problem, const std::string& host);
+
 struct Batch {
   struct Receipts {
     std::string name;
     Blob blob;
+    // A result file has no build and no rows until it is placed, and only the host in its context.
     std::shared_ptr<ontology::ReceiptFile> file;
   };
 
   // A receipt document is kept as its rows and its compressed bytes, or listed in `refused`.
-  absl::Status Add(ontology::Document document, std::string_view assumed_build);
+  absl::Status Add(ontology::Document document, std::string_view assumed_build, const std::string& host = "");
+  // Places the result files, or refuses them. The circumstances lack only the host.
+  void PlaceResults(ontology::Circumstances circumstances, const ontology::Declarations& declared);
+  bool HasResults() const;
 
   std::vector<Receipts> receipts;
   DeclarationDocuments declarations;
   std::vector<Problem> refused;
+  // One for each receipt document in `refused`, without its build.
+  std::vector<ontology::ReceiptFile> traces;
 };
 
 }  // namespace kernelgraph::server

@@ -1,49 +1,13 @@
 #include "server/catalog.h"
 
-#include <atomic>
-
-#include "base/digest.h"
-#include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
-#include "ontology/documents/receipt_reader.h"
-#include "ontology/documents/tree.h"
 #include "server/local_probes.h"
+#include "server/local_project.h"
 #include "server/pool/pool.h"
-#include "server/receipt_registry.h"
 
 namespace kernelgraph::server {
-namespace {
-
-struct ReadLocally {
-  absl::StatusOr<ontology::ReceiptFile> file;
-  std::string digest;
-};
-
-// A digest only tells apart files of one name, so most files are spared it.
-ReadLocally ReadLocalReceipts(const ontology::DocumentFile& found, const std::string& assumed_build,
-                              bool name_is_shared) {
-  const absl::StatusOr<ontology::Document> document = found.Load();
-  if (!document.ok()) return {document.status()};
-  return {ontology::ReadReceipts(*document, assumed_build), name_is_shared ? Sha256(document->bytes) : ""};
-}
-
-absl::StatusOr<std::shared_ptr<const ontology::Declarations>> DeclareLocally(
-    const std::vector<ontology::DocumentFile>& found, std::vector<Problem>& refused) {
-  DeclarationDocuments documents;
-  for (const ontology::DocumentFile& file : found) {
-    absl::StatusOr<ontology::Document> document = file.Load();
-    if (document.ok()) {
-      KG_RETURN_IF_ERROR(AddDeclaration(*std::move(document), documents));
-    } else {
-      refused.push_back(Problem::From(document.status(), file.name));
-    }
-  }
-  return Declare(std::move(documents));
-}
-
-}  // namespace
 
 absl::StatusOr<std::string> ProjectName(const std::string& requested) {
   constexpr size_t kLongest = 200;
@@ -76,51 +40,24 @@ absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const std::filesystem::pa
 }
 
 absl::StatusOr<std::unique_ptr<Catalog>> Catalog::OfFiles(const LocalFiles& files) {
-  KG_ASSIGN_OR_RETURN(const ontology::FoundDocuments found, ontology::FindDocuments(files.paths));
-  std::vector<ontology::DocumentFile> declaring;
-  std::vector<ontology::DocumentFile> receipts;
-  StringMap<size_t> uses_of_name;
-  for (const ontology::DocumentFile& file : found.files) {
-    (ontology::IsDeclaration(file.name) ? declaring : receipts).push_back(file);
-    ++uses_of_name[file.name];
-  }
-
-  auto state = std::make_shared<ProjectState>(
-      ProjectState{.sequence = 1, .current_set = "local", .refused = found.refused});
-  absl::StatusOr<std::shared_ptr<const ontology::Declarations>> declarations;
-  std::vector<ReadLocally> read(receipts.size());
-  std::atomic<size_t> done = 0;
-  ParallelFor(receipts.size() + 1, [&](size_t task) {
-    if (task == 0) {
-      declarations = DeclareLocally(declaring, state->refused);
-      return;
-    }
-    const ontology::DocumentFile& file = receipts[task - 1];
-    read[task - 1] = ReadLocalReceipts(file, files.assumed_build, uses_of_name.at(file.name) > 1);
-    if (files.progress) files.progress(++done, receipts.size());
-  });
-  KG_RETURN_IF_ERROR(declarations.status());
-
-  ReceiptRegistry registry;
-  ontology::ReceiptFiles evidence;
-  for (size_t i = 0; i < read.size(); ++i) {
-    auto& [file, digest] = read[i];
-    if (!file.ok()) {
-      state->refused.push_back(Problem::From(file.status(), receipts[i].name));
-    } else if (auto described = DescribeReceipts(receipts[i].name, digest, *file);
-               registry.FindSame(described) == nullptr) {
-      file->label = registry.Add(std::move(described), nullptr).stored.label();
-      evidence.push_back(std::make_shared<ontology::ReceiptFile>(*std::move(file)));
-    }
-  }
-  state->evidence = state->evidence.With(evidence);
-
+  KG_ASSIGN_OR_RETURN(LocalProject local, ReadLocalProject(files));
+  auto state = std::make_shared<ProjectState>(ProjectState{.sequence = 1,
+                                                           .evidence = std::move(local.evidence),
+                                                           .current_set = "local",
+                                                           .refused = std::move(local.refused)});
   std::unique_ptr<Catalog> catalog(new Catalog(nullptr));
   if (files.probing) {
     KG_ASSIGN_OR_RETURN(catalog->local_devices_,
-                        RunLocalProbes(*files.probing, declaring, **declarations, *state));
+                        RunLocalProbes(*files.probing, local.declaring, *local.declarations, *state));
   }
-  catalog->sets_.Remember(state->current_set, *std::move(declarations));
+  catalog->sets_.Remember(state->current_set, std::move(local.declarations));
+  if (local.baseline.declarations != nullptr) {
+    auto bindings = std::make_shared<Bindings>();
+    bindings->by_build[local.baseline.build] = "baseline";
+    if (local.baseline_is_whole) bindings->whole_builds.insert(local.baseline.build);
+    state->bindings = std::move(bindings);
+    catalog->sets_.Remember("baseline", std::move(local.baseline.declarations));
+  }
   catalog->slots_["default"].project.Publish(std::move(state));
   return catalog;
 }

@@ -12,6 +12,9 @@
 
 namespace kernelgraph::server {
 
+// The build of what is measured where nothing names one.
+inline constexpr std::string_view kLocalBuild = "local";
+
 // What to probe on this machine before the files are judged.
 struct LocalProbing {
   std::string host;   // which this machine stands for
@@ -42,6 +45,13 @@ struct LocalFiles {
   std::function<void(size_t, size_t)> progress;
   // Not for an upload.
   std::optional<LocalProbing> probing;
+
+  // Of result files: the host of those that are not given as HOST=PATH, and on files, the build.
+  std::string host;
+  std::string build;
+  // Only on files: the baseline, and its own checkout and results.
+  std::string baseline;
+  std::vector<std::string> baseline_paths;
 };
 
 }  // namespace kernelgraph::server

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "ontology/documents/receipt_reader.h"
+#include "ontology/documents/evidence_reader.h"
 #include "server/rpc/convert.h"
 #include "server/timestamps.h"
 
@@ -22,13 +23,21 @@ absl::Status RefuseBatch(const std::vector<Problem>& problems) {
 }
 
 absl::StatusOr<ontology::ReceiptFile> ReadStored(const Log& log, const storage::Receipts& stored) {
+  if (!stored.refusal().empty()) {
+    return ontology::ReceiptFile{.label = stored.label(),
+                                 .build = stored.build(),
+                                 .name = stored.name(),
+                                 .context = ContextOf(stored),
+                                 .refusal = stored.refusal()};
+  }
   KG_ASSIGN_OR_RETURN(std::string bytes, log.ReadBlob(stored.digest()));
   absl::StatusOr<ontology::ReceiptFile> file =
-      ontology::ReadReceipts({stored.name(), std::move(bytes)}, stored.build_assumed() ? stored.build() : "");
+      ontology::ReadEvidence({stored.name(), std::move(bytes)}, stored.build_assumed() ? stored.build() : "");
   // To go on without it could turn a failed build into a proven one.
   if (!file.ok())
     return Error(absl::StatusCode::kDataLoss, "a stored document cannot be read: {}",
                  MessageOf(file.status()));
+  if (file->results != nullptr) ApplyContext(*file, stored.build(), ContextOf(stored));
   file->label = stored.label();
   return file;
 }
@@ -71,24 +80,50 @@ absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(Batch batch, const v1::
                                                          StoredJob* job) {
   const absl::MutexLock lock(&mutex_);
   v1::IngestResponse response;
-  if (!options.build().empty()) {
-    // A prefix may be of a build that only this batch brings.
-    ontology::Evidence known = project_.State()->evidence;
-    for (const Batch::Receipts& receipts : batch.receipts) {
-      if (!known.FindBuild(receipts.file->build)) known = known.WithBuild(receipts.file->build);
-    }
-    KG_ASSIGN_OR_RETURN(*response.mutable_build(), known.ResolveBuild(options.build()));
-  }
+  KG_ASSIGN_OR_RETURN(*response.mutable_build(), BuildOf(batch, options));
   Draft draft;
   KG_RETURN_IF_ERROR(DraftBinding(batch, options, draft, response));
+  KG_RETURN_IF_ERROR(PlaceResults(batch, options, draft, response.build()));
   if (!batch.refused.empty() && !options.keep_going()) return RefuseBatch(batch.refused);
   AddProblems(batch.refused, *response.mutable_refused());
   DraftReceipts(batch, draft, response);
+  if (!response.build().empty()) DraftTraces(batch, response.build(), draft);
   if (job != nullptr) job->job.set_receipt(response.receipts(0).document());
   draft.job = job;
   KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(std::move(draft), options.writer()));
   response.set_sequence(sequence);
   return response;
+}
+
+absl::StatusOr<std::string> ProjectWriter::BuildOf(const Batch& batch,
+                                                   const v1::IngestOptions& options) const {
+  if (options.build().empty()) return "";
+  // A prefix may be of a build that only this batch brings.
+  ontology::Evidence known = project_.State()->evidence;
+  for (const Batch::Receipts& receipts : batch.receipts) {
+    if (!known.FindBuild(receipts.file->build)) known = known.WithBuild(receipts.file->build);
+  }
+  // Result files name no build of their own, so a name that is not known is that of a new one.
+  if (batch.HasResults() && !known.ResolveBuild(options.build()).ok())
+    known = known.WithBuild(
+        ontology::NormalBuild(options.assume_build().empty() ? options.build() : options.assume_build()));
+  return known.ResolveBuild(options.build());
+}
+
+absl::Status ProjectWriter::PlaceResults(Batch& batch, const v1::IngestOptions& options, const Draft& draft,
+                                         const std::string& build) {
+  if (!batch.HasResults()) return absl::OkStatus();
+  const std::string measured =
+      options.assume_build().empty() ? build : ontology::NormalBuild(options.assume_build());
+  std::shared_ptr<const ontology::Declarations> declarations = draft.declarations;
+  if (declarations == nullptr) {
+    KG_ASSIGN_OR_RETURN(declarations, sets_.Get(project_.State()->SetOf(measured)));
+  }
+  // The checkout is that of `build`, and says nothing of another's sources.
+  batch.PlaceResults(
+      {.build = measured, .has_checkout = draft.has_settings && !build.empty() && measured == build},
+      *declarations);
+  return absl::OkStatus();
 }
 
 absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& options, Draft& draft,
@@ -99,6 +134,8 @@ absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& 
   const std::string& build = response.build();
   const std::string& before = state->SetOf(build);
 
+  draft.has_settings =
+      batch.declarations.contains("kernelgraph.yaml") || batch.declarations.contains("kernelgraph.yml");
   DeclarationDocuments documents = std::move(batch.declarations);
   if (!options.replace_declarations()) {
     KG_ASSIGN_OR_RETURN(DeclarationDocuments kept, sets_.Documents(before));
@@ -110,6 +147,7 @@ absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& 
     declarations = Declare(std::move(documents));
     sets_.Remember(packed.digest, declarations);
   }
+  draft.declarations = declarations;
   if (!options.keep_going())
     batch.refused.insert(batch.refused.begin(), declarations->refused.begin(), declarations->refused.end());
   AddProblems(declarations->warnings, *response.mutable_warnings(), kMaxListed);
@@ -149,6 +187,20 @@ void ProjectWriter::DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse
     answer.set_outcome(v1::StoredReceipts::OUTCOME_ADDED);
     *draft.entry.change.add_added() = stored;
     draft.blobs.push_back(std::move(blob));
+    draft.files.push_back(file);
+  }
+}
+
+void ProjectWriter::DraftTraces(Batch& batch, const std::string& build, Draft& draft) {
+  for (ontology::ReceiptFile& trace : batch.traces) {
+    trace.build = build;
+    storage::Receipts described = DescribeReceipts(trace.name, Sha256(trace.refusal), trace);
+    if (registry_.FindSame(described) != nullptr) continue;
+    const auto file = std::make_shared<ontology::ReceiptFile>(std::move(trace));
+    const storage::Receipts& stored =
+        registry_.Add(std::move(described), file.get(), draft.entry.time).stored;
+    file->label = stored.label();
+    *draft.entry.change.add_added() = stored;
     draft.files.push_back(file);
   }
 }

@@ -38,10 +38,18 @@ class ProjectWriter {
     std::vector<Blob> blobs;
     ontology::ReceiptFiles files;
     const StoredJob* job = nullptr;
+    // Null unless the batch had declarations.
+    std::shared_ptr<const ontology::Declarations> declarations;
+    bool has_settings = false;
   };
 
+  absl::StatusOr<std::string> BuildOf(const Batch& batch, const v1::IngestOptions& options) const;
   absl::Status DraftBinding(Batch& batch, const v1::IngestOptions& options, Draft& draft,
                             v1::IngestResponse& response);
+  absl::Status PlaceResults(Batch& batch, const v1::IngestOptions& options, const Draft& draft,
+                            const std::string& build);
+  void DraftTraces(Batch& batch, const std::string& build, Draft& draft)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse& response)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Returns the project's sequence afterwards. An empty change is not written.

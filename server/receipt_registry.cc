@@ -9,8 +9,12 @@
 namespace kernelgraph::server {
 namespace {
 
-// The same bytes under another assumed build are another document.
+// The same bytes under another assumed build, or in another context, are another document.
 std::string VersionOf(const storage::Receipts& receipts) {
+  if (receipts.has_context()) {
+    return receipts.digest().substr(0, kDigitsOfBytes) +
+           Sha256(receipts.digest() + ' ' + receipts.build() + ' ' + receipts.context().SerializeAsString());
+  }
   return receipts.build_assumed() ? Sha256(receipts.digest() + ' ' + receipts.build()) : receipts.digest();
 }
 
@@ -21,8 +25,18 @@ std::string VersionedName(const storage::Receipts& receipts) {
 
 // In the order in which they are tried. The last is for digests that only start alike.
 std::vector<std::string> PossibleLabels(const storage::Receipts& receipts) {
-  return {receipts.name(), VersionedName(receipts),
+  // A trace leaves the plain name to the file that comes in its place.
+  return {receipts.refusal().empty() ? receipts.name() : VersionedName(receipts), VersionedName(receipts),
           fmt::format("{}@{}", receipts.name(), VersionOf(receipts))};
+}
+
+void StoreEntries(const std::map<std::string, std::string>& entries,
+                  google::protobuf::RepeatedPtrField<storage::ResultContext::Entry>& stored) {
+  for (const auto& [key, value] : entries) {
+    storage::ResultContext::Entry& entry = *stored.Add();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
 }
 
 bool RanOn(const std::string& pattern, const ontology::ReceiptFile* file) {
@@ -41,7 +55,22 @@ storage::Receipts DescribeReceipts(const std::string& name, const std::string& d
   receipts.set_digest(digest);
   receipts.set_build(file.build);
   receipts.set_build_assumed(file.build_assumed);
+  if (file.results == nullptr && file.refusal.empty()) return receipts;
+  receipts.set_refusal(file.refusal);
+  storage::ResultContext& context = *receipts.mutable_context();
+  context.set_host(file.context.host);
+  StoreEntries(file.context.hosts_by_device, *context.mutable_hosts_by_device());
+  StoreEntries(file.context.revisions, *context.mutable_revisions_by_kernel());
   return receipts;
+}
+
+ontology::ResultContext ContextOf(const storage::Receipts& receipts) {
+  ontology::ResultContext context{receipts.context().host()};
+  for (const auto& entry : receipts.context().hosts_by_device())
+    context.hosts_by_device[entry.key()] = entry.value();
+  for (const auto& entry : receipts.context().revisions_by_kernel())
+    context.revisions[entry.key()] = entry.value();
+  return context;
 }
 
 const ReceiptRegistry::Entry* ReceiptRegistry::FindSame(const storage::Receipts& receipts) const {

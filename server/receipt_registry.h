@@ -15,9 +15,14 @@
 
 namespace kernelgraph::server {
 
+// In NAME@DIGEST of a result file, only so many digits are of its bytes; the rest are of its context too.
+inline constexpr size_t kDigitsOfBytes = 6;
+
 // Describes a document that was read; the label is still to be chosen.
 storage::Receipts DescribeReceipts(const std::string& name, const std::string& digest,
                                    const ontology::ReceiptFile& file);
+
+ontology::ResultContext ContextOf(const storage::Receipts& receipts);
 
 class ReceiptRegistry {
  public:
@@ -37,7 +42,7 @@ class ReceiptRegistry {
     absl::Time until = absl::InfiniteFuture();
   };
 
-  // The entry with the same name, bytes and build, or null.
+  // The entry with the same name, bytes and context, or null.
   const Entry* FindSame(const storage::Receipts& receipts) const;
 
   // Gives `receipts` a label unless it has one: its name, or NAME@DIGEST if that is taken.

@@ -15,6 +15,21 @@ bool HasTrustedTime(const ontology::CountedRow& ref) {
          !row.detail().tree_dirty;
 }
 
+void AddTimes(const ontology::Kernel& kernel, const ontology::RowsByHost& by_host,
+              std::map<TimedCase, std::vector<double>>& times) {
+  for (const auto& [host, rows] : by_host) {
+    std::map<const ontology::ReceiptFile*, size_t> unnamed;
+    for (const ontology::CountedRow& ref : rows) {
+      const ontology::RowDetail& detail = ref.row().detail();
+      const size_t place = detail.case_name.empty() ? unnamed[ref.file]++ : 0;
+      if (!HasTrustedTime(ref)) continue;
+      const std::string name(Trim(Join(detail.entries, " ") + " " + detail.case_name));
+      times[{kernel.id, std::string(host), ref.row().origin->environment.device, name, place}].push_back(
+          *ref.row().time_us);
+    }
+  }
+}
+
 double MedianOf(std::vector<double>& times) {
   std::ranges::sort(times);
   return times[times.size() / 2] / 2 + times[(times.size() - 1) / 2] / 2;
@@ -32,18 +47,8 @@ Timings TimingsIn(const ontology::Declarations& declarations, const ontology::Ev
       SelectRows(declarations, ontology::RowFilter(declarations, evidence, scope));
   std::map<TimedCase, std::vector<double>> times;
   for (size_t index = 0; index < declarations.kernels.size(); ++index) {
-    for (const auto& [host, rows] : selection.declared[index].by_host) {
-      std::map<const ontology::ReceiptFile*, size_t> unnamed;
-      for (const ontology::CountedRow& ref : rows) {
-        const ontology::RowDetail& detail = ref.row().detail();
-        const size_t place = detail.case_name.empty() ? unnamed[ref.file]++ : 0;
-        if (!HasTrustedTime(ref)) continue;
-        const std::string name(Trim(Join(detail.entries, " ") + " " + detail.case_name));
-        times[{declarations.kernels[index].id, std::string(host), ref.row().origin->environment.device, name,
-               place}]
-            .push_back(*ref.row().time_us);
-      }
-    }
+    AddTimes(declarations.kernels[index], selection.declared[index].by_host, times);
+    AddTimes(declarations.kernels[index], selection.declared[index].results_by_host, times);
   }
   Timings medians;
   for (auto& [timed, all] : times) medians.emplace_hint(medians.end(), timed, MedianOf(all));

@@ -10,11 +10,13 @@ namespace {
 
 using Write = std::function<bool(const v1::IngestRequest&)>;
 
-bool SendFile(const std::string& name, std::string_view bytes, bool is_dependency, const Write& write) {
+bool SendFile(const std::string& name, std::string_view bytes, bool is_dependency, const std::string& host,
+              const Write& write) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
   v1::IngestRequest request;
   v1::File& file = is_dependency ? *request.mutable_dependency() : *request.mutable_document();
   file.set_name(name);
+  file.set_host(host);
   file.mutable_content()->assign(bytes.substr(0, kPieceBytes));
   for (size_t sent = kPieceBytes; write(request); sent += kPieceBytes) {
     if (sent >= bytes.size()) return true;
@@ -33,9 +35,7 @@ absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     const std::optional<ontology::DocumentFile> file = ontology::FindSettingsAbove(path);
     if (!file) continue;
-    const absl::StatusOr<ontology::Document> document = file->Load();
-    if (!document.ok()) return Refusal(Problem::From(document.status(), file->name));
-    KG_ASSIGN_OR_RETURN(ontology::Settings settings, ontology::ReadSettings(*document));
+    KG_ASSIGN_OR_RETURN(ontology::Settings settings, LoadSettings(*file));
     return std::move(settings.project);
   }
   return "";
@@ -69,9 +69,10 @@ absl::StatusOr<std::vector<Problem>> Upload::Send(v1::IngestOptions options, con
       return Refusal(unreadable.back());
     }
     KG_RETURN_IF_ERROR(CheckDependencies(*document));
-    open = SendFile(file.name, document->bytes, /*is_dependency=*/false, write);
+    open = SendFile(file.name, document->bytes, /*is_dependency=*/false,
+                    file.host.empty() ? files_.host : file.host, write);
     for (const auto& [name, bytes] : document->dependencies)
-      open = open && SendFile(name, bytes, /*is_dependency=*/true, write);
+      open = open && SendFile(name, bytes, /*is_dependency=*/true, "", write);
     if (files_.progress) files_.progress(i + 1, found_.files.size());
   }
   request.mutable_commit();

@@ -11,7 +11,7 @@
 
 namespace kernelgraph::ontology {
 
-absl::StatusOr<DocumentKind> KindOf(std::string_view name) {
+absl::Status CheckName(std::string_view name) {
   if (name.size() > kMaxNameBytes)
     return InvalidArgument("its name has more than {}", Counted(kMaxNameBytes, "byte"));
   if (!IsUtf8(name)) return InvalidArgument("its name is not UTF-8");
@@ -20,7 +20,12 @@ absl::StatusOr<DocumentKind> KindOf(std::string_view name) {
           parts, [](std::string_view part) { return part.empty() || part == "." || part == ".."; })) {
     return InvalidArgument("its name has to be a relative path without `.` or `..`");
   }
-  const std::string_view file = parts.back();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<DocumentKind> KindOf(std::string_view name) {
+  KG_RETURN_IF_ERROR(CheckName(name));
+  const std::string_view file = name.substr(name.rfind('/') + 1);
   if (file == "REQUIRED_HOSTS") return DocumentKind::kRequiredHosts;
   if (file == "EXEMPTION") return DocumentKind::kExemption;
   if (file == "EXPECTED_KERNELS") return DocumentKind::kExpectedKernels;

@@ -34,7 +34,11 @@ enum class DocumentKind : uint8_t {
   kReceipts,
 };
 
-// Goes by the last part of the name. A name that is no plain relative path is an error too.
+// That it is a plain relative path.
+absl::Status CheckName(std::string_view name);
+
+// Goes by the last part of the name, which CheckName() has to accept. A result file may have any name, and is
+// told by its content (see evidence_reader.h).
 absl::StatusOr<DocumentKind> KindOf(std::string_view name);
 
 // That each dependency lies inside the tree, as it has to before it leaves this machine.

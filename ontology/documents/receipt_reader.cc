@@ -333,8 +333,13 @@ absl::StatusOr<ReceiptFile> ReadReceipts(const Document& document, std::string_v
   KG_RETURN_IF_ERROR(KindOf(document.name).status());
   if (IsLedgerName(document.name)) return ReadLedger(document);
   KG_ASSIGN_OR_RETURN(const auto json, JsonDocument::Parse(document.name, document.bytes));
-  ReceiptFile file{.label = document.name};
-  KG_RETURN_IF_ERROR(ReceiptReader(*json, file).Read(assumed_build));
+  return ReadReceipts(document.name, *json, assumed_build);
+}
+
+absl::StatusOr<ReceiptFile> ReadReceipts(const std::string& name, const JsonDocument& json,
+                                         std::string_view assumed_build) {
+  ReceiptFile file{.label = name, .name = name};
+  KG_RETURN_IF_ERROR(ReceiptReader(json, file).Read(assumed_build));
   return file;
 }
 

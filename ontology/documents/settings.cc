@@ -42,16 +42,6 @@ absl::StatusOr<std::vector<Item>> ReadEach(const YamlNode& map, std::string_view
   return items;
 }
 
-// These keys are reserved. To pass over one would be to prove less than the file asks for.
-absl::Status RefuseUnsupported(const YamlNode& map, std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) {
-    if (const YamlNode* value = map.Get(key)) {
-      return value->ErrorHere(fmt::format("`{}` is not supported by this version", key));
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<KernelMention> Mention(const YamlNode& place, std::string_view name) {
   if (Trim(name).empty()) return place.ErrorHere("expected a kernel's name");
   const Problem here = place.ProblemHere("");
@@ -141,9 +131,8 @@ absl::StatusOr<KernelSettings::NotApplicableRule> ReadNotApplicable(const YamlNo
 }
 
 absl::StatusOr<KernelSettings> ReadKernelEntry(const YamlNode& node) {
-  KG_RETURN_IF_ERROR(RefuseUnsupported(node, {"sources", "tests", "benchmarks", "allow_skip"}));
-  KG_RETURN_IF_ERROR(
-      node.ExpectKeys({"checks", "hosts", "tags", "thresholds", "not_applicable", "max_registers"}));
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"checks", "hosts", "tags", "thresholds", "not_applicable",
+                                      "max_registers", "sources", "tests", "benchmarks", "allow_skip"}));
   KernelSettings kernel;
   KG_ASSIGN_OR_RETURN(kernel.kernel, Mention(node, node.key()));
   if (const YamlNode* checks = node.Get("checks")) {
@@ -163,6 +152,7 @@ absl::StatusOr<KernelSettings> ReadKernelEntry(const YamlNode& node) {
   kernel.has_only_tags = node.children().size() == (node.Get("tags") == nullptr ? 0 : 1);
   KG_ASSIGN_OR_RETURN(kernel.max_registers, ReadMaxRegisters(node));
   KG_ASSIGN_OR_RETURN(kernel.thresholds, ReadThresholds(node));
+  KG_ASSIGN_OR_RETURN(kernel.results, ReadResultRules(node));
   KG_ASSIGN_OR_RETURN(kernel.not_applicable,
                       ReadEach(node, "not_applicable", YamlNode::Type::kList, ReadNotApplicable));
   return kernel;

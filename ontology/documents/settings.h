@@ -53,6 +53,7 @@ struct KernelSettings {
   std::vector<NotApplicableRule> not_applicable;
   std::optional<uint32_t> max_registers;
   bool has_only_tags = false;
+  ResultRules results;
 };
 
 struct Waiver {
@@ -76,6 +77,7 @@ struct Settings {
   std::vector<Waiver> waivers;
   std::optional<uint32_t> max_registers;
   std::vector<ShapeFile> shapes;
+  std::vector<KernelMention> inventory;  // patterns
 };
 
 absl::StatusOr<Settings> ReadSettings(const Document& document);

@@ -10,7 +10,9 @@
 #include "ontology/contracts/ledger.h"
 #include "ontology/documents/kernel_manifest.h"
 #include "ontology/documents/probe_manifest.h"
+#include "ontology/documents/result_paths.h"
 #include "ontology/documents/settings.h"
+#include "ontology/results/sources.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -111,6 +113,10 @@ class TreeWalk {
   void Consider(const fs::path& path, const std::string& name) {
     // By its ending alone: a receipt with an unusable name has to be refused, not passed over.
     const absl::StatusOr<DocumentKind> kind = KindOf(Printable(path.filename().string()));
+    if (!kind.ok() && name.starts_with(kKernelEvidence) && IsWithin(path, chosen_) && IsResultFile(path)) {
+      found_.files.push_back({name, path, root_});
+      return;
+    }
     if (!kind.ok() || !BelongsToTree(name, *kind)) {
       RefuseIfSuspect(path, name, kind.ok() && *kind != DocumentKind::kSettings);
       return;
@@ -156,8 +162,7 @@ std::optional<std::string> ReadDependency(const fs::path& root, const std::strin
 // The shapes that settings name are documents too, wherever in the tree they lie. Broken settings and
 // absent files are reported where all declarations are read.
 std::vector<DocumentFile> ShapeFilesOf(const DocumentFile& settings_file) {
-  const absl::StatusOr<Document> document = settings_file.Load();
-  const absl::StatusOr<Settings> settings = document.ok() ? ReadSettings(*document) : document.status();
+  const absl::StatusOr<Settings> settings = LoadSettings(settings_file);
   if (!settings.ok()) return {};
   std::vector<DocumentFile> files;
   for (const Settings::ShapeFile& shapes : settings->shapes) {
@@ -177,10 +182,42 @@ void DropSecondNames(std::vector<DocumentFile>& files) {
   };
   std::ranges::stable_partition(files,
                                 [&](const DocumentFile& file) { return real_path(file.path) == file.path; });
-  std::set<fs::path> seen;
+  // For two hosts it stays twice, so that the gate can say what is wrong with that.
+  std::ranges::stable_partition(files, [](const DocumentFile& file) { return !file.host.empty(); });
+  std::map<fs::path, std::set<std::string>> seen;
   std::erase_if(files, [&](const DocumentFile& file) {
-    return !seen.insert(IsDeclaration(file.name) ? file.path : real_path(file.path)).second;
+    std::set<std::string>& hosts = seen[IsDeclaration(file.name) ? file.path : real_path(file.path)];
+    return (file.host.empty() && !hosts.empty()) || !hosts.insert(file.host).second;
   });
+}
+
+// Broken settings, and patterns that match nothing, are reported where all declarations are read.
+absl::Status AddSources(const fs::path& root, Document& document) {
+  const absl::StatusOr<Settings> settings = ReadSettings(document);
+  if (!settings.ok()) return absl::OkStatus();
+  std::vector<std::string> patterns;
+  for (const KernelSettings& entry : settings->kernels)
+    std::ranges::copy(entry.results.sources, std::back_inserter(patterns));
+  KG_ASSIGN_OR_RETURN(document.dependencies, CollectSources(root, patterns));
+  return absl::OkStatus();
+}
+
+absl::Status FindIn(const std::string& given, bool is_only_path, FoundDocuments& found) {
+  if (given.empty()) return InvalidArgument("a path is blank; is the variable that should hold it set?");
+  if (NamesHost(given)) return FindResultsOfHost(given, found.files);
+  const fs::path path = Absolute(given);
+  if (!Exists(path)) return InputError(given, {}, "no such file or folder");
+  if (!IsFolder(path)) {
+    found.files.push_back(NamedOutright(path));
+    return absl::OkStatus();
+  }
+  const size_t before = found.files.size();
+  TreeWalk(path, found).Run();
+  found.has_whole_set |= std::any_of(found.files.begin() + static_cast<ptrdiff_t>(before), found.files.end(),
+                                     [](const DocumentFile& file) { return IsDeclaration(file.name); });
+  if (found.files.size() == before && given != ".") KG_RETURN_IF_ERROR(FindResultsIfAny(path, found.files));
+  // By itself an empty tree is merely unproven; beside other paths it would go unnoticed.
+  return found.files.size() == before && !is_only_path ? NoDocumentsIn(given) : absl::OkStatus();
 }
 
 }  // namespace
@@ -190,12 +227,14 @@ absl::Status NoDocumentsIn(const std::string& path) {
 }
 
 absl::StatusOr<Document> DocumentFile::Load() const {
-  KG_ASSIGN_OR_RETURN(const DocumentKind kind, KindOf(name));
+  KG_RETURN_IF_ERROR(CheckName(name));
+  const DocumentKind kind = KindOf(name).value_or(DocumentKind::kReceipts);
   Document document{.name = name};
   KG_ASSIGN_OR_RETURN(document.bytes, ReadFile(path, kMaxDocumentBytes));
   if (kind == DocumentKind::kProbeManifest) {
     KG_RETURN_IF_ERROR(CollectProbeFiles(document, kernels::FilesBeside(path)));
   }
+  if (kind == DocumentKind::kSettings) KG_RETURN_IF_ERROR(AddSources(root, document));
   if (kind != DocumentKind::kKernelManifest) return document;
   // A broken manifest is reported where all declarations are read.
   const absl::StatusOr<KernelManifest> manifest = ReadKernelManifest(document);
@@ -209,29 +248,21 @@ absl::StatusOr<Document> DocumentFile::Load() const {
 
 absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths) {
   FoundDocuments found;
-  for (const std::string& given : paths) {
-    if (given.empty()) return InvalidArgument("a path is blank; is the variable that should hold it set?");
-    const fs::path path = Absolute(given);
-    if (!Exists(path)) return InputError(given, {}, "no such file or folder");
-    if (!IsFolder(path)) {
-      found.files.push_back(NamedOutright(path));
-      continue;
-    }
-    const size_t before = found.files.size();
-    TreeWalk(path, found).Run();
-    found.has_whole_set |=
-        std::any_of(found.files.begin() + static_cast<ptrdiff_t>(before), found.files.end(),
-                    [](const DocumentFile& file) { return IsDeclaration(file.name); });
-    // By itself an empty tree is merely unproven; beside other paths it would go unnoticed.
-    if (found.files.size() == before && paths.size() > 1) return NoDocumentsIn(given);
-  }
+  for (const std::string& given : paths) KG_RETURN_IF_ERROR(FindIn(given, paths.size() == 1, found));
   for (size_t i = 0; i < found.files.size(); ++i) {
     if (KindOf(found.files[i].name).value_or(DocumentKind::kRdf) == DocumentKind::kSettings)
       std::ranges::move(ShapeFilesOf(found.files[i]), std::back_inserter(found.files));
   }
   DropSecondNames(found.files);
-  std::ranges::sort(found.files, {}, [](const DocumentFile& file) { return std::tie(file.name, file.path); });
+  std::ranges::sort(found.files, {},
+                    [](const DocumentFile& file) { return std::tie(file.name, file.host, file.path); });
   return found;
+}
+
+absl::StatusOr<Settings> LoadSettings(const DocumentFile& file) {
+  absl::StatusOr<std::string> bytes = ReadFile(file.path, kMaxDocumentBytes);
+  if (!bytes.ok()) return InputError(file.name, {}, MessageOf(bytes.status()));
+  return ReadSettings({file.name, *std::move(bytes)});
 }
 
 std::optional<DocumentFile> FindSettingsAbove(const fs::path& path) {

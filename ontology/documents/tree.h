@@ -11,6 +11,7 @@
 
 #include "base/problem.h"
 #include "ontology/documents/document.h"
+#include "ontology/documents/settings.h"
 
 namespace kernelgraph::ontology {
 
@@ -18,6 +19,7 @@ struct DocumentFile {
   std::string name;
   std::filesystem::path path;
   std::filesystem::path root;  // what the name is relative to
+  std::string host;            // if it was given as HOST=PATH
 
   // Reads it, and the files that it depends on.
   absl::StatusOr<Document> Load() const;
@@ -34,8 +36,12 @@ struct FoundDocuments {
 
 absl::Status NoDocumentsIn(const std::string& path);
 
-// A path that does not exist is an error, and so is one of several that has no documents.
+// A path that does not exist is an error, and so is one of several that has no documents. Result files may be
+// given as result_paths.h says.
 absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths);
+
+// Without the files that they depend on.
+absl::StatusOr<Settings> LoadSettings(const DocumentFile& file);
 
 // The nearest kernelgraph.yaml at or above a path, up to the top of its git checkout.
 std::optional<DocumentFile> FindSettingsAbove(const std::filesystem::path& path);

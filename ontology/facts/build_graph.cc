@@ -17,8 +17,12 @@ graph::Snapshot GraphOfBuild(const std::shared_ptr<const Declarations>& declarat
     for (const auto& [host, rows] : selection.declared[kernel].by_host) {
       for (const RowRef& witness : rows) facts.AddRow(kernel, witness);
     }
+    for (const auto& [host, rows] : selection.declared[kernel].results_by_host) {
+      for (const RowRef& witness : rows) facts.AddRow(kernel, witness);
+    }
   }
 
+  for (const ReceiptFile* file : selection.support_files) facts.AddSupport(*file);
   for (const auto& ledger : evidence.ledgers()) facts.AddFile(*ledger);
 
   using graph::Term;

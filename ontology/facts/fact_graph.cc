@@ -5,6 +5,7 @@
 #include "kernels/contract/contract.h"
 #include "kernels/manifest/manifest.h"
 #include "ontology/facts/contract_facts.h"
+#include "ontology/facts/result_facts.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/vocabulary.h"
 
@@ -12,6 +13,7 @@ namespace kernelgraph::ontology {
 
 FactGraph::FactGraph(std::shared_ptr<const Declarations> declarations)
     : declarations_(std::move(declarations)),
+      owners_(*declarations_),
       committed_(declarations_->graph),
       transaction_(committed_),
       terms_{Iri(graph::kRdfType), Iri(kKern("Receipt")),       Iri(kKern("parityReceipt")),
@@ -28,9 +30,15 @@ FactGraph::FactGraph(std::shared_ptr<const Declarations> declarations)
 void FactGraph::AddFile(const ReceiptFile& file) {
   DescribeLedger(file, transaction_);
   for (RowRef ref{&file, 0}; ref.index < file.rows.size(); ++ref.index) {
-    for (const size_t kernel : declarations_->KernelsNamedByRow(ref.row().kernel)) AddRow(kernel, ref);
+    const Result* result = ref.row().detail().result;
+    for (const size_t kernel :
+         result == nullptr ? declarations_->KernelsNamedByRow(ref.row().kernel) : owners_.Of(*result))
+      AddRow(kernel, ref);
   }
+  AddSupport(file);
 }
+
+void FactGraph::AddSupport(const ReceiptFile& file) { DescribeSupport(file, transaction_); }
 
 void FactGraph::AddRow(size_t kernel_index, RowRef ref) {
   const Kernel& kernel = declarations_->kernels[kernel_index];
@@ -122,6 +130,7 @@ graph::TermId FactGraph::DescribeWitness(RowRef ref) {
   for (const std::string& entry : detail.entries) AddText(receipt, kKg("entry"), entry);
   if (!detail.case_name.empty()) AddText(receipt, kKg("case"), detail.case_name);
   if (!detail.revision.empty()) AddText(receipt, kKg("revision"), detail.revision);
+  if (detail.result != nullptr) AddText(receipt, kKg("outcome"), NameOf(detail.result->ending));
   if (detail.findings) {
     for (const std::string& finding : *detail.findings) AddText(receipt, kKg("finding"), finding);
   }

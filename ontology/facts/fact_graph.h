@@ -10,6 +10,7 @@
 #include "graph/store.h"
 #include "ontology/declarations.h"
 #include "ontology/receipt.h"
+#include "ontology/results/owners.h"
 
 namespace kernelgraph::ontology {
 
@@ -19,8 +20,9 @@ class FactGraph {
  public:
   explicit FactGraph(std::shared_ptr<const Declarations> declarations);
 
-  // Adds every row to each kernel that it names, or a ledger's results.
+  // Adds every row to each kernel that it names, or a ledger's results, or what a back end supports.
   void AddFile(const ReceiptFile& file);
+  void AddSupport(const ReceiptFile& file);
   // Adds one witness or sha mismatch to the kernel with this index.
   void AddRow(size_t kernel_index, RowRef ref);
 
@@ -49,6 +51,7 @@ class FactGraph {
   void Conclude(const Kernel& kernel, const Tally& tally);
 
   std::shared_ptr<const Declarations> declarations_;
+  ResultOwners owners_;
   graph::Snapshot committed_;
   graph::Transaction transaction_;
   RowTerms terms_;

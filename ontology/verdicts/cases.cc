@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "ontology/verdicts/copies.h"
 #include "ontology/verdicts/measurement.h"
 
 namespace kernelgraph::ontology {
@@ -23,7 +24,12 @@ struct Case {
   std::vector<const JudgedRow*> rows;
 
   size_t Votes(Outcome outcome) const {
-    return std::ranges::count_if(votes, [&](const auto& vote) { return vote.second == outcome; });
+    std::vector<const ReceiptFile*> runs;
+    for (const auto& vote : votes) {
+      const auto is_copy = [&](const ReceiptFile* run) { return AreOneRun(*run, *vote.first); };
+      if (vote.second == outcome && std::ranges::none_of(runs, is_copy)) runs.push_back(vote.first);
+    }
+    return runs.size();
   }
 
   Outcome Decide(Check check) const {
@@ -99,8 +105,7 @@ Ruling RuleOnMixedRows(Check check, std::span<const JudgedRow> rows) {
     ruling.state = State::kFail;
     ruling.remedy = check == Check::kParity
                         ? "Fix the kernels that fail parity; a rerun does not erase a wrong result."
-                        : "Speed up the slow kernels. If it was noise, measure again: timing goes by the "
-                          "majority of runs.";
+                        : kSpeedUp;
   } else if (outcome == Outcome::kInconclusive && worst->ref.ambiguous) {
     ruling.remedy = kQualifyNames;
   }
@@ -109,20 +114,22 @@ Ruling RuleOnMixedRows(Check check, std::span<const JudgedRow> rows) {
   return ruling;
 }
 
-std::vector<std::string> UnmeasuredEntries(const Kernel& kernel, std::span<const JudgedRow> rows) {
+}  // namespace
+
+std::optional<Ruling> RuleOnEntries(const Kernel& kernel, std::span<const CountedRow> rows) {
   std::vector<std::string> unmeasured;
   for (const std::string& entry : kernel.entries) {
-    const auto measures_it = [&](const JudgedRow& row) {
-      const std::set<std::string>& entries = row.ref.row().detail().entries;
+    const auto measures_it = [&](const CountedRow& ref) {
+      const std::set<std::string>& entries = ref.row().detail().entries;
       // A row that names no entry can only be of the kernel's sole one.
       return entries.empty() ? kernel.entries.size() == 1 : entries.contains(entry);
     };
     if (std::ranges::none_of(rows, measures_it)) unmeasured.push_back(entry);
   }
-  return unmeasured;
+  if (unmeasured.empty()) return std::nullopt;
+  return Ruling{State::kMissing, fmt::format("no row measures the entry {}", ListOf(unmeasured)),
+                R"(Measure every entry that kernel.json declares, and name it in the row's "entry".)"};
 }
-
-}  // namespace
 
 std::optional<Ruling> RuleOnCases(Check check, const Kernel& kernel, std::span<const CountedRow> rows) {
   // A kernel's rows lie in as many files, so each is a cache miss; this lets the misses overlap.
@@ -146,10 +153,10 @@ std::optional<Ruling> RuleOnCases(Check check, const Kernel& kernel, std::span<c
 
   Ruling ruling = all_pass ? Passed(*worst, judged.size()) : RuleOnMixedRows(check, judged);
   ruling.reused = reused;
-  const std::vector<std::string> unmeasured = UnmeasuredEntries(kernel, judged);
-  if (ruling.state != State::kPass || unmeasured.empty()) return ruling;
-  return Ruling{State::kMissing, fmt::format("no row measures the entry {}", ListOf(unmeasured)),
-                R"(Measure every entry that kernel.json declares, and name it in the row's "entry".)"};
+  if (ruling.state != State::kPass || kernel.entries.empty()) return ruling;
+  std::vector<CountedRow> speaking(judged.size());
+  std::ranges::transform(judged, speaking.begin(), &JudgedRow::ref);
+  return RuleOnEntries(kernel, speaking).value_or(std::move(ruling));
 }
 
 }  // namespace kernelgraph::ontology

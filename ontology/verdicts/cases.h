@@ -14,8 +14,13 @@
 namespace kernelgraph::ontology {
 
 inline constexpr std::string_view kQualifyNames = "Have the receipts name such kernels as module::name.";
+inline constexpr std::string_view kSpeedUp =
+    "Speed up the slow kernels. If it was noise, measure again: timing goes by the majority of runs.";
 
 // Absent if no row speaks to the check.
 std::optional<Ruling> RuleOnCases(Check check, const Kernel& kernel, std::span<const CountedRow> rows);
+
+// Absent if the rows measure every entry that the kernel declares.
+std::optional<Ruling> RuleOnEntries(const Kernel& kernel, std::span<const CountedRow> rows);
 
 }  // namespace kernelgraph::ontology

@@ -9,6 +9,7 @@
 #include "kernels/manifest/baseline.h"
 #include "ontology/verdicts/cases.h"
 #include "ontology/verdicts/measurement.h"
+#include "ontology/verdicts/result_cases.h"
 #include "ontology/verdicts/safety.h"
 
 namespace kernelgraph::ontology {
@@ -31,6 +32,25 @@ std::vector<CountedRow> TimedAgainst(std::string_view revision, std::vector<Coun
   std::erase_if(rows,
                 [&](const CountedRow& ref) { return ref.row().detail().baseline_revision != revision; });
   return rows;
+}
+
+Evidence::Sighting Evidence::Newest::*NewestOf(Check check) {
+  return check == Check::kParity ? &Evidence::Newest::parity : &Evidence::Newest::timing;
+}
+
+// The worse of the two, with what each knows of the cell.
+Ruling Both(Ruling receipts, Ruling results) {
+  results.futile = receipts.futile || !Blocks(receipts.state);
+  results.flaky = results.flaky || receipts.flaky;
+  results.reused = results.reused || receipts.reused;
+  results.attested = false;
+  if (receipts.state == results.state) {
+    results.reason = fmt::format("{}; {}", receipts.reason, results.reason);
+  } else if (receipts.state < results.state) {
+    std::tie(results.state, results.reason, results.remedy) =
+        std::tie(receipts.state, receipts.reason, receipts.remedy);
+  }
+  return results;
 }
 
 Ruling Unmeasured(const Kernel& kernel, Check check, const std::vector<CountedRow>* counted) {
@@ -56,12 +76,12 @@ Ruling Unmeasured(const Kernel& kernel, Check check, const std::vector<CountedRo
 }  // namespace
 
 CellJudge::CellJudge(const Declarations& declarations, const RowFilter& filter, const Selection& selection,
-                     const Question& question)
+                     const Question& question, const BaselineView* baseline)
     : declarations_(declarations),
-
       filter_(filter),
       selection_(selection),
-      question_(question) {}
+      question_(question),
+      baseline_(baseline) {}
 
 Cell CellJudge::Judge(const Kernel& kernel, const KernelRows& rows, Check check,
                       const std::string& host) const {
@@ -108,13 +128,55 @@ Ruling CellJudge::BeforeWaivers(const Kernel& kernel, const KernelRows& rows, Ch
 
 Ruling CellJudge::OnHost(const Kernel& kernel, const KernelRows& rows, Check check,
                          const std::string& host) const {
-  const bool compares = check == Check::kTiming && !kernel.exemption && question_.ComparesToBaseline(kernel);
-  Ruling ruling = compares ? AgainstBaseline(kernel, rows, host) : ByRows(kernel, rows, check, host);
+  std::optional<Ruling> with_results = WithResults(kernel, rows, check, host);
+  Ruling ruling = with_results ? *std::move(with_results) : ByReceipts(kernel, rows, check, host);
   if (ruling.state == State::kFail || ruling.state == State::kExempt) return ruling;
   std::optional<std::string> refusal = RefusalOn(host, kernel, declarations_, question_.scope.devices);
   if (!refusal) return ruling;
   return {State::kUnsupported, *std::move(refusal),
           "Where a host cannot run a kernel, declare it `not_applicable` there, with a fallback."};
+}
+
+Ruling CellJudge::ByReceipts(const Kernel& kernel, const KernelRows& rows, Check check,
+                             const std::string& host) const {
+  const bool compares = check == Check::kTiming && !kernel.exemption && question_.ComparesToBaseline(kernel);
+  return compares ? AgainstBaseline(kernel, rows, host) : ByRows(kernel, rows, check, host);
+}
+
+std::optional<Ruling> CellJudge::WithResults(const Kernel& kernel, const KernelRows& rows, Check check,
+                                             const std::string& host) const {
+  if (baseline_ == nullptr && rows.results_by_host.empty() && PatternsFor(kernel, check).empty())
+    return std::nullopt;
+  if (check == Check::kTiming && kernel.exemption) {
+    const auto is_clear = [](const CountedRow& ref) { return !ref.ambiguous; };
+    return std::ranges::any_of(RowsOn(rows.results_by_host, host), is_clear)
+               ? std::optional(Exempted(*kernel.exemption))
+               : std::nullopt;
+  }
+  const bool takes_bare_times = baseline_ != nullptr && check == Check::kTiming && kernel.probe == nullptr;
+  const CaseHistories cases =
+      Observe(kernel, rows, check, host, takes_bare_times, baseline_ == nullptr ? "" : baseline_->build());
+  std::optional<Ruling> ruling =
+      RuleOnResults({kernel, check, host, question_.scope.build, baseline_}, cases);
+  if (!ruling) return std::nullopt;
+  if (cases.empty() && !ruling->to_run.empty()) {
+    if (const std::optional<Ruling> stale =
+            filter_.Staleness(kernel, filter_.Newest(kernel, host, NewestOf(check)).row))
+      std::tie(ruling->state, ruling->reason) = std::tie(stale->state, stale->reason);
+  }
+
+  // Tests do not stand in for a probe, or for a receipt that is there.
+  KernelRows others;
+  std::vector<CountedRow> bare;
+  for (const CountedRow& ref : RowsOn(rows.by_host, host)) {
+    if (check == Check::kParity ? ref.row().SpeaksToParity() : ref.row().SpeaksToTiming())
+      (takes_bare_times && LacksBaseline(ref.row()) ? bare : others.by_host[host]).push_back(ref);
+  }
+  const bool is_probed = kernel.probe != nullptr && (check == Check::kParity || kernel.probe->timing);
+  if (is_probed || !others.by_host.empty())
+    return Both(ByReceipts(kernel, others, check, host), *std::move(ruling));
+  ruling->futile = true;
+  return Blocks(ruling->state) ? ruling : RuleOnEntries(kernel, bare).value_or(*ruling);
 }
 
 Ruling CellJudge::AgainstBaseline(const Kernel& kernel, const KernelRows& rows,
@@ -157,8 +219,8 @@ Ruling CellJudge::ByRows(const Kernel& kernel, const KernelRows& rows, Check che
                                                    : RuleOnCases(check, kernel, *counted);
     if (ruling) return *std::move(ruling);
   }
-  const auto speaking = check == Check::kParity ? &Evidence::Newest::parity : &Evidence::Newest::timing;
-  const RowRef newest = filter_.Newest(kernel, host, exempt ? &Evidence::Newest::any : speaking).row;
+
+  const RowRef newest = filter_.Newest(kernel, host, exempt ? &Evidence::Newest::any : NewestOf(check)).row;
   return filter_.Staleness(kernel, newest).value_or(Unmeasured(kernel, check, counted));
 }
 

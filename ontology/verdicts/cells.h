@@ -3,17 +3,18 @@
 
 #include <string>
 
+#include "ontology/verdicts/baseline_view.h"
 #include "ontology/verdicts/question.h"
 #include "ontology/verdicts/report.h"
 #include "ontology/verdicts/selection.h"
 
 namespace kernelgraph::ontology {
 
-// It borrows its arguments.
+// It borrows its arguments. `baseline` is null if the question has none.
 class CellJudge {
  public:
   CellJudge(const Declarations& declarations, const RowFilter& filter, const Selection& selection,
-            const Question& question);
+            const Question& question, const BaselineView* baseline);
 
   // `host` is empty for a check of the whole kernel, and if no host is required.
   Cell Judge(const Kernel& kernel, const KernelRows& rows, Check check, const std::string& host) const;
@@ -25,6 +26,10 @@ class CellJudge {
   Ruling BeforeWaivers(const Kernel& kernel, const KernelRows& rows, Check check,
                        const std::string& host) const;
   Ruling OnHost(const Kernel& kernel, const KernelRows& rows, Check check, const std::string& host) const;
+  Ruling ByReceipts(const Kernel& kernel, const KernelRows& rows, Check check, const std::string& host) const;
+  // Absent if receipts alone decide the cell.
+  std::optional<Ruling> WithResults(const Kernel& kernel, const KernelRows& rows, Check check,
+                                    const std::string& host) const;
   Ruling ByRows(const Kernel& kernel, const KernelRows& rows, Check check, const std::string& host) const;
   Ruling AgainstBaseline(const Kernel& kernel, const KernelRows& rows, const std::string& host) const;
   Ruling Provenance(const Kernel& kernel, const KernelRows& rows) const;
@@ -36,6 +41,7 @@ class CellJudge {
   const RowFilter& filter_;
   const Selection& selection_;
   const Question& question_;
+  const BaselineView* baseline_;
 };
 
 }  // namespace kernelgraph::ontology

@@ -10,6 +10,8 @@
 #include "ontology/families/families.h"
 #include "ontology/policy/policy.h"
 #include "ontology/verdicts/cells.h"
+#include "ontology/verdicts/changes.h"
+#include "ontology/verdicts/file_remarks.h"
 #include "ontology/verdicts/selection.h"
 
 namespace kernelgraph::ontology {
@@ -23,7 +25,9 @@ class Gate {
         question_(question),
         filter_(declarations, evidence, question.scope),
         selection_(SelectRows(declarations, filter_)),
-        judge_(declarations, filter_, selection_, question) {}
+        baseline_(question.baseline ? std::make_unique<BaselineView>(declarations, evidence, question)
+                                    : nullptr),
+        judge_(declarations, filter_, selection_, question, baseline_.get()) {}
 
   Report Run() && {
     if (!question_.families.empty()) family_ = SelectFamilies(declarations_, evidence_, question_);
@@ -42,7 +46,10 @@ class Gate {
     report_.warnings = declarations_.warnings;
     report_.warnings.insert(report_.warnings.end(), selection_.warnings.begin(), selection_.warnings.end());
     FindBlockers();
+    BlockOnEarlierRefusals(evidence_, question_, report_);
+    if (baseline_ != nullptr) SetAgainstBaseline();
     AddNotes();
+    NoteResults(evidence_, question_, selection_, report_);
 
     const State worst = report_.cells.empty() ? State::kMissing : report_.cells.front().state;
     const bool proven = !Blocks(worst) && report_.blockers.empty() && report_.refused.empty();
@@ -84,7 +91,11 @@ class Gate {
       for (const std::string& host : hosts) Add(judge_.Judge(kernel, rows, check, host));
     }
     JudgePolicy(kernel, rows);
-    TallyRows(kernel, rows, hosts);
+    TallyRows(kernel, rows.by_host, hosts);
+    TallyRows(kernel, rows.results_by_host, hosts);
+    // A probe needs only the baseline's sources.
+    needs_baseline_rows_ |=
+        kernel.probe == nullptr || !kernel.results.tests.empty() || !kernel.results.benchmarks.empty();
   }
 
   void JudgePolicy(const Kernel& kernel, const KernelRows& rows) {
@@ -118,8 +129,8 @@ class Gate {
     cells_by_kind_[{cell.state, cell.check}].push_back(std::move(cell));
   }
 
-  void TallyRows(const Kernel& kernel, const KernelRows& rows, const std::set<std::string>& required) {
-    for (const auto& [name, counted] : rows.by_host) {
+  void TallyRows(const Kernel& kernel, const RowsByHost& rows, const std::set<std::string>& required) {
+    for (const auto& [name, counted] : rows) {
       has_evidence_ = true;
       const std::string host(name);
       if (!required.contains(host)) unrequired_hosts_.insert(host);
@@ -131,7 +142,8 @@ class Gate {
           unclassed_hosts_.insert(fmt::format("{} was {} on {}", host, seen.device, seen.backend));
       }
       const auto names_no_device = [](const RowRef& ref) {
-        return ref.row().origin->environment.device.empty();
+        // Most result files have no place for one, so to say that of them would be no news.
+        return ref.file->results == nullptr && ref.row().origin->environment.device.empty();
       };
       if (host_class != nullptr && !host_class->device.empty() &&
           std::ranges::any_of(counted, names_no_device)) {
@@ -170,7 +182,11 @@ class Gate {
                                ? "no selected kernel is of the family " + Join(question_.families, " or ")
                                : MessageOf(family_->status()));
       } else if (question_.kernels.empty()) {
-        blockers.emplace_back("no kernel is declared; list the kernels under `kernels` in kernelgraph.yaml");
+        blockers.emplace_back(
+            evidence_.has_results()
+                ? "no kernel is declared; name the checkout beside the results, as in `gate . HOST=FILE`, or "
+                  "draft its kernelgraph.yaml with `kernelgraph init FILE...`"
+                : "no kernel is declared; list the kernels under `kernels` in kernelgraph.yaml");
       }
       return;
     }
@@ -197,6 +213,18 @@ class Gate {
                                     : "nothing has been measured that counts; probe the kernels, or put "
                                       "receipts under evidence/kernels");
     }
+  }
+
+  void SetAgainstBaseline() {
+    const std::string build = Abbreviated(baseline_->build());
+    if (needs_baseline_rows_ && baseline_->IsEmpty())
+      report_.blockers.push_back(
+          fmt::format("nothing has been measured that counts for the baseline ({})", build));
+    report_.changes = FindWeakenings(declarations_, evidence_, question_);
+    if (report_.changes.empty() || question_.accept_changes) return;
+    report_.blockers.push_back(fmt::format(
+        "the gate may ask for less than at the baseline ({}); if that is meant, pass --accept-changes",
+        Counted(report_.changes.size(), "change")));
   }
 
   // Such receipts are nearly certain to be of this build, and they may be the failing ones.
@@ -259,6 +287,7 @@ class Gate {
   const Question& question_;
   const RowFilter filter_;
   const Selection selection_;
+  const std::unique_ptr<const BaselineView> baseline_;
   const CellJudge judge_;
   Report report_;
   std::map<std::pair<State, Check>, std::vector<Cell>> cells_by_kind_;
@@ -272,6 +301,7 @@ class Gate {
   std::set<std::string> unclassed_hosts_;
   bool has_evidence_ = false;
   bool has_results_ = false;
+  bool needs_baseline_rows_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/strings.h"
+#include "ontology/results/owners.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -17,7 +18,12 @@ constexpr double kLargestCos = 1.001;
 // Written so that NaN is within no limit.
 bool MaxdiffWithin(double maxdiff, double limit) { return std::abs(maxdiff) < limit || maxdiff == 0; }
 
-// Few digits, but enough to show on which side of the limit it is.
+std::string Microseconds(std::optional<double> time) {
+  return time ? fmt::format("{:.6g} us", *time) : "absent";
+}
+
+}  // namespace
+
 std::string RatioText(double ratio, double limit) {
   constexpr int kMostDecimals = 16;
   for (int decimals = 2; decimals < kMostDecimals && std::abs(ratio) < 1e9; ++decimals) {
@@ -26,12 +32,6 @@ std::string RatioText(double ratio, double limit) {
   }
   return FormatDouble(ratio);
 }
-
-std::string Microseconds(std::optional<double> time) {
-  return time ? fmt::format("{:.6g} us", *time) : "absent";
-}
-
-}  // namespace
 
 Measurement::Measurement(Check check, const Kernel& kernel, const Row& row, bool name_is_ambiguous)
     : check_(check),
@@ -180,6 +180,8 @@ bool IsOfProbe(const Kernel& kernel, const Row& row) {
 }
 
 bool ShowsParity(const Kernel& kernel, const Row& row) {
+  if (const Result* result = row.detail().result)
+    return result->ending == Ending::kPassed && TakesResult(kernel, *result, Check::kParity);
   if (IsOfProbe(kernel, row))
     return Measurement(Check::kParity, kernel, row, false).outcome() == Outcome::kPass;
   return row.cos && row.maxdiff && *row.cos >= kernel.thresholds.cos &&

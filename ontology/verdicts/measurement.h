@@ -14,7 +14,7 @@ enum class Outcome : uint8_t { kSilent, kPass, kInconclusive, kFail };
 
 class Measurement {
  public:
-  // `check` is parity or timing. The row and the kernel have to outlive this.
+  // `check` is parity or timing, and the row a receipt's. The row and the kernel have to outlive this.
   Measurement(Check check, const Kernel& kernel, const Row& row, bool name_is_ambiguous);
 
   Outcome outcome() const;
@@ -57,12 +57,15 @@ class Measurement {
   Cause cause_;
 };
 
+// Few digits, but enough to show on which side of the limit it is.
+std::string RatioText(double ratio, double limit);
+
 // Whether the kernel's own probe wrote the row. Its revision covers the probe's tolerances, so the
 // row goes by its findings and its timing interval.
 bool IsOfProbe(const Kernel& kernel, const Row& row);
 
-// Whether the row is within the limits by its numbers alone, or a probe's without a finding, which is all
-// that the v1 facts ask.
+// Whether the row is within the limits by its numbers alone, a probe's without a finding, or a test that
+// passed, which is all that the v1 facts ask.
 bool ShowsParity(const Kernel& kernel, const Row& row);
 bool ShowsTiming(const Kernel& kernel, const Row& row);
 

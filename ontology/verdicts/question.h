@@ -12,10 +12,17 @@
 
 namespace kernelgraph::ontology {
 
-// An earlier build, against whose sources the probes without a baseline of their own are timed.
+// An earlier build. Its sources are what probes without a baseline of their own are timed against, its
+// results what other timings and tests are compared with, and its declarations what this build's may not
+// fall short of.
 struct Baseline {
   std::string build;
-  std::shared_ptr<const Declarations> declarations;
+  std::shared_ptr<const Declarations> declarations;  // null if they are not known, and then there is no probe
+
+  // The kernel or contract with this id, or null.
+  const Kernel* Find(std::string_view id) const {
+    return declarations == nullptr ? nullptr : declarations->WithId(id);
+  }
 };
 
 // By id, each revision that a contract is known to have had.
@@ -47,6 +54,8 @@ struct Question {
   bool without_policy = false;
   // Null on files, which have no past.
   std::shared_ptr<const ContractVersions> contract_versions;
+  // Whether the gate may ask for less than it did at the baseline.
+  bool accept_changes = false;
 
   // Whether `baseline` decides the kernel's timing.
   bool ComparesToBaseline(const Kernel& kernel) const;

@@ -38,10 +38,13 @@ inline bool Blocks(State state) { return state < State::kWaived; }
 struct Ruling {
   State state = State::kMissing;
   std::string reason;
-  std::string_view remedy;  // a constant; empty if nothing is to be done
-  bool flaky = false;       // one case has both passed and failed
-  bool reused = false;      // rows of another build counted
-  bool futile = false;      // the same probe again would not settle it
+  std::string_view remedy;             // a constant; empty if nothing is to be done
+  bool flaky = false;                  // one case has both passed and failed
+  bool reused = false;                 // rows of another build counted
+  bool futile = false;                 // the same probe again would not settle it
+  bool attested = false;               // it passes on the word of tests, which give no numbers
+  std::vector<std::string> to_run;     // the names and patterns of the tests or benchmarks that it lacks
+  std::vector<std::string> new_cases;  // those that the baseline does not have
 };
 
 struct Cell : Ruling {
@@ -86,6 +89,8 @@ struct Report {
   std::vector<Problem> refused;
   // What keeps the gate from being proven, beside cells and refused files.
   std::vector<std::string> blockers;
+  // How the declarations ask for less than the baseline's did.
+  std::vector<std::string> changes;
   // None of these changes the verdict.
   std::vector<Orphan> orphans;
   std::vector<Problem> warnings;

@@ -39,6 +39,7 @@ std::vector<const ReceiptFile*> RowFilter::Files() const {
     if (const std::optional<size_t> build = evidence_.FindBuild(scope_.build)) wanted[*build] = true;
     for (const Kernel& kernel : declarations_.kernels) {
       if (!scope_.fresh && !kernel.revision.empty()) reusable.insert(kernel.revision);
+      if (!scope_.fresh && !kernel.results.revision.empty()) reusable.insert(kernel.results.revision);
     }
   } else if (scope_.kind == Scope::Kind::kNewest && !builds.empty()) {
     // The last may have nothing but sha mismatches, which the index does not hold.
@@ -75,6 +76,7 @@ Standing RowFilter::StandingOf(const Kernel& kernel, RowRef ref) const {
   const std::string& revision = ref.row().detail().revision;
   if (!ref.is_witness()) return Standing::kShaMismatch;
   if (origin.host.empty()) return Standing::kNoHost;
+  if (ref.file->results != nullptr) return StandingOfResult(kernel, ref);
   if (!revision.empty() && revision != kernel.revision && !IsOfItsContract(revision, kernel, declarations_))
     return Standing::kOtherRevision;
   if (!FitsHostClass(declarations_, origin.host, origin.environment)) return Standing::kOtherDevice;
@@ -95,10 +97,14 @@ std::string RowFilter::Objection(const Kernel& kernel, RowRef ref) const {
                          Abbreviated(ref.file->build));
     case Standing::kNoHost:
       return "names no host";
-    case Standing::kOtherRevision:
-      return fmt::format("measured at revision {}, and the kernel {}",
-                         Abbreviated(ref.row().detail().revision),
-                         kernel.revision.empty() ? "has none" : "is now at " + Abbreviated(kernel.revision));
+    case Standing::kOtherRevision: {
+      const bool is_result = ref.file->results != nullptr;
+      const std::string& now = is_result ? kernel.results.revision : kernel.revision;
+      return fmt::format(
+          "measured at revision {}, and the kernel {}",
+          Abbreviated(is_result ? ref.file->context.revisions.at(kernel.id) : ref.row().detail().revision),
+          now.empty() ? "has none" : "is now at " + Abbreviated(now));
+    }
     case Standing::kOtherDevice: {
       const HostClass& wanted = declarations_.host_classes.at(origin.host);
       const auto spell = [](const std::string& device, const std::string& backend) {
@@ -111,6 +117,8 @@ std::string RowFilter::Objection(const Kernel& kernel, RowRef ref) const {
     case Standing::kOtherBuild:
       return fmt::format("measured at build {}", Abbreviated(ref.file->build));
     case Standing::kOtherEnvironment: {
+      if (ref.file->results != nullptr)
+        return DescribeChange({origin.environment.device}, {*ModelsOf(origin.host).begin()});
       const std::set<Environment>& now = EnvironmentsOf(origin.host);
       if (now.empty()) return "the host reports no device";
       const auto alike = std::ranges::find(now, origin.environment.backend, &Environment::backend);
@@ -131,6 +139,10 @@ Evidence::Sighting RowFilter::Newest(const Kernel& kernel, std::string_view host
     if (found != nullptr && (found->*which).row && (found->*which).build >= newest.build)
       newest = found->*which;
   }
+  const Evidence::Newest* result =
+      evidence_.has_results() ? FindOrNull(NewestResultsOn(host), kernel.id) : nullptr;
+  if (result != nullptr && (result->*which).row && (!newest.row || (result->*which).build > newest.build))
+    newest = result->*which;
   return newest;
 }
 
@@ -169,6 +181,7 @@ const std::set<Environment>& RowFilter::EnvironmentsOf(const std::string& host) 
 std::set<Environment> RowFilter::EnvironmentsIn(size_t build, const std::string& host) const {
   std::set<Environment> environments;
   for (const auto& file : evidence_.builds()[build]->files) {
+    if (file->results != nullptr) continue;
     for (const auto& origin : file->origins) {
       if (origin->host == host && origin->sha == file->build &&
           FitsHostClass(declarations_, host, origin->environment))

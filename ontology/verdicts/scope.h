@@ -10,6 +10,7 @@
 #include "ontology/declarations.h"
 #include "ontology/evidence.h"
 #include "ontology/hosts.h"
+#include "ontology/results/owners.h"
 #include "ontology/verdicts/report.h"
 
 namespace kernelgraph::ontology {
@@ -47,10 +48,13 @@ inline bool Counts(Standing standing) { return standing <= Standing::kReused; }
 class RowFilter {
  public:
   RowFilter(const Declarations& declarations, const Evidence& evidence, const Scope& scope)
-      : declarations_(declarations), evidence_(evidence), scope_(scope) {}
+      : declarations_(declarations), evidence_(evidence), scope_(scope), owners_(declarations) {}
 
   // All files that may hold a row that counts, oldest build first.
   std::vector<const ReceiptFile*> Files() const;
+
+  // Indexes into Declarations::kernels; they live until the next call.
+  std::span<const size_t> OwnersOf(const Result& result) const { return owners_.Of(result); }
 
   // Whether the row's file is the one to go by for the kernel on the row's host. A sha mismatch or
   // an orphan matters only then.
@@ -73,11 +77,19 @@ class RowFilter {
   // Those that its devices report; else those of its rows in the build; else those in its newest build.
   const std::set<Environment>& EnvironmentsOf(const std::string& host) const;
   std::set<Environment> EnvironmentsIn(size_t build, const std::string& host) const;
+  Standing StandingOfResult(const Kernel& kernel, RowRef ref) const;
+  // As EnvironmentsOf(), but only the models, which is all that a result file may state.
+  const std::set<std::string>& ModelsOf(const std::string& host) const;
+  // By kernel id, or the family of an orphan.
+  const Evidence::NewestByKernel& NewestResultsOn(std::string_view host) const;
 
   const Declarations& declarations_;
   const Evidence& evidence_;
   const Scope& scope_;
   mutable std::map<std::string, std::set<Environment>> reported_;
+  mutable std::map<std::string, std::set<std::string>> models_;
+  mutable std::map<std::string, Evidence::NewestByKernel> newest_results_;
+  mutable ResultOwners owners_;
 };
 
 }  // namespace kernelgraph::ontology

@@ -15,8 +15,16 @@ struct CountedRow : RowRef {
   bool reused = false;
 };
 
+using RowsByHost = std::map<std::string_view, std::vector<CountedRow>>;
+
+inline std::span<const CountedRow> RowsOn(const RowsByHost& rows, std::string_view host) {
+  const auto found = rows.find(host);
+  return found == rows.end() ? std::span<const CountedRow>() : found->second;
+}
+
 struct KernelRows {
-  std::map<std::string_view, std::vector<CountedRow>> by_host;
+  RowsByHost by_host;          // of receipts
+  RowsByHost results_by_host;  // tests and benchmarks
   std::vector<RowRef> mismatches;
 };
 
@@ -35,6 +43,10 @@ struct Selection {
   // Rows of the files in scope that name a kernel and yet do not count.
   std::map<Standing, uint64_t> set_aside;
   std::vector<Problem> warnings;
+  // The names of results that failed, and that no kernel takes.
+  std::set<std::string> failed_orphans;
+  // Those that say what a back end supports.
+  std::vector<const ReceiptFile*> support_files;
 };
 
 Selection SelectRows(const Declarations& declarations, const RowFilter& filter);

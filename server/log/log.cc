@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/status.h"
 #include "server/log/sqlite.h"
 
@@ -23,6 +25,11 @@ absl::Status CreateTables(Sqlite& database) {
   KG_RETURN_IF_ERROR(database.Run("CREATE INDEX entries_by_project ON entries (project, sequence)"));
   KG_RETURN_IF_ERROR(database.Run("CREATE TABLE blobs (digest TEXT PRIMARY KEY, zstd BLOB NOT NULL) STRICT"));
   KG_RETURN_IF_ERROR(database.Run(fmt::format("PRAGMA application_id = {}", kApplicationId)));
+  return database.Run("PRAGMA user_version = 1");
+}
+
+absl::Status RaiseFormatFor(const storage::Change& change, Sqlite& database) {
+  if (std::ranges::none_of(change.added(), &storage::Receipts::has_context)) return absl::OkStatus();
   return database.Run(fmt::format("PRAGMA user_version = {}", kLogFormatVersion));
 }
 
@@ -119,6 +126,7 @@ absl::StatusOr<uint64_t> Log::Append(const LogEntry& entry, std::span<const Blob
   uint64_t sequence = 0;
   KG_RETURN_IF_ERROR(writer_->InTransaction([&]() -> absl::Status {
     KG_RETURN_IF_ERROR(InsertBlobs(*writer_, blobs));
+    KG_RETURN_IF_ERROR(RaiseFormatFor(entry.change, *writer_));
     if (job != nullptr) KG_RETURN_IF_ERROR(ReplaceJob(*writer_, *job));
     KG_ASSIGN_OR_RETURN(
         sequence, writer_->Integer(

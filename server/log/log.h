@@ -25,7 +25,8 @@ namespace kernelgraph::server {
 
 class Sqlite;
 
-inline constexpr int64_t kLogFormatVersion = 1;
+// The newest. A log stays at format 1 until an entry needs more, so that an older server can still open it.
+inline constexpr int64_t kLogFormatVersion = 2;
 
 struct LogEntry {
   uint64_t sequence = 0;  // from 1

@@ -47,6 +47,8 @@ v1::Cell ToProto(ontology::Cell cell) {
   if (!cell.remedy.empty()) message.mutable_remedy()->assign(cell.remedy);
   message.set_flaky(cell.flaky);
   message.set_reused(cell.reused);
+  message.set_attested(cell.attested);
+  for (std::string& name : cell.to_run) message.add_to_run(std::move(name));
   return message;
 }
 
@@ -93,6 +95,10 @@ v1::Kernel ToProto(const ontology::Kernel& kernel, const ontology::Declarations&
   message.mutable_entries()->Add(kernel.entries.begin(), kernel.entries.end());
   message.mutable_tags()->Add(kernel.tags.begin(), kernel.tags.end());
   message.set_revision(kernel.revision);
+  for (const ontology::NamePattern& pattern : kernel.results.tests) message.add_tests(pattern.text());
+  for (const ontology::NamePattern& pattern : kernel.results.benchmarks)
+    message.add_benchmarks(pattern.text());
+  message.mutable_sources()->Add(kernel.results.sources.begin(), kernel.results.sources.end());
   message.set_min_cos(kernel.thresholds.cos);
   message.set_maxdiff_limit(kernel.thresholds.maxdiff);
   message.set_max_ratio(kernel.thresholds.ratio);

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "ontology/documents/tree.h"
+#include "server/receipt_registry.h"
 #include "server/rpc/inspect_queries.h"
 #include "server/rpc/query_context.h"
 
@@ -22,7 +23,8 @@ absl::StatusOr<std::string> LocalBytes(const Catalog& catalog, const std::string
   for (const ontology::DocumentFile& file : found.files) {
     if (label != file.name && !label.starts_with(file.name + "@")) continue;
     KG_ASSIGN_OR_RETURN(ontology::Document document, file.Load());
-    if (label == file.name || Sha256(document.bytes).starts_with(label.substr(file.name.size() + 1)))
+    if (label == file.name ||
+        Sha256(document.bytes).starts_with(label.substr(file.name.size() + 1, kDigitsOfBytes)))
       return std::move(document.bytes);
   }
   return NoSuchDocument(label);
@@ -37,7 +39,7 @@ absl::StatusOr<std::string> DigestOfReceipts(const Log& log, const std::string& 
     if (entries.empty()) return "";
     for (const LogEntry& entry : entries) {
       for (const storage::Receipts& receipts : entry.change.added()) {
-        if (receipts.label() == label) return receipts.digest();
+        if (receipts.label() == label && receipts.refusal().empty()) return receipts.digest();
       }
     }
     after = entries.back().sequence;

@@ -36,6 +36,7 @@ void AddCounts(const ontology::Report& report, v1::GateResponse& response) {
   response.set_untimed_kernels(report.untimed_kernels);
   response.set_reused_cells(std::ranges::count_if(report.cells, &ontology::Cell::reused));
   response.set_flaky_cells(std::ranges::count_if(report.cells, &ontology::Cell::flaky));
+  response.set_attested_cells(std::ranges::count_if(report.cells, &ontology::Cell::attested));
 
   std::map<std::pair<ontology::Check, ontology::State>, uint64_t> counts;
   for (const ontology::Cell& cell : report.cells) ++counts[{cell.check, cell.state}];
@@ -51,6 +52,9 @@ void AddRemarks(const ontology::Report& report, v1::GateResponse& response) {
   AddProblems(report.refused, *response.mutable_refused());
   AddProblems(report.warnings, *response.mutable_warnings(), kMaxListed);
   response.mutable_blockers()->Add(report.blockers.begin(), report.blockers.end());
+  response.mutable_changes()->Add(
+      report.changes.begin(),
+      report.changes.begin() + std::min<ptrdiff_t>(std::ssize(report.changes), kMaxListed));
   response.mutable_notes()->Add(report.notes.begin(), report.notes.end());
   response.set_orphan_names(report.orphans.size());
   for (const ontology::Orphan& orphan : report.orphans) {

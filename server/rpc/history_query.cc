@@ -1,6 +1,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/verdicts/measurement.h"
+#include "ontology/verdicts/result_cases.h"
 #include "ontology/verdicts/selection.h"
 #include "server/rpc/contract_messages.h"
 #include "server/rpc/convert.h"
@@ -18,11 +19,28 @@ std::vector<ontology::RowRef> RowsNaming(const ontology::Kernel& kernel, const o
     const ontology::ReceiptFiles& files = evidence.builds()[build]->files;
     for (size_t file = files.size(); file-- > 0;) {
       for (ontology::RowRef ref{files[file].get(), 0}; ref.index < ref.file->rows.size(); ++ref.index) {
-        if (std::ranges::find(names, ref.row().kernel) != names.end()) rows.push_back(ref);
+        const ontology::Result* result = ref.row().detail().result;
+        if (result != nullptr ? TakesResult(kernel, *result)
+                              : std::ranges::find(names, ref.row().kernel) != names.end())
+          rows.push_back(ref);
       }
     }
   }
   return rows;
+}
+
+// Absent if the row does not speak to the check.
+std::optional<ontology::Ruling> RulingOnRow(const ontology::Kernel& kernel, const ontology::Row& row,
+                                            ontology::Check check, bool ambiguous) {
+  if (const ontology::Result* result = row.detail().result)
+    return TakesResult(kernel, *result, check) ? std::optional(DescribeResult(*result, check)) : std::nullopt;
+  const ontology::Measurement measurement(check, kernel, row, ambiguous);
+  const ontology::Outcome outcome = measurement.outcome();
+  if (outcome == ontology::Outcome::kSilent) return std::nullopt;
+  const ontology::State unless_passed =
+      outcome == ontology::Outcome::kFail ? ontology::State::kFail : ontology::State::kInconclusive;
+  return ontology::Ruling{outcome == ontology::Outcome::kPass ? ontology::State::kPass : unless_passed,
+                          measurement.Describe()};
 }
 
 v1::GetHistoryResponse::Entry EntryOf(const ontology::Kernel& kernel, ontology::RowRef ref, bool ambiguous,
@@ -35,14 +53,11 @@ v1::GetHistoryResponse::Entry EntryOf(const ontology::Kernel& kernel, ontology::
   entry.set_objection(filter.Objection(kernel, ref));
   entry.set_counts(entry.objection().empty());
   for (const ontology::Check check : {ontology::Check::kParity, ontology::Check::kTiming}) {
-    const ontology::Measurement measurement(check, kernel, ref.row(), ambiguous);
-    const ontology::Outcome outcome = measurement.outcome();
-    if (outcome == ontology::Outcome::kSilent) continue;
+    const std::optional<ontology::Ruling> ruling = RulingOnRow(kernel, ref.row(), check, ambiguous);
+    if (!ruling) continue;
     auto& result = check == ontology::Check::kParity ? *entry.mutable_parity() : *entry.mutable_timing();
-    const v1::State unless_passed =
-        outcome == ontology::Outcome::kFail ? v1::STATE_FAIL : v1::STATE_INCONCLUSIVE;
-    result.set_state(outcome == ontology::Outcome::kPass ? v1::STATE_PASS : unless_passed);
-    result.set_reason(measurement.Describe());
+    result.set_state(ToProto(ruling->state));
+    result.set_reason(ruling->reason);
   }
   return entry;
 }

@@ -24,6 +24,7 @@ class BatchAssembler {
       case v1::IngestRequest::kDocument:
         KG_RETURN_IF_ERROR(FinishDocument());
         document_.emplace().name = request.document().name();
+        host_ = Trim(request.document().host());
         return StartFile(document_->bytes, request.document());
       case v1::IngestRequest::kDependency:
         if (!document_) return InvalidArgument("a dependency has to follow its document");
@@ -70,11 +71,12 @@ class BatchAssembler {
   absl::Status FinishDocument() {
     document_bytes_ = 0;
     if (!document_) return absl::OkStatus();
-    return batch_.Add(*std::exchange(document_, std::nullopt), options_->assume_build());
+    return batch_.Add(*std::exchange(document_, std::nullopt), options_->assume_build(), host_);
   }
 
   std::optional<v1::IngestOptions> options_;
   std::optional<ontology::Document> document_;
+  std::string host_;                // of that document
   std::string* content_ = nullptr;  // what `more` continues
   size_t document_bytes_ = 0;
   size_t batch_bytes_ = 0;

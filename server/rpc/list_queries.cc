@@ -21,7 +21,9 @@ v1::ListLogResponse::Entry Summary(const LogEntry& entry) {
   message.set_sequence(entry.sequence);
   *message.mutable_time() = ToProto(entry.time);
   message.set_writer(entry.writer);
-  for (const storage::Receipts& receipts : entry.change.added()) message.add_added(receipts.label());
+  for (const storage::Receipts& receipts : entry.change.added()) {
+    if (receipts.refusal().empty()) message.add_added(receipts.label());
+  }
   *message.mutable_retracted() = entry.change.retraction().labels();
   message.set_retraction_reason(entry.change.retraction().reason());
   message.set_declarations(entry.change.binding().set_digest());
@@ -74,7 +76,8 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
   for (const ontology::Evidence::Build* build : context.Page(builds, request.page_size(), response)) {
     v1::ListBuildsResponse::Build& message = *response.add_builds();
     message.set_sha(build->sha);
-    message.set_receipt_files(build->files.size());
+    message.set_receipt_files(
+        std::ranges::count_if(build->files, [](const auto& file) { return file->refusal.empty(); }));
     for (const auto& file : build->files) message.set_rows(message.rows() + file->rows.size());
     for (const std::string& host : ReportingHosts(*build)) message.add_hosts(host);
     if (const std::string* set = FindOrNull(context.state().bindings->by_build, build->sha))

@@ -66,6 +66,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
   question.families = {request.families().begin(), request.families().end()};
   question.default_host = Trim(request.default_host());
   question.undeclared = request.undeclared();
+  question.accept_changes = request.accept_changes();
   for (const int number : request.checks()) {
     KG_ASSIGN_OR_RETURN(const ontology::Check check, CheckFromProto(number));
     question.checks.insert(check);
@@ -96,16 +97,27 @@ absl::Status QueryContext::UseSet(Catalog& catalog, const std::string& digest) {
   return absl::OkStatus();
 }
 
-// Every kernel that the baseline does not show counts as new and passes, so it has to show them all.
 absl::Status QueryContext::SetBaseline(Catalog& catalog, const std::string& wanted) {
-  KG_ASSIGN_OR_RETURN(const std::string build, evidence().ResolveBuild(wanted));
+  const bool has_probes = std::ranges::any_of(
+      declarations_->kernels, [](const ontology::Kernel& kernel) { return kernel.probe != nullptr; });
+  const absl::StatusOr<std::string> resolved = evidence().ResolveBuild(wanted);
+  if (has_probes || Trim(wanted).empty()) KG_RETURN_IF_ERROR(resolved.status());
+  // One that is not known has no results, which leaves the gate unproven.
+  const std::string build = resolved.value_or(ontology::NormalBuild(wanted));
   if (build == question_.scope.build) return InvalidArgument("a build cannot be its own baseline");
-  if (!state_->bindings->whole_builds.contains(build)) {
+  // Every probe that the baseline does not show counts as new and passes, so it has to show them all.
+  if (has_probes && !state_->bindings->whole_builds.contains(build)) {
+    if (catalog.log() == nullptr)
+      return InvalidArgument(
+          "probes need the sources of the baseline; give its checkout with --baseline-files");
     return InvalidArgument(
         "the server does not have the sources of the baseline {0}; in a checkout of it, run `kernelgraph "
         "gate . --build {0}`",
         build);
   }
+  question_.baseline = {build};
+  // Otherwise it would be judged by whichever set was bound last, which may be this build's own.
+  if (!state_->bindings->by_build.contains(build) && !state_->current_was_ingested) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(auto declarations, catalog.sets().Get(state_->SetOf(build)));
   if (!declarations->refused.empty())
     return InvalidArgument("the baseline has a broken declaration: {}",

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 from harness import A, ROOT, Server, receipt, row, run, settings, states, tree
+from results import given, junit
 
 FILES_IN_BATCH = 3
 
@@ -114,9 +115,9 @@ def stop_and_change(server, statement):
 
 
 def test_a_newer_log_is_refused_untouched(server):
-    stop_and_change(server, "PRAGMA user_version = 2")
+    stop_and_change(server, "PRAGMA user_version = 3")
     before = (server.data / "log.sqlite").read_bytes()
-    assert "has format 2" in serve(server.data, expect=4)
+    assert "has format 3" in serve(server.data, expect=4)
     assert (server.data / "log.sqlite").read_bytes() == before
 
 
@@ -125,15 +126,42 @@ def test_a_damaged_log_is_refused(server):
     assert "is damaged" in serve(server.data, expect=4)
 
 
-def test_the_log_of_format_1_opens(tmp_path):
-    """The dump holds every kind of entry. It stands for users' data, so it is never regenerated."""
-    (tmp_path / "data").mkdir()
-    database = sqlite3.connect(tmp_path / "data/log.sqlite")
-    database.executescript((ROOT / "tests/e2e/logs/format-1.sql").read_text())
+def serve_dump(name, folder):
+    """A dump stands for users' data, so it is never regenerated."""
+    folder.mkdir()
+    database = sqlite3.connect(folder / "log.sqlite")
+    database.executescript((ROOT / "tests/e2e/logs" / name).read_text())
     database.close()
-    with Server(tmp_path / "data") as server:
+    return Server(folder)
+
+
+def test_the_log_of_format_1_opens(tmp_path):
+    """The dump holds receipts, bindings and a retraction."""
+    with serve_dump("format-1.sql", tmp_path / "data") as server:
         assert states(server.report("gate", "--build", "aaaa", expect=0)) == {("m::k", "h"): "pass"}
         assert states(server.report("gate", "--build", "bbbb", expect=1)) == {
             ("m::k", "h"): "pass", ("extra", "h"): "fail"}
         assert "a.json@" in server.run("why", "k", "--build", "aaaa", expect=0).stdout
         assert server.report("status", "--project", "other", expect=0)["stats"]["orphan_rows"] == 1
+
+
+def test_the_log_of_format_2_opens(tmp_path):
+    """The dump holds jobs, a worker, result files with their hosts and revisions, and the trace of a refused one."""
+    with serve_dump("format-2.sql", tmp_path / "data") as server:
+        server.run("gate", "--build", A, expect=0)
+        assert {"done", "queued"} <= set(server.run("jobs", expect=0).stdout.split())
+        assert "card" in server.run("hosts", expect=0).stdout
+        answer = server.report("gate", "--project", "results", "--build", "bbbb", "--baseline", "aaaa", expect=1)
+        assert states(answer) == {("k", "g"): "pass", ("k", "h"): "pass"}
+        assert states(answer, "timing") == {("k", "g"): "fail", ("k", "h"): "pass"}
+        assert ["cut.xml:1:" in blocker for blocker in answer["blockers"]] == [True]
+
+
+def test_a_log_keeps_format_1_until_it_holds_a_result_file(server):
+    def version():
+        return sqlite3.connect(server.data / "log.sqlite").execute("PRAGMA user_version").fetchone()[0]
+
+    server.run("ingest", tree("tree", settings(), a=receipt(row())), expect=0)
+    assert version() == 1
+    server.run("ingest", *given("run", [junit("K.a")]), "--build", A, expect=0)
+    assert version() == 2

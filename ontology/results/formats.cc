@@ -1,0 +1,38 @@
+#include "ontology/results/formats.h"
+
+#include <cmath>
+
+#include "base/numbers.h"
+#include "base/status.h"
+
+namespace kernelgraph::ontology {
+
+std::string TextOf(const JsonValue* object, std::string_view key) {
+  const JsonValue* value = MemberOf(object, key);
+  return value == nullptr ? "" : OneLine(value->text());
+}
+
+double NumberOf(const JsonValue* object, std::string_view key) {
+  return ParseDouble(TextOf(object, key)).value_or(NAN);
+}
+
+bool IsSet(const JsonValue& object, std::string_view key) {
+  return object.Get(key) != nullptr && TextOf(&object, key) != "false";
+}
+
+absl::StatusOr<std::string> RequireText(const JsonDocument& json, const JsonValue& object,
+                                        std::string_view key) {
+  std::string text = TextOf(&object, key);
+  if (text.empty()) return json.ErrorAt(object, fmt::format(R"(expected an object with a "{}")", key));
+  return text;
+}
+
+absl::StatusOr<const JsonValue*> RequireList(const JsonDocument& json, const JsonValue& object,
+                                             std::string_view key) {
+  const JsonValue* list = object.Get(key);
+  if (list != nullptr && (list->Is(JsonValue::Type::kArray) || list->Is(JsonValue::Type::kObject)))
+    return list;
+  return json.ErrorAt(list == nullptr ? object : *list, fmt::format(R"(expected an array for "{}")", key));
+}
+
+}  // namespace kernelgraph::ontology

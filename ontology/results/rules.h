@@ -1,0 +1,64 @@
+// Which tests and benchmarks are a kernel's: its keys `tests`, `benchmarks`, `allow_skip` and `sources`.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelgraph {
+class YamlNode;
+}
+
+namespace kernelgraph::ontology {
+
+struct Result;
+
+// A shell pattern over the names of results.
+class NamePattern {
+ public:
+  explicit NamePattern(std::string text);
+
+  const std::string& text() const { return text_; }
+
+  bool Matches(const std::string& name) const;
+  // By its name, its family or its spelling.
+  bool Matches(const Result& result) const;
+  // Whether it surely matches all that `other` does.
+  bool Covers(const NamePattern& other) const;
+
+ private:
+  std::string text_;
+  // A piece that every match has. Each test meets each pattern, and looking for this is much the cheaper.
+  std::string literal_;
+};
+
+using NamePatterns = std::vector<NamePattern>;
+
+// Excuses tests or benchmarks that were skipped, disabled or expected to fail, or that are gone.
+struct SkipAllowance {
+  NamePatterns tests;
+  NamePatterns benchmarks;
+  std::vector<std::string> hosts;  // none covers all
+  std::string reason;
+
+  bool HoldsOn(const std::string& host) const;
+};
+
+struct ResultRules {
+  NamePatterns tests;
+  NamePatterns benchmarks;
+  std::vector<SkipAllowance> allow_skip;
+  std::vector<std::string> sources;
+  // A digest of the files that `sources` names; empty without those.
+  std::string revision;
+};
+
+// From a kernel's entry in kernelgraph.yaml. The revision is left to sources.h.
+absl::StatusOr<ResultRules> ReadResultRules(const YamlNode& entry);
+
+// A pattern that matches just this text.
+std::string EscapeGlob(std::string_view text);
+
+}  // namespace kernelgraph::ontology

@@ -1,0 +1,18 @@
+// What the gate says of files as a whole, beside their cells.
+#pragma once
+
+#include "ontology/verdicts/question.h"
+#include "ontology/verdicts/report.h"
+#include "ontology/verdicts/selection.h"
+
+namespace kernelgraph::ontology {
+
+// A file that was refused earlier, of the build or its baseline, blocks the gate until one of its name and
+// host is stored or it is retracted: it may have been the one with the failure.
+void BlockOnEarlierRefusals(const Evidence& evidence, const Question& question, Report& report);
+
+// Notes of new cases, of failures that no kernel owns, and of files that prove less than they may seem to.
+void NoteResults(const Evidence& evidence, const Question& question, const Selection& selection,
+                 Report& report);
+
+}  // namespace kernelgraph::ontology

@@ -1,0 +1,29 @@
+// The one project that some files on this machine make.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <vector>
+
+#include "ontology/documents/tree.h"
+#include "ontology/evidence.h"
+#include "ontology/verdicts/question.h"
+#include "server/local_files.h"
+
+namespace kernelgraph::server {
+
+struct LocalProject {
+  std::vector<ontology::DocumentFile> declaring;
+  std::shared_ptr<const ontology::Declarations> declarations;
+  ontology::Evidence evidence;  // the baseline's too
+  std::vector<Problem> refused;
+  // Without declarations unless its own files had some.
+  ontology::Baseline baseline;
+  bool baseline_is_whole = false;
+};
+
+// On all cores. What is wrong with the baseline's results is no error, but leaves a trace in its build.
+absl::StatusOr<LocalProject> ReadLocalProject(const LocalFiles& files);
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,262 @@
+"""Verdicts on result files. Each is the same on files, through a server, and after its restart."""
+
+import json
+import shutil
+
+import pytest
+from harness import A, B, C, Server, receipt, report, row, run, settings, states, tree
+from results import benchmarks, checkout, given, junit, nvbench, write
+
+TESTED = {"checks": ["parity"], "tests": ["K.*"]}
+TIMED = {"checks": ["timing"], "benchmarks": ["K"]}
+SOURCED = {**TESTED, "sources": ["k.cu"]}
+ALLOWED = [{"tests": "K.b", "reason": "no FP8"}]
+GPUS = {"h": {"device": "H1*"}, "g": {"device": "G*"}}
+ONE_RUN, FAST_RUN = junit("K.a"), benchmarks(K=100)
+WAIVER = {"kernel": "k", "reason": "later", "expires": "2999-01-01"}
+
+
+def case(code, says, kernel, files, before=None, flags=(), was=None, old=None, **project):
+    """`before` are the baseline's files. `was` and `old` are its kernel and project, where those differ."""
+    return code, says, kernel, files, before, flags, was or kernel, {**project, **(old or {})}, project
+
+
+CASES = {
+    "passing tests": case(0, "attested by 2 passing tests", TESTED, [junit("K.a", "K.b", "Other.c")]),
+    "shards": case(0, "attested by 2", TESTED, [junit("K.a"), junit("K.b")]),
+    "a failure": case(1, "K.b failed: 1 != 2, in new0.out", TESTED, [junit("K.a", K_b="fail")]),
+    "a failure and its retry": case(1, "flaky", TESTED, [junit(K_a="fail"), junit("K.a"), junit("K.a")]),
+    "a retry within the file": case(2, "was retried", TESTED, [junit("K.a", "K.a"), junit("K.a")]),
+    "a failure of no kernel": case(0, "failed, but of no kernel: Other.b", TESTED, [junit("K.a", Other_b="fail")]),
+    "a skip": case(2, "K.b was skipped: no FP8", TESTED, [junit("K.a", K_b="skip")]),
+    "a skip that ran elsewhere": case(0, "attested by 2", TESTED, [junit("K.a", K_b="skip"), junit("K.b")]),
+    "an expected failure": case(2, "is expected to fail", TESTED, [junit("K.a", K_b="xfail"), junit("K.b")]),
+    "a disabled suite": case(2, "DISABLED_K.b", TESTED, [junit("K.a") + '<testsuite name="DISABLED_K">'
+                                                         '<testcase name="b" status="notrun"/></testsuite>']),
+    "a skipped module": case(2, "collection skipped", {**TESTED, "tests": ["*K.*"]}, [
+        junit("K.a") + '<testsuite><testcase classname="" name="gpu.K"><skipped message="collection skipped"/>'
+                       '</testcase></testsuite>']),
+    "an allowed skip": case(0, "1 skip allowed", {**TESTED, "allow_skip": ALLOWED}, [junit("K.a", K_b="skip")]),
+    "a skip allowed on another host": case(2, "skipped", {**TESTED, "allow_skip": [{**ALLOWED[0], "hosts": ["g"]}]},
+                                           [junit("K.a", K_b="skip")]),
+    "nothing but allowed skips": case(2, "no test ran", {**TESTED, "allow_skip": ALLOWED}, [junit(K_b="skip")]),
+    "a failure where a skip is allowed": case(1, "failed", {**TESTED, "allow_skip": ALLOWED},
+                                              [junit("K.a", K_b="fail")]),
+    "a filter that matches nothing": case(2, "did a filter match nothing", TESTED, [junit()]),
+    "a pattern that matches nothing": case(2, 'matches \\"L.*', {**TESTED, "tests": ["K.*", "L.*"]}, [junit("K.a")]),
+    "a host that is silent": case(2, "no test from this host", TESTED, [ONE_RUN], hosts=["h", "g"]),
+    "one file for two hosts": case(2, "the same file was given for the host g", TESTED,
+                                   [ONE_RUN, ("g", ONE_RUN.replace("\n", "\r\n"))], hosts=["h", "g"]),
+    "a file that is cut off": case(3, "cut off", TESTED, [ONE_RUN, junit("K.b", K_c="fail")[:-40]]),
+    "an empty file": case(3, "is empty", TESTED, [ONE_RUN, ""]),
+    "a file without a host": case(3, "names no host", TESTED, [ONE_RUN, ("", junit(K_a="fail"))]),
+    "a host by flag": case(0, "attested", TESTED, [("", ONE_RUN)], flags=["--host", "h"]),
+    "a benchmark is no test": case(2, "no test", {**TESTED, "tests": ["K*"]}, [FAST_RUN]),
+    "a test is no benchmark": case(2, "no benchmark", {**TIMED, "benchmarks": ["K*"]}, [ONE_RUN]),
+    "a receipt beside failing tests": case(1, "failed", TESTED, [junit(K_a="fail")], receipts=[row()]),
+    "a failing receipt beside tests": case(1, "cos 0.5", TESTED, [ONE_RUN], receipts=[row(cos=0.5)]),
+    "a receipt in place of tests": case(2, "no test", TESTED, [], receipts=[row()]),
+    "sources that match nothing": case(3, "no file matches", {**TESTED, "sources": ["k.cu", "gone/*"]}, [ONE_RUN]),
+
+    "no baseline": case(2, "against no baseline", TIMED, [FAST_RUN]),
+    "as fast": case(0, "1.15x the baseline", TIMED, [benchmarks(K=115)], [FAST_RUN]),
+    "slower": case(1, "K/2 is 1.30x", TIMED, [benchmarks(K_1=1, K_2=130)], [benchmarks(K_1=1, K_2=100)]),
+    "within the noise": case(2, "too noisy", TIMED, [benchmarks(K=130)], [FAST_RUN, benchmarks(K=125)]),
+    "overturned by two reruns": case(0, "flaky", TIMED, [benchmarks(K=t) for t in [200, 100, 101]], [benchmarks(K=99)]),
+    "one rerun under two names": case(1, "flaky", TIMED, [benchmarks(K=200), FAST_RUN, FAST_RUN], [benchmarks(K=99)]),
+    "an error is no speed-up": case(1, "had an error: no memory", TIMED, [benchmarks(K=None)], [FAST_RUN]),
+    "a skipped benchmark": case(2, "was skipped", TIMED, [FAST_RUN.replace('"real_time"', '"skipped": true, "real_time"')]),
+    "an error at the baseline": case(2, "cannot be compared", TIMED, [FAST_RUN], [benchmarks(K=None)]),
+    "a baseline without results": case(2, "counts for the baseline", TESTED, [ONE_RUN], []),
+    "a baseline whose filter matched nothing": case(2, "counts for the baseline", TIMED, [FAST_RUN], [benchmarks()]),
+    "a baseline without the kernel's results": case(2, "has none from this host", TIMED, [FAST_RUN], [ONE_RUN]),
+    "a baseline with a refused file": case(2, "the baseline lacks a file", TESTED, [ONE_RUN], [junit("K.a"), "<"]),
+    "a lost shard": case(2, "K.b is in build aaaaaaaa, and absent here", TESTED, [ONE_RUN],
+                         [junit("K.a"), junit("K.b")], flags=["--accept-changes"]),
+    "a lost benchmark": case(2, "K/2 is in build", TIMED, [benchmarks(K_1=1)], [benchmarks(K_1=1, K_2=1)]),
+    "a test that is gone for good": case(0, "may newly skip", {**TESTED, "allow_skip": ALLOWED}, [ONE_RUN],
+                                         [junit("K.a", "K.b")], flags=["--accept-changes"], was=TESTED),
+    "a new benchmark": case(0, "new since build aaaaaaaa: K/2", TIMED, [benchmarks(K_1=1, K_2=9)], [benchmarks(K_1=1)]),
+    "a new check": case(0, "new since", {**TESTED, **TIMED, "checks": ["parity", "timing"]}, [ONE_RUN, FAST_RUN],
+                        [junit("K.a")], was=TESTED),
+    "the baseline's file again": case(0, "left over from another run", TESTED, [ONE_RUN], [ONE_RUN]),
+    "unchanged sources": case(0, '"reused": true', SOURCED, [], [ONE_RUN]),
+    "unchanged sources, afresh": case(2, "stale", SOURCED, [], [ONE_RUN], flags=["--fresh"]),
+    "unchanged sources that failed": case(1, "failed", SOURCED, [ONE_RUN], [junit(K_a="fail")]),
+    "changed sources": case(2, "measured at revision", SOURCED, [], [ONE_RUN], source="new", old={"source": ""}),
+    "no sources": case(2, "measured at build", TESTED, [], [ONE_RUN]),
+
+    "two devices": case(1, '"host": "g"', TIMED, [("", nvbench(H100=1, G1=2))], [("", nvbench(G1=1, H100=1))],
+                        hosts=GPUS),
+    "another device than the host's": case(2, "measured on", TIMED, [nvbench(G1=1)], [nvbench(H100=1)],
+                                           hosts={"h": GPUS["h"]}),
+    "another device than the baseline's": case(2, "ran on another device", TIMED, [nvbench(H101=1)], [nvbench(H100=9)]),
+    "a device of no host": case(3, "no host's `device` fits", TIMED, [("", nvbench(X=1))], hosts=GPUS),
+    "a device of two hosts": case(3, "fits the hosts g, h", TIMED, [("", nvbench(H100=1))],
+                                  hosts={**GPUS, "g": {"device": "H*"}}),
+
+    "a bare time": case(1, "1.50x the baseline", {"checks": ["timing"]}, [], [],
+                        receipts=[row(timing={"oxide_us": 3})], old={"receipts": [row(timing={"oxide_us": 2})]}),
+}
+
+
+@pytest.fixture(scope="module")
+def lasting(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+def prepare(folder, build, kernel, receipts=(), **project):
+    checkout(folder, kernel, **project)
+    if receipts:
+        tree(folder, **{folder: receipt(*receipts, sha=build)})
+    return folder
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gate(name, lasting):
+    code, says, kernel, files, before, flags, was, old, project = CASES[name]
+    sent = [prepare("new", B, kernel, **project), *given("new", files)]
+    asked = ["--build", B, "--format", "json", "--project", name, *flags]
+    local = []
+    if before is not None:
+        asked += ["--baseline", A]
+        local = ["--baseline-files", prepare("old", A, was, **old), *given("old", before, "--baseline-files")]
+        lasting.run("gate", "old", *given("old", before), "--build", A, "--project", name)
+    on_files = run("gate", *sent, *asked, *local, expect=code).stdout
+    assert says in on_files
+    assert (json.loads(on_files)["verdict"] == "proven") == (code == 0)
+    assert lasting.run("gate", *sent, *asked, expect=code).stdout == on_files
+    lasting.restart()
+    later = json.loads(lasting.run("gate", *asked).stdout)
+    assert (later["verdict"], later["cells"]) == (json.loads(on_files)["verdict"], json.loads(on_files)["cells"])
+
+
+WEAKER = {
+    "the check timing is removed": ({"checks": ["parity"]}, {}),
+    "is no longer required on g": ({}, {"hosts": {"h": GPUS["h"]}}),
+    "is removed, with all its cells": ({}, {"kernels": {"j": TESTED}}),
+    "`ratio` is loosened from 1.2 to 2": ({}, {"thresholds": {"ratio": 2}}),
+    "`cos` is loosened": ({"thresholds": {"cos": 0.9}}, {}),
+    "`tests` no longer has": ({"tests": ["K.a"]}, {}),
+    "`sources` no longer has": ({"sources": ["kernelgraph.yaml"]}, {}),
+    "may newly skip": ({"allow_skip": ALLOWED}, {}),
+    "newly not applicable on g": ({"not_applicable": [{"hosts": ["g"], "reason": "slow"}]}, {}),
+    "`device` was": ({}, {"hosts": {**GPUS, "g": {}}}),
+    "a new or longer waiver": ({}, {"waivers": [{**WAIVER, "expires": "2999-01-02"}]}),
+    "": ({"tests": ["K*"], "thresholds": {"ratio": 1.1}}, {"waivers": [{**WAIVER, "host": "g"}]}),
+}
+
+
+@pytest.mark.parametrize("change", WEAKER)
+def test_a_weaker_gate_has_to_be_accepted(change):
+    kernel = {"tests": ["K.*"], "benchmarks": ["K"], "sources": ["k.cu"]}
+    project = {"hosts": GPUS, "waivers": [WAIVER]}
+    arguments = ["gate", checkout("new", {**kernel, **WEAKER[change][0]}, **{**project, **WEAKER[change][1]}),
+                 "--baseline-files", checkout("old", kernel, **project)]
+    for folder, flags in [("new", []), ("old", ["--baseline-files"])]:
+        arguments += given(folder, [(host, text) for host in GPUS for text in [junit("K.a"), benchmarks(K=1)]], *flags)
+    changes = report(*arguments, expect=2 if change else 0)["changes"]
+    assert [change in text for text in changes] == ([True] if change else [])
+    assert change in run(*arguments, "--accept-changes", expect=0).stdout
+
+
+def test_a_baseline_that_is_absent_is_unproven(server):
+    arguments = ["gate", checkout("new", TIMED), *given("new", [FAST_RUN]), "--build", B]
+    for name in [A, "abcd"]:
+        assert "counts for the baseline" in server.run(*arguments, "--baseline", name, expect=2).stdout
+        assert "counts for the baseline" in run(*arguments, "--baseline", name, expect=2).stdout
+    assert "no such file" in run(*arguments, "--baseline-files", "h=absent.json", expect=2).stdout
+
+
+def test_a_baseline_without_its_declarations_cannot_show_what_was_weakened(server):
+    server.run("ingest", *given("old", [benchmarks(K=99)]), "--build", A, expect=0)
+    arguments = ["gate", checkout("new", TIMED), *given("new", [FAST_RUN]), "--build", B, "--baseline", A]
+    assert "declarations are not known" in server.run(*arguments, expect=2).stdout
+    server.run(*arguments, "--accept-changes", expect=0)
+
+
+def test_only_results_that_came_with_their_checkout_count_for_later_builds(server):
+    folder = checkout("tree", SOURCED)
+    server.run("ingest", folder, "--build", A, expect=0)
+    server.run("ingest", *given("alone", [junit("K.a")]), "--build", A, expect=0)
+    server.run("ingest", folder, *given("other", [junit("K.a")]), "--build", A, "--assume-build", C, expect=0)
+    server.run("gate", "--build", A, expect=0)
+    server.run("gate", folder, "--build", B, expect=2)
+    server.run("ingest", folder, *given("with", [junit("K.a")]), "--build", A, expect=0)
+    server.restart()
+    assert "1 reused" in server.run("gate", folder, "--build", B, expect=0).stdout
+    assert "K.a" in server.run("why", "k", "--build", B, expect=0).stdout
+    assert "names no build" in server.run("ingest", *given("late", [ONE_RUN]), expect=3).stderr
+
+
+def test_status_of_a_server_goes_by_the_newest_results(server):
+    for build, text in [(A, junit(K_a="fail")), (B, junit("K.a"))]:
+        server.run("gate", checkout("tree", TESTED), *given("run", [text]), "--build", build)
+    assert states(server.report("status")) == {("k", "h"): "pass"}
+
+
+def test_list_missing_prints_what_still_has_to_run(server):
+    folder = checkout("tree", {"tests": ["K.*", "L.*"], "benchmarks": ["K"], "sources": ["k.cu"]})
+
+    def missing(*flags, build=A):
+        return server.run("gate", folder, "--build", build, "--list-missing", "--host", "h", *flags,
+                          expect=0).stdout.split()
+
+    assert missing() == ["K.*", "L.*"]
+    assert missing("--checks", "timing") == ["K"]
+    server.run("ingest", folder, *given("first", [junit("K.a", K_b="skip")]), "--build", A, expect=0)
+    assert missing() == ["K.b", "L.*"]
+    server.run("ingest", folder, *given("second", [junit("K.b", "L.a")]), "--build", A, expect=0)
+    assert missing(build=B) == []
+    write("tree/k.cu", "changed")
+    assert missing(build=C) == ["K.*", "L.*"]
+    assert "the hosts are h" in run("gate", folder, "--list-missing", "--host", "g", expect=3).stderr
+
+
+def test_a_refused_file_keeps_its_build_unproven_until_it_is_mended_or_retracted(server):
+    folder = checkout("tree", TESTED)
+    server.run("gate", folder, *given("run", [ONE_RUN, "<testsuites>", "{"]), "--build", A, expect=3)
+    server.restart()
+    assert len(server.report("gate", "--build", A, expect=2)["blockers"]) == 2
+    server.run("ingest", "g=" + str(write("run1.out", junit("K.b"))), "--build", A, expect=0)
+    assert len(server.report("gate", "--build", A, expect=2)["blockers"]) == 2
+    server.run("ingest", "h=" + str(write("run1.out", junit("K.b"))), "--build", A, expect=0)
+    command = server.report("gate", "--build", A, expect=2)["blockers"][0].split("`")[1]
+    server.run(*command.split()[1:], expect=0)
+    server.run("gate", "--build", A, expect=0)
+
+
+def test_a_copy_of_a_receipt_has_no_vote_of_its_own():
+    slow, fast, again = (receipt(row(time=time)) for time in [2.04173, 1.01358, 1.01412])
+    run("gate", tree("copied", settings(), a=slow, b=fast, c=fast), expect=1)
+    run("gate", tree("rerun", settings(), a=slow, b=fast, c=again), expect=0)
+
+
+def test_folders_and_patterns_name_result_files():
+    folder = checkout("tree", TESTED)
+    write("out/a.xml", junit("K.a"))
+    write("out/deep/b.xml", junit("K.b"))
+    write("out/notes.txt", "passed over")
+    for arguments in [["h=out"], ["out", "--host", "h"], ["h=out/a.xml", "h=out/*/*.xml"]]:
+        assert "attested by 2" in report("gate", folder, *arguments, expect=0)["cells"][0]["reason"]
+    shutil.copytree("out", "tree/evidence/kernels")
+    run("gate", folder, "--host", "h", expect=0)
+    write("out/c.xml", "")
+    for wrong in ["h=out", "h=", "=out", "h=out/*.csv"]:
+        run("gate", folder, wrong, expect=3)
+
+
+def test_sources_are_found_in_the_tree_alone(tmp_path):
+    def revision():
+        return [line for line in run("why", "k", "tree", expect=0).stdout.splitlines() if "revision" in line]
+
+    checkout("tree", {**TESTED, "sources": ["**/*.cu"]})
+    first = revision()
+    write("tree/out/CMakeCache.txt", "")
+    write("tree/out/probe.cu", "")
+    assert revision() == first
+    write("tree/src/build/more.cu", "")
+    assert revision() != first
+    (tmp_path / "tree/link.cu").symlink_to(write(tmp_path / "outside", ""))
+    assert "not inside the tree" in run("gate", "tree", expect=3).stdout

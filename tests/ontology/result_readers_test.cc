@@ -1,0 +1,330 @@
+// The readers of result files: the counts of the corpus, and each format's traps.
+#include <map>
+
+#include "base/files.h"
+#include "base/strings.h"
+#include "ontology/results/reader.h"
+#include "support/shared_data.h"
+#include "support/status_matchers.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Tally = std::map<std::string_view, int>;
+
+ResultFile FromText(const std::string& text) { return Unwrap(ReadResults("f", text)); }
+
+ResultFile FromCorpus(const std::string& name) {
+  return FromText(Unwrap(ReadFile(SharedData() / "corpus/results" / name, 1 << 20)));
+}
+
+std::string RefusalOf(const std::string& text) { return kernelgraph::Outcome(ReadResults("f", text)); }
+
+Tally TallyOf(const ResultFile& file) {
+  Tally tally;
+  for (const Result& result : file.results) ++tally[NameOf(result.ending)];
+  for (const OperationSupport& support : file.support)
+    ++tally[support.supported ? "supported" : "unsupported"];
+  return tally;
+}
+
+// "name: ending" of each.
+std::vector<std::string> Endings(const std::string& text) {
+  std::vector<std::string> endings;
+  for (const Result& result : FromText(text).results)
+    endings.push_back(fmt::format("{}: {}", result.name, NameOf(result.ending)));
+  return endings;
+}
+
+Result Called(const ResultFile& file, std::string_view name) {
+  return file.results.at(std::ranges::find(file.results, name, &Result::name) - file.results.begin());
+}
+
+std::string Suite(std::string_view cases, std::string_view attributes = "") {
+  return fmt::format(R"(<testsuites><testsuite name="S" {}>{}</testsuite></testsuites>)", attributes, cases);
+}
+
+constexpr std::string_view kPassing = R"(<testcase classname="S" name="ok"/>)";
+
+TEST(ResultCorpus, GivesItsCounts) {
+  SKIP_WITHOUT_SHARED_DATA();
+  for (const auto& [name, tally] : std::map<std::string, Tally>{
+           {"nvbench/axes_ref.json", {{"passed", 88}, {"skipped", 38}}},
+           {"nvbench/axes_cmp.json", {{"passed", 88}, {"skipped", 38}}},
+           {"nvbench/unversioned_scan_errors.json", {{"passed", 8}, {"skipped", 22}, {"error", 6}}},
+           {"google-benchmark/complexity_mixed_units.json", {{"passed", 14}}},
+           {"google-benchmark/gpu_memcpy_repetitions.json", {{"passed", 26}}},
+           {"google-benchmark/gpu_prefetch_error.json", {{"passed", 287}, {"error", 1}}},
+           {"googletest/all_outcomes.xml", {{"passed", 17}, {"failed", 4}, {"disabled", 2}, {"skipped", 1}}},
+           {"googletest/no_result_attribute.xml", {{"passed", 1}, {"failed", 2}, {"disabled", 1}}},
+           {"pytest/junit.fail.xml", {{"passed", 3}, {"failed", 1}, {"skipped", 1}}},
+           {"pytest/junit.gloo.standalone.xml", {{"passed", 80}, {"skipped", 17}}},
+           {"pytest/junit.mpi.integration.xml", {{"passed", 3}}},
+           {"llama-cpp/CUDA.first400.csv", {{"supported", 255}, {"unsupported", 144}}},
+           {"llama-cpp/OpenCL.first400.csv", {{"supported", 170}, {"unsupported", 229}}},
+           {"llama-cpp/CUDA.16col.first400.csv", {{"supported", 216}, {"unsupported", 183}}},
+           {"flashinfer-bench/gemm_pass_and_incorrect.jsonl", {{"passed", 17}, {"failed", 12}}},
+           {"flashinfer-bench/compile_error.first2.jsonl", {{"failed", 2}}},
+           {"flashinfer-bench/workloads_only.jsonl", {}}}) {
+    const ResultFile file = FromCorpus(name);
+    EXPECT_EQ(TallyOf(file), tally) << name;
+    EXPECT_EQ(file.warnings.size(), tally.empty() ? 1 : 0) << name;
+  }
+}
+
+TEST(ResultFiles, ThatAreCutOffAreRefusedWhereverTheCutIs) {
+  for (const std::string& whole :
+       {Suite(kPassing),
+        std::string(R"({"context": {}, "benchmarks": [{"name": "B", "real_time": 1, "time_unit": "s"}]})"),
+        std::string(R"({"definition": "d", "workload": {}, "evaluation": {"status": "PASSED"}})")}) {
+    EXPECT_EQ(FromText(whole).results.size(), 1);
+    for (size_t size = 0; size < whole.size(); ++size)
+      EXPECT_NE(RefusalOf(whole.substr(0, size)), "ok") << size;
+  }
+  EXPECT_THAT(RefusalOf("<testsuites>\n<testsuite>\n"), HasSubstr("cut off"));
+}
+
+TEST(ResultFiles, OfOtherKindsAreRefusedByName) {
+  EXPECT_THAT(RefusalOf("<coverage/>"), HasSubstr("expected <testsuites>"));
+  EXPECT_THAT(RefusalOf(R"({"machine_info": {}, "benchmarks": [{"name": "b"}]})"),
+              HasSubstr("not a result file"));
+  EXPECT_THAT(RefusalOf(R"(<testsuites name="kernelgraph"/>)"), HasSubstr("a report of the gate"));
+  std::string deep = "<testsuite/>";
+  for (int depth = 0; depth < 100; ++depth) deep = fmt::format("<testsuite>{}</testsuite>", deep);
+  EXPECT_THAT(RefusalOf(deep), HasSubstr("nested more than 64"));
+}
+
+TEST(GoogleTestXml, ACaseWithoutChildrenHasNotAlwaysPassed) {
+  EXPECT_THAT(Endings(Suite(R"(<testcase classname="S" name="DISABLED_a" status="notrun"/>
+      <testcase classname="S" name="b" status="run" result="skipped"/>
+      <testcase classname="S" name="c" status="run" result="skipped"><skipped message="no GPU"/></testcase>
+      <testcase classname="S" name="d" status="run"/> <testcase name="e" status="fail"/> <testcase name="f" status="odd"/>)")),
+              ElementsAre("S.a: disabled", "S.b: skipped", "S.c: skipped", "S.d: passed", "S.e: failed",
+                          "S.f: in doubt"));
+}
+
+TEST(GoogleTestXml, ACompletedCaseMayHaveSeveralFailures) {
+  const ResultFile file = FromText(Suite(
+      R"(<testcase name="a" result="completed"><failure message="first&#10;  line"/><failure message="second"/></testcase>)",
+      R"(errors="0")"));
+  EXPECT_EQ(TallyOf(file), (Tally{{"failed", 1}}));
+  EXPECT_EQ(file.results[0].message, "first line");
+}
+
+TEST(GoogleTestXml, AFailureInSetUpFailsTheTestsAroundIt) {
+  const std::string nameless = R"(<testcase name="" classname=""><failure message="no device"/></testcase>)";
+  const auto beside = [](const std::string& suite) {
+    return fmt::format("<testsuites><testsuite>{}</testsuite><testsuite>{}</testsuite></testsuites>",
+                       kPassing, suite);
+  };
+  EXPECT_THAT(Endings(beside(R"(<testcase classname="T" name="a"/>)" + nameless)),
+              ElementsAre("S.ok: passed", "T.a: failed"));
+  EXPECT_THAT(Endings(beside(nameless)), ElementsAre("S.ok: failed"));
+}
+
+TEST(GoogleTestXml, ATestHasNoKernelTimeAndShowsItsParameter) {
+  const Result result =
+      FromText(Suite(R"(<testcase classname="I/S" name="a/0" value_param="33" time="1.5"/>)")).results.at(0);
+  EXPECT_FALSE(result.is_benchmark || result.time_us);
+  EXPECT_EQ(result.name, "I/S.a/0");
+  EXPECT_EQ(result.Shown(), "I/S.a/0 (33)");
+  EXPECT_EQ(result.device, "");
+}
+
+TEST(GoogleTestXml, AListOfTestsIsNoRun) {
+  EXPECT_THAT(
+      RefusalOf(
+          R"(<testsuites name="AllTests"><testsuite name="S"><testcase name="a" file="a.cc"/></testsuite></testsuites>)"),
+      HasSubstr("none of them ran"));
+}
+
+TEST(PytestXml, TheOutcomeIsInTheChildren) {
+  EXPECT_THAT(Endings(Suite(R"(<testcase name="a"><error message="failed on setup"/></testcase>
+      <testcase name="b"><skipped type="pytest.xfail"/></testcase> <testcase name="c"><skipped type="pytest.skip"/></testcase>
+      <testcase name="d"><system-out>failure</system-out><system-err>error</system-err></testcase>)")),
+              ElementsAre("S.a: error", "S.b: expected failure", "S.c: skipped", "S.d: passed"));
+}
+
+TEST(PytestXml, AFailureAndItsErrorInTeardownAreOneCase) {
+  EXPECT_THAT(
+      Endings(Suite(R"(<testcase name="a"><failure/></testcase><testcase name="a"><error/></testcase>)")),
+      ElementsAre("S.a: failed"));
+}
+
+TEST(PytestXml, ARetryIsNoPass) {
+  EXPECT_THAT(
+      Endings(
+          Suite(R"(<testcase name="a"/><testcase name="a"/><testcase name="b"><flakyFailure/></testcase>)")),
+      ElementsAre("S.a: retried", "S.b: failed"));
+}
+
+TEST(PytestXml, ARunThatIsNotWholeLeavesItsPassesInDoubt) {
+  for (const char* fault :
+       {R"(<testcase classname="" name="m"><error message="collection failure"/></testcase>)",
+        R"(<testcase time="0.000"/>)",
+        R"(<testcase classname="pytest" name="internal"><error/></testcase>)"}) {
+    EXPECT_EQ(Endings(Suite(std::string(kPassing) + fault)).front(), "S.ok: in doubt") << fault;
+  }
+}
+
+TEST(PytestXml, CountsOfTheSuiteOnlyMakeThingsWorse) {
+  EXPECT_THAT(Endings(Suite(R"(<testcase name="a"><failure/></testcase>)", R"(failures="0")")),
+              ElementsAre("S.a: failed"));
+  EXPECT_THAT(Endings(Suite(kPassing, R"(failures="1")")), ElementsAre("S.ok: in doubt"));
+  EXPECT_EQ(FromText(Suite(kPassing, R"(tests="3")")).warnings.at(0).message, "counts 3 tests, but lists 1");
+}
+
+std::string Benchmarks(std::string_view rows) {
+  return fmt::format(R"({{"context": {{}}, "benchmarks": [{}]}})", rows);
+}
+
+TEST(GoogleBenchmarkJson, EachRowHasItsOwnUnit) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const ResultFile file = FromCorpus("google-benchmark/complexity_mixed_units.json");
+  EXPECT_DOUBLE_EQ(*Called(file, "BM_SameTimes").time_us, 0.01);
+  EXPECT_DOUBLE_EQ(*Called(file, "BM_NotBadTimeUnit").time_us, 400'000);
+  EXPECT_FALSE(file.results[0].is_test);
+  EXPECT_THAT(RefusalOf(Benchmarks(R"({"name": "B", "real_time": 1})")), HasSubstr("time_unit"));
+}
+
+TEST(GoogleBenchmarkJson, RepetitionsGiveTheMedianOfTheReportedTime) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const Result result = FromCorpus("google-benchmark/gpu_memcpy_repetitions.json").results.at(0);
+  EXPECT_EQ(result.name, "NUMA_Memcpy_HostToGPU/8/0/0/manual_time");
+  EXPECT_EQ(result.family, "NUMA_Memcpy_HostToGPU");
+  EXPECT_DOUBLE_EQ(*result.time_us, 13.551135472640946);
+  EXPECT_NEAR(result.relative_error, 0.004, 0.001);
+}
+
+TEST(GoogleBenchmarkJson, AggregatesStandInOnlyForAbsentRepetitions) {
+  std::vector<std::string> rows;
+  for (const auto& [name, time] : {std::pair("mean", 12.0), std::pair("median", 10.0),
+                                   std::pair("stddev", 2.0), std::pair("cv", 0.17)}) {
+    rows.push_back(fmt::format(
+        R"({{"name": "B_{0}", "run_type": "aggregate", "aggregate_name": "{0}", "repetitions": 4, "real_time": {1}, "time_unit": "us"}})",
+        name, time));
+  }
+  const ResultFile file = FromText(Benchmarks(Join(rows, ",")));
+  ASSERT_EQ(file.results.size(), 1);
+  EXPECT_EQ(file.results[0].time_us, 10);
+  EXPECT_NEAR(file.results[0].relative_error, 0.125, 0.001);
+  // They leave out the repetitions that failed.
+  rows.emplace_back(R"({"name": "B", "error_occurred": true, "real_time": 0, "time_unit": "us"})");
+  EXPECT_THAT(Endings(Benchmarks(Join(rows, ","))), ElementsAre("B: error"));
+}
+
+TEST(GoogleBenchmarkJson, ABenchmarkMayBeCalledLikeAnAggregate) {
+  EXPECT_THAT(
+      Endings(Benchmarks(
+          R"({"name": "B", "real_time": 1, "time_unit": "s"}, {"name": "B_mean", "real_time": 1, "time_unit": "s"})")),
+      ElementsAre("B: passed", "B_mean: passed"));
+}
+
+TEST(GoogleBenchmarkJson, ErrorsSkipsAndImpossibleTimesHaveNoTime) {
+  const ResultFile file =
+      FromText(Benchmarks(R"({"name": "E", "error_occurred": true, "real_time": 0, "time_unit": "ns"},
+      {"name": "S", "skipped": true, "real_time": 0, "time_unit": "ns"}, {"name": "Z", "real_time": 0, "time_unit": "ns"},
+      {"name": "N", "real_time": 1, "time_unit": "ns"}, {"name": "N", "real_time": NaN, "time_unit": "ns"},
+      {"name": "C", "error_occurred": false, "real_time": 1, "time_unit": "ms", "counter": -Infinity})"));
+  EXPECT_EQ(TallyOf(file), (Tally{{"error", 1}, {"skipped", 1}, {"in doubt", 2}, {"passed", 1}}));
+  for (const Result& result : file.results)
+    EXPECT_EQ(result.time_us, result.name == "C" ? std::optional(1000.0) : std::nullopt);
+}
+
+TEST(NvbenchJson, TakesTheColdGpuMeanOfEachDevice) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const ResultFile file = FromCorpus("nvbench/axes_ref.json");
+  const Result result = Called(file, "single_float64_axis/Duration=0");
+  EXPECT_DOUBLE_EQ(*result.time_us, 3.9224058844425625);
+  EXPECT_DOUBLE_EQ(result.relative_error, 0.14064817853323436 / std::sqrt(127488));
+  EXPECT_FALSE(result.is_test);
+  EXPECT_EQ(file.results[0].name + " on " + file.results[0].device, "simple on Quadro GV100");
+  EXPECT_EQ(file.results[1].name + " on " + file.results[1].device, "simple on Quadro GP100");
+  // Its git_sha is nvbench's own.
+  EXPECT_EQ(file.commit, "");
+}
+
+TEST(NvbenchJson, WithoutAVersionHasBareNumbersAndNoiseInPercent) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const Result result = Called(FromCorpus("nvbench/unversioned_scan_errors.json"),
+                               "cub::DeviceScan::ExclusiveSum (mixed types)/In=I32 Out=F32 Elements=2^20");
+  EXPECT_DOUBLE_EQ(*result.time_us, 203.9839102511483);
+  EXPECT_DOUBLE_EQ(result.relative_error, 0.005549663359621547 / std::sqrt(3992));
+}
+
+TEST(NvbenchJson, AStateWithoutASoundTimeIsNoPass) {
+  const auto states = [](std::string_view fields, int device = 3) {
+    return fmt::format(
+        R"({{"devices": [{{"id": 3, "name": "G"}}], "benchmarks": [{{"name": "b", "states": [{{"name": "Device=3", "device": {}, "axis_values": null, {}}}]}}]}})",
+        device, fields);
+  };
+  const auto summary = [](std::string_view tag, std::string_view value) {
+    return fmt::format(R"({{"tag": "{}", "data": [{{"name": "value", "value": "{}"}}]}})", tag, value);
+  };
+  const std::string mean = summary("nv/cold/time/gpu/mean", "1e-6");
+  for (const auto& [fields, ending] : std::vector<std::pair<std::string, std::string>>{
+           {R"("summaries": [)" + mean + "]", "passed"},
+           {R"("summaries": [)" + mean + "," + summary("nv/cold/time/gpu/stdev/relative", "inf") + "]",
+            "in doubt"},
+           {R"("summaries": [)" + summary("nv/batch/time/gpu/mean", "1e-6") + "]", "in doubt"},
+           {R"("summaries": null)", "in doubt"},
+           {R"("is_skipped": true, "skip_reason": "Not a conversion")", "skipped"},
+           {R"("is_skipped": true, "skip_reason": "Unexpected error: out of memory")", "error"}}) {
+    EXPECT_THAT(Endings(states(fields)), ElementsAre("b: " + ending)) << fields;
+  }
+  EXPECT_THAT(RefusalOf(states(R"("summaries": null)", 0)), HasSubstr("none with the id"));
+}
+
+std::string Trace(std::string_view evaluation) {
+  return fmt::format(
+      R"({{"definition": "d", "solution": "s", "workload": {{"axes": {{"N": 2, "M": 1}}}}, "evaluation": {}}})"
+      "\n",
+      evaluation);
+}
+
+TEST(FlashInferTraces, OnlyPassedIsAPassAndNothingIsASkip) {
+  for (const char* status : {"INCORRECT_NUMERICAL", "COMPILE_ERROR", "INCORRECT_SHAPE", "INCORRECT_DTYPE",
+                             "RUNTIME_ERROR", "TIMEOUT", "SKIPPED"}) {
+    EXPECT_THAT(Endings(Trace("null") + Trace(fmt::format(R"({{"status": "{}"}})", status))),
+                ElementsAre("d/s/M=1,N=2: failed"));
+  }
+  EXPECT_THAT(Endings(Trace(R"({"status": "PASSED", "correctness": {"max_absolute_error": "NaN"}})")),
+              ElementsAre("d/s/M=1,N=2: failed"));
+  EXPECT_THAT(RefusalOf(Trace("null") + "\n" + Trace("{}")), HasSubstr("f:3:"));
+}
+
+TEST(FlashInferTraces, GoByTheirStatusAndLatencyAndKeepTheirLog) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const ResultFile file = FromCorpus("flashinfer-bench/gemm_pass_and_incorrect.jsonl");
+  EXPECT_DOUBLE_EQ(*file.results[0].time_us, 187.391996383667);
+  EXPECT_EQ(file.results[0].device, "NVIDIA A800-SXM4-80GB");
+  for (const Result& result : file.results)
+    EXPECT_EQ(result.time_us.has_value(), result.ending == Ending::kPassed);
+  EXPECT_EQ(FromCorpus("flashinfer-bench/compile_error.first2.jsonl").results[0].message, "COMPILE_ERROR");
+}
+
+TEST(BackendOpsCsv, IsReadByItsHeaderAndSupportIsNoResult) {
+  SKIP_WITHOUT_SHARED_DATA();
+  for (const char* name : {"llama-cpp/CUDA.first400.csv", "llama-cpp/CUDA.16col.first400.csv"}) {
+    const ResultFile file = FromCorpus(name);
+    EXPECT_TRUE(file.results.empty());
+    EXPECT_EQ(file.support[0].parameters, "type=f16,ne_a=[128,2,2,2],v=0");
+    EXPECT_EQ(file.support[0].backend, "cuda");
+    EXPECT_EQ(file.support[0].device, file.commit.empty() ? "" : "NVIDIA GeForce RTX 3090");
+  }
+}
+
+TEST(BackendOpsCsv, InTestModeGoesByTheMessage) {
+  const std::string header = "backend_name,op_name,op_params,test_mode,supported,error_message\n";
+  EXPECT_THAT(
+      Endings(header + "CUDA0,A,x,test,1,\nCUDA0,B,x,test,1,test failed\nCUDA0,C,x,test,1,compare failed\n"
+                       "\"CUDA0, CPU\",D,x,test,0,not supported\nCUDA0,E,x,perf,1,\n"),
+      ElementsAre("A(x): passed", "B(x): failed", "C(x): failed", "D(x): skipped", "E(x): in doubt"));
+  EXPECT_THAT(RefusalOf(header + "CUDA0,A,x,test,1"), HasSubstr("f:2:1: expected 6 fields"));
+  EXPECT_THAT(RefusalOf(header + "CUDA0,A,x,test,1,\"test fa"), HasSubstr("cut off"));
+}
+
+}  // namespace
+}  // namespace kernelgraph::ontology

@@ -1,0 +1,101 @@
+// Patterns, sources, the draft and the noise model. Whole verdicts on result files are in tests/e2e.
+#include <rapidcheck.h>
+
+#include "ontology/results/draft.h"
+#include "ontology/results/rules.h"
+#include "ontology/results/sources.h"
+#include "ontology/verdicts/noise.h"
+#include "support/status_matchers.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+std::string GlobText(std::string_view alphabet) {
+  return *rc::gen::resize(5, rc::gen::container<std::string>(rc::gen::elementOf(std::string(alphabet))));
+}
+
+TEST(NamePatterns, CoverOnlyWhatTheyMatchAllOf) {
+  EXPECT_TRUE(NamePattern("Norm*").Covers(NamePattern("Norm.a*[0-9]")));
+  EXPECT_FALSE(NamePattern("Norm.?").Covers(NamePattern("Norm.*")));
+  EXPECT_TRUE(rc::check([] {
+    const NamePattern wide(GlobText("a**?"));
+    const NamePattern narrow(GlobText("ab*?"));
+    for (const char* name : {"", "a", "b", "aa", "ab", "ba", "bb", "aab", "aba", "bab"})
+      RC_ASSERT(!wide.Covers(narrow) || !narrow.Matches(name) || wide.Matches(name));
+  }));
+}
+
+TEST(NamePatterns, MatchWhatWasEscaped) {
+  EXPECT_TRUE(NamePattern(EscapeGlob("t[a*]\\") + "*").Matches("t[a*]\\x"));
+  EXPECT_FALSE(NamePattern(EscapeGlob("t[ab]")).Matches("ta"));
+}
+
+TEST(Sources, GoByFoldersAsInGit) {
+  for (const auto& [pattern, path, matches] :
+       std::vector<std::tuple<std::string, std::string, bool>>{{"csrc/*.cu", "csrc/a.cu", true},
+                                                               {"csrc/*.cu", "csrc/sub/a.cu", false},
+                                                               {"csrc/**/*.cu", "csrc/a.cu", true},
+                                                               {"**/a.cu", "x/y/a.cu", true},
+                                                               {"csrc", "csrc/sub/a.h", true},
+                                                               {"./csrc/", "csrc/a.h", true},
+                                                               {"csrc", "csrc2/a.h", false}}) {
+    EXPECT_EQ(MatchesSourcePath(pattern, path), matches) << pattern << " " << path;
+    EXPECT_EQ(RevisionOfSources({&pattern, 1}, {{path, ""}}).ok(), matches) << pattern << " " << path;
+  }
+}
+
+TEST(Sources, HaveARevisionOfTheirNamesAndText) {
+  const std::vector<std::string> patterns = {"*.cu"};
+  const auto revision = [&](const SourceFiles& files) { return Unwrap(RevisionOfSources(patterns, files)); };
+  EXPECT_EQ(revision({{"a.cu", "x\n"}}), revision({{"a.cu", "x\r\n"}, {"other.h", ""}}));
+  EXPECT_NE(revision({{"a.cu", "x\n"}}), revision({{"a.cu", "y\n"}}));
+  EXPECT_NE(revision({{"a.cu", "x\n"}}), revision({{"b.cu", "x\n"}}));
+  EXPECT_NE(revision({{"a.cu", "x\n"}}), revision({{"a.cu", "x\n"}, {"b.cu", ""}}));
+}
+
+TEST(SettingsDraft, GivesASuiteAndItsBenchmarksOneKernel) {
+  for (const char* family : {"RmsNormTest", "Sizes/RMSNormTest/0", "tests.test_rms_norm",
+                             "tests.test_ops.TestRmsNorm", "BM_RmsNorm<float>", "rms_norm_bench"})
+    EXPECT_EQ(GuessKernelName(family), "rms_norm") << family;
+}
+
+std::vector<TimedRun> RunsOf(const std::vector<double>& times, double error = 0) {
+  std::vector<TimedRun> runs(times.size());
+  std::ranges::transform(times, runs.begin(), [&](double time) { return TimedRun{time, error}; });
+  return runs;
+}
+
+TEST(Noise, WithholdsAVerdictBetweenTheTypicalAndTheSlowRun) {
+  using Times = std::vector<double>;
+  for (const auto& [now, before, outcome] : std::vector<std::tuple<Times, Times, ontology::Outcome>>{
+           {{120}, {100}, Outcome::kPass},
+           {{121}, {100}, Outcome::kFail},
+           {{130}, {90, 100, 125}, Outcome::kInconclusive},
+           {{151}, {90, 100, 125}, Outcome::kFail},
+           {{130}, {100, 125}, Outcome::kInconclusive},
+           {{130}, {99, 100, 100, 101, 500}, Outcome::kFail},
+           {{100, 200}, {100}, Outcome::kFail},
+           {{100, 101, 200}, {100}, Outcome::kPass},
+           {{100, 130, 130}, {100, 125}, Outcome::kInconclusive}}) {
+    EXPECT_EQ(CompareRuns(RunsOf(now), RunsOf(before), {}, 1.2).outcome, outcome)
+        << testing::PrintToString(std::tie(now, before));
+  }
+  EXPECT_EQ(CompareRuns(RunsOf({110}, 0.1), RunsOf({100}), {}, 1.2).outcome, Outcome::kInconclusive);
+  EXPECT_EQ(CompareRuns(RunsOf({130}), RunsOf({100}), RunsOf({125}), 1.2).outcome, Outcome::kInconclusive);
+}
+
+TEST(Noise, NeverGrantsAPass) {
+  EXPECT_TRUE(rc::check([] {
+    const auto times = rc::gen::nonEmpty(rc::gen::resize(
+        6, rc::gen::container<std::vector<double>>(rc::gen::element(80.0, 100.0, 119.0, 125.0, 160.0))));
+    const std::vector<double> now = *times;
+    const std::vector<double> before = *times;
+    const RunComparison noisy =
+        CompareRuns(RunsOf(now, *rc::gen::element(0.0, 0.03)), RunsOf(before), RunsOf(*times), 1.2);
+    RC_ASSERT(noisy.outcome != Outcome::kPass || noisy.ratio() <= 1.2);
+    RC_ASSERT(noisy.outcome != Outcome::kFail || noisy.ratio() > 1.2);
+  }));
+}
+
+}  // namespace
+}  // namespace kernelgraph::ontology
