@@ -73,6 +73,7 @@ class ResultPrinter {
 
   absl::Status Take(const v1::QueryResponse& piece) {
     PrintProblems(piece.refused());
+    for (const std::string& warning : piece.warnings()) PrintError("warning: " + warning);
     refused_ |= !piece.refused().empty();
     if (piece.has_answer()) PrintLine({piece.answer() ? "true" : "false"});
     is_table_ &= !piece.has_answer() && piece.text().empty();

@@ -64,6 +64,7 @@ kernelgraph_library(server
   sparql/graph_names.cc
   sparql/log_graph.cc
   sparql/project_graphs.cc
+  sparql/slips.cc
   worker/job_runner.cc
   worker/this_machine.cc
   worker/worker.cc)

@@ -5,8 +5,8 @@
 namespace kernelgraph::graph::sparql {
 namespace {
 
-// Reading the clock then costs under a thousandth of the work.
-constexpr int64_t kWorkBetweenChecks = 16'384;
+// Reading the clock then costs under a hundredth of the work.
+constexpr int64_t kWorkBetweenChecks = 2048;
 // Asking whether the client is still there may take a system call.
 constexpr std::chrono::milliseconds kTimeBetweenAsking{10};
 
@@ -31,7 +31,7 @@ Budget::Budget(Limits limits)
 bool Budget::Allows(uint64_t bytes) {
   if (reserved_bytes_ + bytes > limits_.memory_bytes) {
     Stop(Error(absl::StatusCode::kResourceExhausted,
-               "the query needs more than its limit of {} MiB of memory; add a LIMIT, or look for patterns "
+               "the query needs more than its limit of {} MiB of memory; narrow it, or look for patterns "
                "that share no variable",
                limits_.memory_bytes >> 20));
   } else if (limits_.pool != nullptr && reserved_bytes_ + bytes > kUnpooledBytes) {

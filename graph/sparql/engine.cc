@@ -81,6 +81,8 @@ absl::StatusOr<Result> PreparedQuery::Run(std::span<const TermId> arguments) {
   }
   solutions.Clear();
   KG_RETURN_IF_ERROR(context.budget.status());
+  result.warnings = query.warnings;
+  if (const std::string& note = context.evaluator.bad_regex(); !note.empty()) result.warnings.push_back(note);
   result.loan = context.budget.loan();
   return result;
 }

@@ -42,7 +42,8 @@ struct Result {
   // CONSTRUCT and DESCRIBE, in the default graph.
   Snapshot triples;
 
-  std::vector<PlanLine> plan;  // if it was asked for
+  std::vector<PlanLine> plan;         // if it was asked for
+  std::vector<std::string> warnings;  // those of the query, and of a regular expression that is not valid
 
   // A result that waits for a slow reader still counts against the pool.
   std::shared_ptr<MemoryPool::Loan> loan;

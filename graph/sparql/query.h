@@ -220,6 +220,8 @@ struct Query {
   std::vector<OwnedTerm> constants;
   // `file:line:column: cause` if it is valid SPARQL that cannot be run: it calls an unknown function.
   std::string unsupported;
+  // Likewise, for what is valid but cannot be what was meant.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace kernelgraph::graph::sparql

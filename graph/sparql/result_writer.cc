@@ -165,7 +165,10 @@ absl::Status WriteSolutions(const Result& result, const TextSink& sink) {
 
 }  // namespace
 
-bool Suits(ResultFormat format, Form form) { return (format >= ResultFormat::kTurtle) == GivesTriples(form); }
+bool Suits(ResultFormat format, Form form) {
+  return (format == ResultFormat::kTurtle || format == ResultFormat::kNTriples ||
+          format == ResultFormat::kRdfXml) == GivesTriples(form);
+}
 
 absl::Status CheckWritable(const Result& result, ResultFormat format) {
   if (!Suits(format, result.form)) {

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "graph/sparql/result_writer.h"
 #include "ontology/vocabulary.h"
 #include "server/http/negotiation.h"
@@ -28,6 +29,7 @@ constexpr auto kOffers = std::to_array<Offer>({
     {"csv", "text/csv", ResultFormat::kCsv},
     {"tsv", "text/tab-separated-values", ResultFormat::kTsv},
     {"json", "application/json", ResultFormat::kJson},
+    {"xml", "application/xml", ResultFormat::kXml},
     {"turtle", "text/turtle", ResultFormat::kTurtle},
     {"ntriples", "application/n-triples", ResultFormat::kNTriples},
     {"xml", "application/rdf+xml", ResultFormat::kRdfXml},
@@ -101,6 +103,8 @@ Response Deliver(SparqlAnswer answer, const Offer& offer) {
   if (offer.media_type.starts_with("text/")) response.content_type += "; charset=utf-8";
   if (!answer.refused.empty())
     response.headers["Kernelgraph-Refused-Files"] = std::to_string(answer.refused.size());
+  if (!answer.result.warnings.empty())
+    response.headers["Kernelgraph-Warning"] = Printable(Join(answer.result.warnings, ". "));
   const auto result = std::make_shared<const graph::sparql::Result>(std::move(answer.result));
   const graph::sparql::WriteOptions options{offer.format, ontology::kPrefixes};
 

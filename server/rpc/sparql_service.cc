@@ -94,6 +94,7 @@ class SparqlService final : public v1::SparqlService::Service {
     KG_ASSIGN_OR_RETURN(const SparqlAnswer answer, endpoint_.Run(std::move(request)));
     v1::QueryResponse response;
     AddProblems(answer.refused, *response.mutable_refused(), kMaxListed);
+    for (const std::string& warning : answer.result.warnings) response.add_warnings(Printable(warning));
     const Flush flush = [&] {
       return stream.Write(std::exchange(response, {})) ? absl::OkStatus()
                                                        : absl::CancelledError("the client has left");
@@ -103,6 +104,7 @@ class SparqlService final : public v1::SparqlService::Service {
     if (!has_format && !GivesTriples(answer.result.form)) return SendRows(answer.result, response, flush);
 
     // The API's formats have the engine's order, after their UNSPECIFIED.
+    static_assert(static_cast<int>(sparql::ResultFormat::kRdfXml) + 1 == v1::QueryRequest::Format_MAX);
     const auto format =
         has_format ? static_cast<sparql::ResultFormat>(message.format() - 1) : sparql::ResultFormat::kTurtle;
     KG_RETURN_IF_ERROR(CheckWritable(answer.result, format));

@@ -7,8 +7,30 @@
 #include "graph/sparql/parser.h"
 #include "ontology/vocabulary.h"
 #include "server/sparql/project_graphs.h"
+#include "server/sparql/slips.h"
 
 namespace kernelgraph::server {
+namespace {
+
+// A result holds each term once, but its text has the term in every row.
+absl::Status CheckTextSize(const graph::sparql::Result& result, int64_t most_mib,
+                           graph::sparql::Budget& budget) {
+  uint64_t bytes = 0;
+  std::string scratch;
+  for (const std::vector<graph::TermId>& column : result.columns) {
+    for (const graph::TermId id : column) {
+      if (!budget.Spend()) return budget.status();
+      if (!id || id.is_double() || id.is_integer()) continue;
+      const graph::Term term = result.terms->View(id, scratch);
+      bytes += term.value.size() + term.datatype.size() + term.language.size();
+    }
+  }
+  if (bytes >> 20 < static_cast<uint64_t>(most_mib)) return absl::OkStatus();
+  return Error(absl::StatusCode::kResourceExhausted,
+               "the result has more than {} MiB of text; narrow the query", most_mib);
+}
+
+}  // namespace
 
 absl::StatusOr<graph::sparql::Query> ParseSparql(std::string_view text, std::string_view name) {
   return graph::sparql::ParseQuery(
@@ -29,9 +51,11 @@ ProjectGraphs& SparqlEndpoint::GraphsOf(const std::string& project) {
 
 absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
-  // In a misspelt project nothing would ever have failed.
-  if (project != *ProjectName("") && std::ranges::count(catalog_.ProjectNames(), project) == 0) {
-    return Error(absl::StatusCode::kNotFound, "the server has no project {}", Quoted(project));
+  // In a misspelt project, or the default one where that is not used, nothing would ever have failed.
+  const std::vector<std::string> projects = catalog_.ProjectNames();
+  if (std::ranges::count(projects, project) == 0 && (!projects.empty() || project != *ProjectName(""))) {
+    return Error(absl::StatusCode::kNotFound, "the server has no project {}{}", Quoted(project),
+                 projects.empty() ? "" : ", only " + ListOf(projects));
   }
   graph::sparql::Budget budget({.time = absl::ToChronoMilliseconds(std::min(request.timeout, limits_.time)),
                                 .memory_bytes = static_cast<uint64_t>(limits_.memory_mib) << 20,
@@ -46,6 +70,8 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
 
   SparqlAnswer answer{.refused = state->refused};
   KG_ASSIGN_OR_RETURN(answer.result, prepared->Run({}));
+  KG_RETURN_IF_ERROR(CheckTextSize(answer.result, 2 * limits_.memory_mib, budget));
+  std::ranges::move(LikelySlips(request.query, wanted, snapshot), std::back_inserter(answer.result.warnings));
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->current_set));
   answer.refused.insert(answer.refused.begin(), declarations->refused.begin(), declarations->refused.end());

@@ -25,7 +25,7 @@ struct WantedGraphs {
   bool exactly = false;
 };
 
-// Also writes out each abbreviated sha in the query's graph names.
+// Also writes out each abbreviated sha in the query's names of graphs.
 //
 // By the standard a graph that is not there is empty, and a misspelt name would say that nothing has
 // failed. So that is NotFound, unless it follows GRAPH and is no name of ours at all.

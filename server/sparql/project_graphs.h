@@ -20,7 +20,8 @@ class ProjectGraphs {
  public:
   ProjectGraphs(Catalog& catalog, std::string project) : catalog_(catalog), project_(std::move(project)) {}
 
-  // It has every ingest that was acknowledged before the call.
+  // Each graph has every ingest that was acknowledged before the call. Of those that come during it, one
+  // graph may have more than another.
   absl::StatusOr<graph::Snapshot> With(const WantedGraphs& wanted, graph::sparql::Budget& budget);
 
  private:

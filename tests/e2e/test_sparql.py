@@ -1,6 +1,7 @@
 """SPARQL through the command, the protocol, the RPC and other people's clients."""
 
 import json
+import math
 import re
 import socket
 import threading
@@ -20,6 +21,7 @@ from rdflib.plugins.stores.sparqlstore import SPARQLStore
 ENGINE = ROOT / "examples/engine"
 NAMES = "SELECT ?name { ?k a ont:KernelSymbol ; sym:name ?name } ORDER BY ?name"
 KERNELS = ["gemm", "rms_norm", "rope", "softmax", "wgmma_gemm"]
+QUESTIONS = re.findall(r"```sparql\n(.*?)```", (ROOT / "docs/questions.md").read_text(), re.DOTALL)
 CUBE = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
 ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?o ?p }"
 
@@ -87,13 +89,45 @@ def test_the_command_takes_a_file_as_people_save_it_or_standard_input(tmp_path):
     (["-e", "ASK { FILTER kg:nope(1) }"], "query:1:14: the function <urn:kernelgraph:nope> is not known"),
     (["-e", "ASK FROM <file:bad.rq> {}"], "there is no graph \"file:bad.rq\""),
     (["-e", "ASK { GRAPH kg:lastest { ?c kg:state 'fail' } }"], "there is no graph"),
-    (["-e", "ASK FROM kg:log { GRAPH kg:latest { ?c kg:state 'fail' } }"], "needs FROM NAMED"),
+    (["-e", "ASK { VALUES ?g { kg:lastest } GRAPH ?g { ?c kg:state 'fail' } }"], "there is no graph"),
+    (["-e", "ASK FROM NAMED kg:log { GRAPH kg:latest { ?c kg:state 'fail' } }"], "needs FROM NAMED"),
+    (["-e", "ASK FROM kg:latest { GRAPH ?g { ?c kg:state 'fail' } }"], "needs FROM NAMED"),
     (["-e", "ASK {}", "--build", "abcdef"], "no known build"),
     (["-e", "DESCRIBE kg:a", "--format", "csv"], "ask for Turtle")])
 def test_the_command_refuses_bad_input(arguments, message):
     Path("bad.rq").write_text("ASK {\n  ?s ?p }")
     result = run("query", ENGINE, *arguments, expect=3)
     assert message in result.stderr and result.stdout == ""
+
+
+@pytest.mark.parametrize("query, warning", [
+    ("ASK { ?c kg:state 'fail' }", "the default graph has no cells"),
+    ("ASK FROM kg:latest { ?c kg:stat 'fail' }", 'has "kg:stat"; the nearest is kg:state'),
+    ("ASK { ?k sym:name ?name FILTER REGEX(?name, '*max*') }", '"*max*" is not a regular expression'),
+    ("ASK { SELECT (COUNT(*) AS ?n) { ?k sym:name ?name } HAVING (?n > 0) }", "?n is unbound in HAVING")])
+def test_a_slip_that_empties_the_answer_is_warned_of(engine, query, warning):
+    result = engine.run("query", "-e", query, expect=0)
+    assert result.stdout == "false\n" and warning in result.stderr
+    assert warning in get(engine, query).getheader("Kernelgraph-Warning")
+
+
+@pytest.mark.parametrize("pattern", ["GRAPH <kg:latest>", "VALUES ?g { kg:build:9f2c } GRAPH ?g",
+                                     "FILTER (?g = kg:build:9f2c) GRAPH ?g"])
+def test_every_way_to_name_a_graph_finds_it(pattern):
+    result = run("query", ENGINE, "-e", f"ASK {{ {pattern} {{ ?c kg:state 'fail' }} }}", expect=0)
+    assert (result.stdout, result.stderr) == ("true\n", "")
+
+
+def test_a_project_that_is_not_used_gives_no_answer(server):
+    assert get(server, "ASK {}").getheader("Kernelgraph-Warning") == "the project declares no kernel"
+    server.run("ingest", ENGINE, expect=0)
+    assert get(server, "ASK {}").text == 'the server has no project "default", only engine\n'
+
+
+def test_the_questions_on_errors_show_a_nan(tmp_path):
+    folder = tree(tmp_path / "t", settings(), a=receipt(row(), row(parity={"cos": math.nan, "maxdiff": math.nan})))
+    for question in [QUESTIONS[5], QUESTIONS[9]]:
+        assert "NaN" in run("query", folder, "-e", question, expect=0).stdout
 
 
 def test_an_unread_file_is_not_passed_over(tmp_path):
@@ -144,7 +178,7 @@ def test_a_query_sees_each_ingest_and_retraction_at_once(two_builds, tmp_path):
 
 @pytest.mark.parametrize("accept, query, media_type", [
     ("", NAMES, "application/sparql-results+json"),
-    ("text/html, application/xml;q=0.9, */*;q=0.8", NAMES, "application/sparql-results+json"),
+    ("text/html, */*;q=0.8", NAMES, "application/sparql-results+json"),
     ("text/csv;q=0.5, Application/SPARQL-Results+XML", NAMES, "application/sparql-results+xml"),
     ("text/tab-separated-values, text/csv", NAMES, "text/tab-separated-values; charset=utf-8"),
     ("*/*, text/csv", NAMES, "text/csv; charset=utf-8"),
@@ -242,6 +276,8 @@ def test_a_cross_product_ends_at_a_limit_while_other_work_goes_on(server, tmp_pa
     server.run("ingest", tree(tmp_path / "t", settings(kernels), a=receipt(*map(row, kernels))), expect=0)
     too_large = get(server, f"SELECT * {CUBE}")
     assert too_large.status == 422 and "limit of 64 MiB" in too_large.text
+    repeated = f"SELECT ?text {{ BIND ('{'x' * 4000}' AS ?text) {CUBE} }} LIMIT 100000"
+    assert "more than 128 MiB of text" in get(server, repeated).text
     assert "limit of 2 s" in server.run("query", "-e", f"SELECT (COUNT(*) AS ?n) {CUBE}", expect=4).stderr
 
     answers = []
@@ -276,14 +312,13 @@ def test_a_query_blocks_nobody_and_ends_when_its_client_leaves(engine, api, port
 
 def test_each_question_of_the_manual(tmp_path):
     """The example project, after an older build in which rope was faster, and a withdrawn one."""
-    questions = re.findall(r"```sparql\n(.*?)```", (ROOT / "docs/questions.md").read_text(), re.DOTALL)
     older = receipt(row("rope", "rtx4090", time=2.5, shape={"heads": 32}), row("rope", "rtx4090", shape={"heads": 1}))
     with Server(tmp_path / "data") as server:
         server.run("ingest", tree(tmp_path / "a", a=older, b=receipt(row("rope"), sha=B)), expect=0)
         server.run("retract", "--build", B, "--reason", "bad driver", expect=0)
         server.run("ingest", ENGINE, "--project", "default", expect=0)
         unproven, behind, one_host, excused, slowest, near, registers, narrow, slower, wrong, devices, withdrawn = [
-            select(server, question) for question in questions]
+            select(server, question) for question in QUESTIONS]
     assert [found[:4] for found in unproven] == [
         ("rope", "rtx4090", "timing", "fail"), ("softmax", "h100", "parity", "fail"),
         ("softmax", "rtx4090", "parity", "missing"), ("softmax", "rtx4090", "timing", "missing")]

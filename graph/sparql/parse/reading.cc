@@ -153,6 +153,11 @@ void Reading::Fail(const SyntaxNode& place, std::string_view message) {
   if (status_.ok()) status_ = ErrorAt(place, message);
 }
 
+void Reading::Warn(const SyntaxNode& place, std::string_view message) {
+  constexpr size_t kMostWarnings = 10;
+  if (query_.warnings.size() < kMostWarnings) query_.warnings.push_back(MessageOf(ErrorAt(place, message)));
+}
+
 void Reading::NoteUnsupported(const SyntaxNode& place, std::string_view message) {
   if (query_.unsupported.empty()) query_.unsupported = MessageOf(ErrorAt(place, message));
 }

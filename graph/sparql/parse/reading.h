@@ -36,6 +36,7 @@ class Reading {
   // Counts towards kMaxQueryParts.
   void CountPart(const SyntaxNode& place);
   void Fail(const SyntaxNode& place, std::string_view message);
+  void Warn(const SyntaxNode& place, std::string_view message);
   void NoteUnsupported(const SyntaxNode& place, std::string_view message);
 
   const absl::Status& status() const { return status_; }

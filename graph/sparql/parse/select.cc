@@ -49,6 +49,7 @@ class SelectReader {
     if (const SyntaxNode* values = syntax_.Find(Tag::kValues)) select_.values = ReadValues(reading_, *values);
     const std::vector<const SyntaxNode*> items = SelectedItems(syntax_);
     for (const SyntaxNode* item : items) ReadItem(*item);
+    WarnOfAliasesInHaving();
     for (const SyntaxNode& key : Clause(Tag::kOrderBy)) ReadSortKey(key);
     if (select_.grouped) FinishGrouping();
     CheckScope(items);
@@ -105,6 +106,15 @@ class SelectReader {
     const Variable variable = item.tag == Tag::kAs ? ReadAssignment(item, projected, &select_, select_.binds)
                                                    : reading_.VariableOf(item);
     if (!projected[variable]) select_.projection.push_back(variable);
+  }
+
+  void WarnOfAliasesInHaving() {
+    for (const Bind& bind : select_.binds) {
+      if (!used_after_grouping_[bind.variable]) continue;
+      reading_.Warn(*syntax_.Find(Tag::kHaving),
+                    fmt::format("?{} is unbound in HAVING, which comes before SELECT; repeat its expression",
+                                reading_.query().variables[bind.variable]));
+    }
   }
 
   void ReadSortKey(const SyntaxNode& key) {

@@ -67,6 +67,14 @@ std::optional<Inline> TermsAllowedBy(const Expression& condition, const Terms& t
   return allowed;
 }
 
+std::optional<Equate> VariablesEquatedBy(const Expression& condition) {
+  const std::vector<Expression>& sides = condition.arguments;
+  if ((condition.op != Op::kEqual && condition.function != FindFunction("SAMETERM")) ||
+      !IsVariable(sides[0]) || !IsVariable(sides[1]) || sides[0].node == sides[1].node)
+    return std::nullopt;
+  return Equate{sides[0].node.index, sides[1].node.index};
+}
+
 bool NumberRange::Narrow(const Expression& condition, Variable variable, const Terms& terms) {
   const Op op = condition.op;
   if (!IsComparison(op) || op == Op::kNotEqual) return false;

@@ -28,6 +28,9 @@ bool IsRepeatable(const Expression& expression);
 // For `?x = <iri>`, `?x IN ("a", "b")` and the like: all terms that can pass.
 std::optional<Inline> TermsAllowedBy(const Expression& condition, const Terms& terms);
 
+// For `?x = ?y` and `sameTerm(?x, ?y)`.
+std::optional<Equate> VariablesEquatedBy(const Expression& condition);
+
 // The numbers that pass comparisons of one variable with constants.
 class NumberRange {
  public:

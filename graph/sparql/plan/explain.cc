@@ -108,6 +108,9 @@ class PlanPrinter {
   std::string Title(const Extend& extend) const {
     return fmt::format("bind {} = {}", Show(extend.bind->variable), Show(extend.bind->expression));
   }
+  std::string Title(const Equate& equate) const {
+    return fmt::format("equate {} with {}", Show(equate.to), Show(equate.from));
+  }
   std::string Title(const HashJoin& join) const {
     return fmt::format("{} on {}", join.minus ? "minus" : "hash join",
                        join.keys.empty() ? "nothing" : ShowAll(join.keys));

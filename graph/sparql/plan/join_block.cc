@@ -15,6 +15,7 @@ class JoinBlock {
     for (const Element& element : elements) bound_here |= UsageOf(element).certain;
     AddAllowedTerms(bound_here & ~stream.shape.certain);
     for (const Element& element : elements) AddPattern(element);
+    AddEquations(bound_here, stream.shape);
     if (!planner_.budget_.Spend(members_.size() * members_.size())) return;
     Follow(OrderJoins(stream.shape.estimate, stream.shape.sorted_by, costs_), stream);
     stream.shape.estimate.Scale(1);
@@ -22,8 +23,9 @@ class JoinBlock {
 
  private:
   struct Member {
-    const Element* element = nullptr;  // null for a table
+    const Element* element = nullptr;  // null for a table or an equation
     Inline table;
+    std::optional<Equate> equation;
     Scan scan;               // of a triple pattern
     double selectivity = 1;  // of the conditions on this pattern alone
   };
@@ -38,6 +40,36 @@ class JoinBlock {
           {.estimate = EstimateOf(*table), .read_cost = static_cast<double>(table->rows), .lookup_cost = 3});
       members_.push_back({.table = *std::move(table)});
     }
+  }
+
+  // `FILTER (?a = ?b)` joins the patterns of the two, as one variable would have.
+  void AddEquations(const VariableSet& bound_here, const Shape& input) {
+    for (Condition& condition : conditions_) {
+      const std::optional<Equate> equation = VariablesEquatedBy(*condition.expression);
+      if (condition.placed || !equation || !Within(condition.needs, bound_here | input.certain) ||
+          condition.needs.count() < 2)
+        continue;
+      double values = 1;
+      for (const Joinable& cost : costs_) {
+        for (const auto& [variable, count] : cost.estimate.distinct)
+          values = std::max(values, condition.needs[variable] ? count : 1);
+      }
+      condition.selectivity = 1;
+      // It cannot be read whole, so it has to follow one of its sides.
+      costs_.push_back({.estimate = {values, {{equation->from, values}, {equation->to, values}}},
+                        .read_cost = 1e100,
+                        .lookup_cost = 1});
+      members_.push_back({.equation = equation});
+    }
+  }
+
+  void AddEquate(Equate equation, const Estimate& estimate, Stream& stream) {
+    Shape& shape = stream.shape;
+    if (!shape.estimate.distinct.contains(equation.from)) std::swap(equation.from, equation.to);
+    shape.estimate.Join(estimate);
+    if (shape.certain[equation.to]) return;
+    shape.possible.set(equation.to);
+    planner_.Add(equation, stream);
   }
 
   void AddPattern(const Element& element) {
@@ -111,6 +143,8 @@ class JoinBlock {
         Follow(choice.build, build);
         const Usage usage{build.shape.certain, build.shape.certain};
         planner_.JoinByHash(std::move(build), usage, stream, scope_);
+      } else if (member.equation) {
+        AddEquate(*member.equation, costs_[choice.pattern].estimate, stream);
       } else if (member.element == nullptr) {
         planner_.PlanTable(std::move(member.table), stream);
       } else if (member.element->As<TriplePattern>() != nullptr) {

@@ -62,10 +62,16 @@ struct Extend {
   const Bind* bind = nullptr;
 };
 
+// For `FILTER (?from = ?to)`: binds `to` ahead of its pattern, where only the same term can be equal.
+struct Equate {
+  Variable from = 0;
+  Variable to = 0;
+};
+
 struct HashJoin {
   Pipeline build;
   std::vector<Variable> columns;  // what is kept of the build side
-  std::vector<Variable> keys;     // those of them to hash; the others are compared row by row
+  std::vector<Variable> keys;     // those of them that the input may bind
   bool correlated = false;
   bool minus = false;  // keeps the rows that have no partner
 };
@@ -108,8 +114,8 @@ struct Slice {
 };
 
 struct Step {
-  using Action = std::variant<Scan, Walk, Inline, Filter, Extend, HashJoin, LeftJoin, SemiJoin, Branches,
-                              Grouping, Sort, Distinct, Slice>;
+  using Action = std::variant<Scan, Walk, Inline, Filter, Extend, Equate, HashJoin, LeftJoin, SemiJoin,
+                              Branches, Grouping, Sort, Distinct, Slice>;
 
   Action action;
   size_t id = 0;  // below Plan::steps

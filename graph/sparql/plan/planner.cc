@@ -40,8 +40,7 @@ Stream Seed(const Scope& scope) {
 }
 
 std::vector<Variable> KeysAmong(const VariableSet& columns, const Shape& probe, const Scope& scope) {
-  const VariableSet certain = columns & probe.certain;
-  return ListOf(certain.any() ? certain : columns & (probe.possible | scope.parameters));
+  return ListOf(columns & (probe.certain | probe.possible | scope.parameters));
 }
 
 bool IsCorrelated(const Usage& usage, const Scope& scope) {

@@ -42,6 +42,10 @@ bool Table::Append(const Batch& batch) {
   return true;
 }
 
+const Column& Table::ColumnOf(Variable variable) const {
+  return columns_[std::ranges::find(variables_, variable) - variables_.begin()];
+}
+
 void Table::Keep(std::span<const uint32_t> chosen) {
   for (Column& column : columns_) column = Gather(column, chosen);
   rows_ = chosen.size();

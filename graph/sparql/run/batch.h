@@ -43,6 +43,7 @@ class Table {
   const std::vector<Variable>& variables() const { return variables_; }
   // In the order of variables().
   const std::vector<Column>& columns() const { return columns_; }
+  const Column& ColumnOf(Variable variable) const;
   // Leaves the table empty.
   std::vector<Column> TakeColumns();
 

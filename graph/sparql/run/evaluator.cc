@@ -2,12 +2,23 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "base/status.h"
 #include "graph/sparql/values/operators.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
 
 Value TruthOrError(std::optional<bool> truth) { return truth ? Value::Boolean(*truth) : Value(); }
+
+// Comparing two texts counts as one step of work, so they may not be of just any length.
+bool IsShortEnough(const Value& value, Budget& budget) {
+  constexpr size_t kLongestBytes = 16 << 20;
+  if (value.text().size() > kLongestBytes) {
+    budget.Stop(Error(absl::StatusCode::kResourceExhausted, "the query makes a string of more than {} MiB",
+                      kLongestBytes >> 20));
+  }
+  return budget.Spend(value.text().size() / 4);
+}
 
 }  // namespace
 
@@ -21,7 +32,7 @@ const Value& Evaluator::Constant(Node node) {
 }
 
 TermId Evaluator::Intern(const Value& value) {
-  if (!budget().ok()) return {};
+  if (!IsShortEnough(value, budget())) return {};
   const TermId id = terms_.Intern(value);
   terms_memory_.Resize(terms_.added_bytes());
   return id;
@@ -91,7 +102,7 @@ Value Evaluator::Call(const Expression& expression, Batch& batch, size_t row) {
   Reservation memory(budget());
   for (const Expression& argument : expression.arguments) {
     const Value& value = arguments.emplace_back(Evaluate(argument, batch, row));
-    if (!value || !budget().Spend(value.text().size() / 4) || !memory.Grow(value.text().size())) return {};
+    if (!value || !IsShortEnough(value, budget()) || !memory.Grow(value.text().size())) return {};
   }
   if (!expression.function->repeatable) {
     if (batch.first_solution == 0) batch.first_solution = std::exchange(solutions_, solutions_ + batch.rows);

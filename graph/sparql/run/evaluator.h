@@ -18,6 +18,7 @@ class Evaluator {
   TermId Intern(const Value& value);
 
   const Terms& terms() const { return terms_; }
+  const std::string& bad_regex() const { return state_.bad_regex; }
   Budget& budget() { return state_.budget; }
 
  private:

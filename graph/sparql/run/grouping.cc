@@ -141,9 +141,7 @@ class Accumulator {
       });
     } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
       each([&](State& state, TermId id) {
-        const std::weak_ordering order = CompareIds(id, state.chosen, context_.terms);
-        if (!state.chosen || (aggregate_.kind == Kind::kMin ? std::is_lt(order) : std::is_gt(order)))
-          state.chosen = id;
+        if (!state.chosen || Outranks(id, state.chosen)) state.chosen = id;
       });
     } else if (aggregate_.kind == Kind::kConcat) {
       each([&](State& state, TermId id) { AddToText(state, id); });
@@ -151,6 +149,16 @@ class Accumulator {
       each([](State& state, TermId id) { state.chosen = id; });
     }
     return context_.budget.Spend(batch.rows);
+  }
+
+  // As in XPath, NaN is both the least and the greatest number, so neither MIN nor MAX hides one.
+  bool Outranks(TermId id, TermId chosen) const {
+    const std::weak_ordering order = CompareIds(id, chosen, context_.terms);
+    if (aggregate_.kind == Kind::kMin) return std::is_lt(order);
+    const auto is_nan = [&](TermId term) {
+      return !term.is_double() && !term.is_integer() && context_.terms.ValueOf(term).is_nan();
+    };
+    return !is_nan(chosen) && (std::is_gt(order) || is_nan(id));
   }
 
   void AddToSum(State& state, TermId id) const {

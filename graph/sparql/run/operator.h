@@ -101,6 +101,7 @@ std::unique_ptr<Operator> MakeOperator(const Walk& walk, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const Inline& table, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const Filter& filter, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const Extend& extend, const Wiring& wiring);
+std::unique_ptr<Operator> MakeOperator(const Equate& equate, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const HashJoin& join, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const LeftJoin& join, const Wiring& wiring);
 std::unique_ptr<Operator> MakeOperator(const SemiJoin& join, const Wiring& wiring);

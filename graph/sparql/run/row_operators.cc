@@ -58,6 +58,25 @@ class ExtendOperator final : public Stage {
   ColumnEvaluator expression_;
 };
 
+class EquateOperator final : public Stage {
+ public:
+  EquateOperator(Equate equate, const Wiring& wiring) : Stage(wiring), equate_(equate) {}
+
+  bool Push(Batch& batch) override {
+    Column& targets = batch.columns[equate_.to];
+    targets.resize(batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const TermId id = batch.At(equate_.from, row);
+      if (id && !targets[row] && (id.kind() != TermKind::kLiteral || context().terms.ValueOf(id).is_text()))
+        targets[row] = id;
+    }
+    return Emit(batch);
+  }
+
+ private:
+  Equate equate_;
+};
+
 class DistinctOperator final : public Stage {
  public:
   DistinctOperator(const Distinct& distinct, const Wiring& wiring)
@@ -116,6 +135,10 @@ std::unique_ptr<Operator> MakeOperator(const Filter& filter, const Wiring& wirin
 
 std::unique_ptr<Operator> MakeOperator(const Extend& extend, const Wiring& wiring) {
   return std::make_unique<ExtendOperator>(*extend.bind, wiring);
+}
+
+std::unique_ptr<Operator> MakeOperator(const Equate& equate, const Wiring& wiring) {
+  return std::make_unique<EquateOperator>(equate, wiring);
 }
 
 std::unique_ptr<Operator> MakeOperator(const Distinct& distinct, const Wiring& wiring) {

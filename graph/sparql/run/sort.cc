@@ -79,7 +79,7 @@ class SortOperator final : public Stage {
     if (sort_.keep && table_.rows() / 2 >= std::max<uint64_t>(*sort_.keep, kFewestToPrune)) {
       table_.Keep(Order());
       worst_kept_.clear();
-      for (const SortKey& key : sort_.keys) worst_kept_.push_back(ColumnOf(key).back());
+      for (const SortKey& key : sort_.keys) worst_kept_.push_back(table_.ColumnOf(key.variable).back());
     }
     return context().budget.ok();
   }
@@ -101,10 +101,6 @@ class SortOperator final : public Stage {
   }
 
  private:
-  const Column& ColumnOf(const SortKey& key) const {
-    return table_.columns()[std::ranges::find(sort_.columns, key.variable) - sort_.columns.begin()];
-  }
-
   bool BeatsWorstKept(const Batch& batch, size_t row) const {
     for (size_t i = 0; i < sort_.keys.size(); ++i) {
       const auto order = CompareIds(batch.At(sort_.keys[i].variable, row), worst_kept_[i], context().terms);
@@ -122,7 +118,7 @@ class SortOperator final : public Stage {
     }
     std::vector<std::vector<uint64_t>> ranks;
     ranks.reserve(sort_.keys.size());
-    for (const SortKey& key : sort_.keys) ranks.push_back(Ranks(ColumnOf(key), context()));
+    for (const SortKey& key : sort_.keys) ranks.push_back(Ranks(table_.ColumnOf(key.variable), context()));
     RowList order = SortedNumbers(table_.rows(), context().budget, [&](uint32_t a, uint32_t b) {
       for (size_t i = 0; i < ranks.size(); ++i) {
         if (ranks[i][a] != ranks[i][b]) return (ranks[i][a] < ranks[i][b]) != sort_.keys[i].descending;

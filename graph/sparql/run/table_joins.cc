@@ -1,4 +1,6 @@
 // Joining rows with a table: VALUES, and the hash join with what another pipeline gives.
+#include <map>
+
 #include "graph/sparql/run/key_table.h"
 #include "graph/sparql/run/matches.h"
 
@@ -27,6 +29,42 @@ class InlineOperator final : public Stage {
   std::vector<Node> nodes_;
 };
 
+// A table's rows by some of its columns.
+class TableIndex {
+ public:
+  TableIndex(const Table& table, const std::vector<Variable>& keys, Budget& budget)
+      : rows_(table.rows()), numbers_(budget), memory_(budget) {
+    KeyColumns key;
+    for (const Variable variable : keys) key.push_back(table.ColumnOf(variable).data());
+    if (!budget.Spend(rows_) || !memory_.Resize(2 * sizeof(uint32_t) * rows_) ||
+        !numbers_.Insert(key, rows_, next_))
+      return;
+    first_.assign(numbers_.size(), KeyTable::kAbsent);
+    for (size_t row = rows_; row-- > 0;) next_[row] = std::exchange(first_[next_[row]], row);
+  }
+
+  // Calls `visit` with the table's rows that may fit, until it returns false.
+  template <typename Visit>
+  void ForEachCandidate(const KeyColumns& key, size_t row, const Visit& visit) const {
+    if (std::ranges::any_of(key, [&](const TermId* column) { return !column[row]; })) {
+      size_t own = 0;
+      while (own < rows_ && visit(own)) ++own;
+    } else if (const uint32_t number = numbers_.Find(key, row); number != KeyTable::kAbsent) {
+      uint32_t own = first_[number];
+      while (own != KeyTable::kAbsent && visit(own)) own = next_[own];
+    }
+  }
+
+ private:
+  size_t rows_;
+  KeyTable numbers_;
+  RowList first_;  // the first row with each key
+  RowList next_;   // and for each row, the next with the same key
+  Reservation memory_;
+};
+
+bool IsAllBound(const Column& column) { return std::ranges::find(column, TermId()) == column.end(); }
+
 class HashJoinOperator final : public Stage {
  public:
   HashJoinOperator(const HashJoin& join, const Wiring& wiring)
@@ -35,63 +73,46 @@ class HashJoinOperator final : public Stage {
         nodes_(NodesOf(join.columns)),
         table_(join.columns, context().budget),
         sink_([this](Batch& batch) { return table_.Append(batch); }),
-        build_(join.build, context(), sink_),
-        index_(context().budget),
-        memory_(context().budget) {}
+        build_(join.build, context(), sink_) {}
 
   bool Push(Batch& batch) override {
     const uint64_t seed = join_.correlated ? context().seed.serial : 0;
-    if (built_for_ != seed && !Build()) return false;
-    built_for_ = seed;
-    return join_.minus ? Subtract(batch) : Join(batch);
+    if (std::exchange(built_for_, seed) != seed) Build();
+    const std::vector<Variable> keys = KeysFor(batch);
+    const TableIndex& index = indexes_.try_emplace(keys, table_, keys, context().budget).first->second;
+    const KeyColumns key = KeyColumnsOf(batch, keys);
+    return context().budget.ok() && (join_.minus ? Subtract(batch, index, key) : Join(batch, index, key));
   }
 
  private:
-  bool Build() {
+  void Build() {
     table_.Clear();
-    index_.Clear();
-    keys_.clear();
+    indexes_.clear();
     // A pipeline without parameters must not see those of an enclosing EXISTS.
     const Batch unit = context().NewBatch(1);
     const Context::Seed outer = context().seed;
     if (!join_.correlated) context().seed = {&unit, ++context().seeds};
     build_.Run(*context().seed.row);
     context().seed = outer;
-
-    KeyColumns key;
-    for (size_t i = 0; i < join_.columns.size(); ++i) {
-      const Column& column = table_.columns()[i];
-      if (std::ranges::count(join_.keys, join_.columns[i]) > 0 && std::ranges::count(column, TermId()) == 0) {
-        keys_.push_back(join_.columns[i]);
-        key.push_back(column.data());
-      }
-    }
-    if (!memory_.Resize(2 * sizeof(uint32_t) * table_.rows()) || !index_.Insert(key, table_.rows(), next_))
-      return false;
-    first_.assign(index_.size(), KeyTable::kAbsent);
-    for (size_t row = table_.rows(); row-- > 0;) next_[row] = std::exchange(first_[next_[row]], row);
-    return context().budget.ok();
+    hashable_ = join_.keys;
+    std::erase_if(hashable_, [&](Variable variable) { return !IsAllBound(table_.ColumnOf(variable)); });
   }
 
-  // Calls `visit` with the table's rows that may fit, until it returns false.
-  template <typename Visit>
-  void ForEachCandidate(const KeyColumns& key, size_t row, const Visit& visit) const {
-    if (std::ranges::any_of(key, [&](const TermId* column) { return column == nullptr || !column[row]; })) {
-      size_t own = 0;
-      while (own < table_.rows() && visit(own)) ++own;
-    } else if (const uint32_t number = index_.Find(key, row); number != KeyTable::kAbsent) {
-      uint32_t own = first_[number];
-      while (own != KeyTable::kAbsent && visit(own)) own = next_[own];
-    }
+  // Those that every row binds; if there are none, those that any does. Branches of a union may differ.
+  std::vector<Variable> KeysFor(const Batch& batch) const {
+    std::vector<Variable> of_any = hashable_;
+    std::erase_if(of_any, [&](Variable variable) { return batch.columns[variable].empty(); });
+    std::vector<Variable> of_all = of_any;
+    std::erase_if(of_all, [&](Variable variable) { return !IsAllBound(batch.columns[variable]); });
+    return of_all.empty() ? of_any : of_all;
   }
 
-  bool Join(Batch& batch) {
+  bool Join(Batch& batch, const TableIndex& index, const KeyColumns& key) {
     Matches matches(*this, batch, nodes_);
-    const KeyColumns key = KeyColumnsOf(batch, keys_);
     Column values(nodes_.size());
     for (size_t row = 0; row < batch.rows; ++row) {
       if (!matches.Wants(row)) continue;
-      ForEachCandidate(key, row, [&](size_t own) {
+      index.ForEachCandidate(key, row, [&](size_t own) {
         for (size_t i = 0; i < values.size(); ++i) values[i] = table_.columns()[i][own];
         return matches.AddIfCompatible(row, values);
       });
@@ -112,12 +133,11 @@ class HashJoinOperator final : public Stage {
     return shares;
   }
 
-  bool Subtract(Batch& batch) {
-    const KeyColumns key = KeyColumnsOf(batch, keys_);
+  bool Subtract(Batch& batch, const TableIndex& index, const KeyColumns& key) {
     RowList kept;
     for (uint32_t row = 0; row < batch.rows; ++row) {
       bool removed = false;
-      ForEachCandidate(key, row, [&](size_t own) {
+      index.ForEachCandidate(key, row, [&](size_t own) {
         removed = Removes(own, batch, row);
         return !removed && context().budget.Spend();
       });
@@ -132,11 +152,8 @@ class HashJoinOperator final : public Stage {
   Sink sink_;
   Chain build_;
   std::optional<uint64_t> built_for_;
-  std::vector<Variable> keys_;  // those of the plan that every row of the table binds
-  KeyTable index_;
-  RowList first_;  // the table's first row with each key
-  RowList next_;   // and for each row, the next with the same key
-  Reservation memory_;
+  std::vector<Variable> hashable_;  // the keys that every row of the table binds
+  std::map<std::vector<Variable>, TableIndex> indexes_;
 };
 
 }  // namespace

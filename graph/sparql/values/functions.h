@@ -21,7 +21,10 @@ struct CallState {
   std::string blank_prefix;
   uint64_t blank_nodes = 0;
   std::optional<std::mt19937_64> random;
-  std::map<std::string, std::map<std::string, absl::StatusOr<Regex>, std::less<>>, std::less<>> regexes;
+  std::map<std::string, std::map<std::string, absl::StatusOr<Regex>, std::less<>>, std::less<>>
+      regexes;  // by flags and pattern
+  size_t compiled_regexes = 0;
+  std::string bad_regex;  // what is wrong with the last that was not valid
 
   // The start of the labels of new blank nodes, which no stored one has.
   const std::string& BlankPrefix();

@@ -17,14 +17,18 @@ absl::Status Lacking(std::string_view pattern, std::string_view feature) {
                Quoted(pattern), feature);
 }
 
-// What stands between the brackets of the class for an escape such as \d. XPath's \w leaves out the
-// underscore, but every other engine, and so every user, counts it in.
+// What stands between the brackets of the class for an escape such as \d. XPath's \w has symbols and
+// lacks the underscore; every other engine, and so every user, has it the other way.
 std::string_view ClassFor(char escape) {
   switch (escape) {
     case 'd':
       return R"(\p{Nd})";
     case 'D':
       return R"(\P{Nd})";
+    case 's':
+      return R"( \t\n\r)";
+    case 'W':
+      return R"(\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\pS\pZ\pC)";
     case 'w':
       return R"(\pL\pM\pN_)";
     case 'i':
@@ -40,7 +44,7 @@ std::string TranslateEscape(char escape, bool in_class) {
   if (const std::string_view members = ClassFor(escape); !members.empty()) {
     return in_class ? std::string(members) : fmt::format("[{}]", members);
   }
-  if (!in_class && (escape == 'W' || escape == 'I' || escape == 'C')) {
+  if (!in_class && (escape == 'S' || escape == 'I' || escape == 'C')) {
     return fmt::format("[^{}]", ClassFor(static_cast<char>(escape - 'A' + 'a')));
   }
   return {'\\', escape};
@@ -55,6 +59,8 @@ absl::StatusOr<std::string> ToRe2Syntax(std::string_view pattern, bool dot_takes
     if (c == '\\' && !rest.empty()) {
       if (IsAsciiDigit(rest.front())) return Lacking(pattern, "it has a back-reference");
       if (rest.substr(1).starts_with("{Is")) return Lacking(pattern, "it names a Unicode block");
+      if (in_class && (rest.starts_with('I') || rest.starts_with('C')))
+        return Lacking(pattern, "a class has \\I or \\C");
       translated += TranslateEscape(pattern[++at], in_class);
     } else if (in_class) {
       if (c == '-' && rest.starts_with('[')) return Lacking(pattern, "it subtracts a class");
@@ -103,6 +109,7 @@ absl::StatusOr<Regex> Regex::Compile(std::string_view pattern, std::string_view 
   }
   const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
   RE2::Options options(RE2::Quiet);
+  options.set_max_mem(4 << 20);
   options.set_case_sensitive(!has('i'));
   options.set_literal(has('q'));
   std::string translated(pattern);
@@ -114,12 +121,27 @@ absl::StatusOr<Regex> Regex::Compile(std::string_view pattern, std::string_view 
   regex.quoted_ = has('q');
   regex.program_ = std::make_shared<const RE2>(translated, options);
   const RE2::ErrorCode code = regex.program_->error_code();
+  // Each thread of a match has a copy of all groups.
+  constexpr int kMostGroups = 100;
+  if (regex.program_->NumberOfCapturingGroups() > kMostGroups)
+    return Lacking(pattern, "it has over 100 groups");
   if (code == RE2::NoError) return regex;
   // Other engines take look-ahead, so to call it an error that merely drops rows would mislead.
   if (code == RE2::ErrorPatternTooLarge || code == RE2::ErrorRepeatSize || code == RE2::ErrorBadPerlOp) {
     return Lacking(pattern, regex.program_->error());
   }
   return InvalidArgument("{} is not a regular expression: {}", Quoted(pattern), regex.program_->error());
+}
+
+bool Regex::Charge(std::string_view text, Budget& budget) const {
+  constexpr size_t kMostSteps = 200'000'000;
+  const size_t steps = text.size() * program_->ProgramSize();
+  if (steps > kMostSteps) {
+    budget.Stop(Error(absl::StatusCode::kResourceExhausted,
+                      "the regular expression {} is too large for a text of {} bytes",
+                      Quoted(program_->pattern()), text.size()));
+  }
+  return budget.Spend(1 + steps / 256);
 }
 
 bool Regex::Matches(std::string_view text) const {
@@ -134,7 +156,8 @@ std::optional<std::string> Regex::Replace(std::string_view text, std::string_vie
   if (!quoted_ && !Substitute(replacement, groups, out, budget)) return std::nullopt;
   out.clear();
   size_t done = 0;
-  while (program_->Match({text.data(), text.size()}, done, text.size(), RE2::UNANCHORED, groups.data(),
+  while (Charge(text.substr(done), budget) &&
+         program_->Match({text.data(), text.size()}, done, text.size(), RE2::UNANCHORED, groups.data(),
                          static_cast<int>(groups.size()))) {
     if (groups[0].empty()) return std::nullopt;
     const auto start = static_cast<size_t>(groups[0].data() - text.data());

@@ -22,6 +22,10 @@ class Regex {
   // and RE2 lacks: back-references, subtraction of classes, Unicode blocks and very large patterns.
   static absl::StatusOr<Regex> Compile(std::string_view pattern, std::string_view flags);
 
+  // A match cannot be interrupted, and at worst takes a step for each byte and instruction. This pays for
+  // that, and ends the query if it could take more than seconds.
+  bool Charge(std::string_view text, Budget& budget) const;
+
   // Whether any part of `text` matches.
   bool Matches(std::string_view text) const;
 

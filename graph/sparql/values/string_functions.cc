@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/status.h"
 #include "base/strings.h"
 #include "graph/sparql/values/functions.h"
 
@@ -133,13 +134,17 @@ Value LanguageMatches(Arguments in, CallState&) {
 // Null if it is not valid. One that is valid but that we cannot run ends the query.
 const Regex* CompiledRegex(std::string_view pattern, std::string_view flags, CallState& state) {
   constexpr size_t kMostKept = 32;
-  if (state.regexes.size() > kMostKept) state.regexes.clear();
+  if (state.compiled_regexes > kMostKept) {
+    state.regexes.clear();
+    state.compiled_regexes = 0;
+  }
   auto& by_pattern = state.regexes[std::string(flags)];
   auto found = by_pattern.find(pattern);
   if (found == by_pattern.end()) {
-    if (by_pattern.size() > kMostKept) by_pattern.clear();
     found = by_pattern.emplace(pattern, Regex::Compile(pattern, flags)).first;
+    ++state.compiled_regexes;
     state.budget.Spend(4096);
+    if (!found->second.ok()) state.bad_regex = MessageOf(found->second.status());
   }
   const absl::StatusOr<Regex>& regex = found->second;
   if (absl::IsUnimplemented(regex.status())) state.budget.Stop(regex.status());
@@ -149,7 +154,8 @@ const Regex* CompiledRegex(std::string_view pattern, std::string_view flags, Cal
 Value MatchesRegex(Arguments in, CallState& state) {
   if (!in[0].is_text() || !AllPlain(in.subspan(1))) return {};
   const Regex* regex = CompiledRegex(in[1].text(), in.size() == 3 ? in[2].text() : "", state);
-  return regex == nullptr ? Value() : Value::Boolean(regex->Matches(in[0].text()));
+  if (regex == nullptr || !regex->Charge(in[0].text(), state.budget)) return {};
+  return Value::Boolean(regex->Matches(in[0].text()));
 }
 
 Value ReplaceMatches(Arguments in, CallState& state) {

@@ -1,6 +1,7 @@
 // What an expression gives: a term together with what it means, or an error.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,6 +56,7 @@ class Value {
   bool is_literal() const { return type_ > Type::kIri; }
   bool is_number() const { return type_ >= Type::kInteger && type_ <= Type::kDouble; }
   bool is_exact() const { return type_ == Type::kInteger || type_ == Type::kDecimal; }
+  bool is_nan() const { return std::isnan(real_); }
   bool is_text() const { return type_ == Type::kString || type_ == Type::kLanguageString; }
 
   bool truth() const { return real_ != 0; }  // of a boolean

@@ -35,6 +35,12 @@ TEST(SparqlValues, ExactNumbersAreExactOrAnError) {
                 {"'300'^^xsd:byte + 1", ""}});
 }
 
+TEST(SparqlValues, NeitherMinNorMaxHidesNaN) {
+  EXPECT_EQ(
+      Ask({}, "SELECT (STR(MIN(?x)) AS ?a) (STR(MAX(?x)) AS ?b) { VALUES ?x { 1 'NaN'^^xsd:double 2e0 } }"),
+      "?a\t?b\n\"NaN\"\t\"NaN\"\n");
+}
+
 TEST(SparqlValues, Casts) {
   ExpectValues({{"xsd:integer(' 7 ')", "7"},
                 {"xsd:integer(-7.9e0)", "-7"},
@@ -65,6 +71,7 @@ TEST(SparqlValues, Strings) {
                 {R"(REGEX('rope_٤2', '^\\w+\\d\\d$'))", "true"},
                 {R"(REGEX('a\rb', 'a.b'))", "false"},
                 {"REGEX('a', '(')", ""},
+                {R"(REGEX('é_', '[\\W]') || REGEX('\f', '\\s'))", "false"},
                 {"REPLACE('abcd', '(b)(x)?', '[$1$2$3]')", "'a[b]cd'"},
                 {"REPLACE('aaa', '^a', 'b')", "'baa'"},
                 {"REPLACE('a', 'x*', 'b')", ""},

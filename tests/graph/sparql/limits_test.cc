@@ -46,14 +46,25 @@ TEST(SparqlLimits, WorkThatGivesNoRowsCountsAgainstTime) {
            fmt::format("SELECT (COUNT(*) AS ?n) {{ {} }}", kCube),
            fmt::format("SELECT * {{ {} }} ORDER BY ?a ?c LIMIT 1", kCube),
            fmt::format("ASK {{ {} FILTER (STRLEN(CONCAT(STR(?a), STR(?c), STR(?e))) = 0) }}", kCube),
-           fmt::format("ASK {{ FILTER NOT EXISTS {{ {} FILTER (?a = ?d && ?c = ?f && RAND() > 1) }} }}",
-                       kCube),
+           fmt::format("ASK {{ FILTER NOT EXISTS {{ {} FILTER (RAND() > 1) }} }}", kCube),
            std::string("SELECT (COUNT(*) AS ?n) { ?a (((:next*/^:next)*/:next+)*/:next)* ?b }"),
        }) {
     EXPECT_THAT(Ask(graph, query, {{.time = std::chrono::milliseconds(20)}}), HasSubstr("limit of 0.02 s"))
         << query;
   }
   EXPECT_THAT(Ask(graph, graphs + "{" + std::string(61, '}')), HasSubstr("more than 100000 steps"));
+}
+
+TEST(SparqlLimits, RefusesOneCallThatCouldNotBeInterrupted) {
+  std::string groups;
+  for (int i = 0; i < 4000; ++i) groups += "(a?)";
+  const std::string text(500'000, 'a');
+  EXPECT_THAT(Ask({}, fmt::format("ASK {{ FILTER REPLACE('ab', '{}b', '') }}", groups)),
+              HasSubstr("over 100 groups"));
+  EXPECT_THAT(Ask({}, fmt::format("ASK {{ FILTER REGEX('{}', '[ab]*a[ab]{{900}}c') }}", text)),
+              HasSubstr("too large for a text"));
+  EXPECT_THAT(Ask({}, fmt::format("SELECT (REPLACE('{}', 'a', '{}') AS ?x) {{}}", text.substr(0, 40), text)),
+              HasSubstr("more than 16 MiB"));
 }
 
 TEST(SparqlLimits, EndsWhenCancelled) {

@@ -268,6 +268,7 @@ class NaiveEngine {
       return rows.empty() ? sum : Calculate(Op::kDivide, sum, count);
     std::ranges::sort(values, [](const Value& a, const Value& b) { return std::is_lt(SortOrder(a, b)); });
     if (values.empty()) return {};
+    if (const auto nan = std::ranges::find_if(values, &Value::is_nan); nan != values.end()) return *nan;
     return aggregate.kind == Aggregate::Kind::kMin ? values.front() : values.back();
   }
 

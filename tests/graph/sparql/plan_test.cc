@@ -77,6 +77,14 @@ TEST(SparqlPlan, JoinsTwoSelectiveSidesByHash) {
   EXPECT_EQ(MostRows(query), 300);
 }
 
+TEST(SparqlPlan, JoinsOnAnEquation) {
+  EXPECT_EQ(MostRows("SELECT * { ?a :price ?p . ?b :day ?d FILTER (?a = ?b) }"), 6000);
+  EXPECT_EQ(MostRows("SELECT * { ?a :price ?p FILTER EXISTS { ?b :day ?d FILTER sameTerm(?b, ?a) } }"), 6000);
+  EXPECT_EQ(Ask(LoadGraphs({":a :p 1, 'x' . :b :q 1.0, 'x', 2 ."}),
+                "SELECT (COUNT(*) AS ?n) { :a :p ?x . :b :q ?y FILTER (?x = ?y) }"),
+            "?n\n2\n");
+}
+
 TEST(SparqlPlan, RunsExistsAsOneSemiJoin) {
   const std::string query = "SELECT * { ?a :price ?p FILTER NOT EXISTS { ?shop :sold ?a ; :name ?name } }";
   EXPECT_THAT(StepsOf(query), Contains(StartsWith("semi-join")));

@@ -50,10 +50,10 @@ std::set<std::string> ExpectEqualToNaive(int cases, int links) {
 }
 
 TEST(PlannedEngine, EqualsTheNaiveOneOnSmallGraphs) {
-  EXPECT_THAT(
-      ExpectEqualToNaive(2000, 6),
-      testing::IsSupersetOf({"scan", "range", "merge", "galloping", "hash", "minus", "optional", "semi-join",
-                             "for", "union", "path", "values", "group", "top", "sort", "distinct"}));
+  EXPECT_THAT(ExpectEqualToNaive(2000, 6),
+              testing::IsSupersetOf({"scan", "range", "merge", "galloping", "hash", "minus", "optional",
+                                     "semi-join", "for", "union", "path", "values", "equate", "group", "top",
+                                     "sort", "distinct"}));
 }
 
 // These have overlays, several batches, and enough rows for a hash join or top-k to be worth it.

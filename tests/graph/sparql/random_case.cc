@@ -120,7 +120,8 @@ class CaseMaker {
                 : Any({"OPTIONAL %G", "OPTIONAL %G", "MINUS %G", "%G UNION %G", "%G", "FILTER (%E)",
                        "FILTER (%E)", "FILTER (%E)", "BIND (%E AS %w)", "{ BIND (%c AS %v) }",
                        "VALUES %v { %u %u }", "VALUES (?a ?c) { (%u %u) (%u %u) (%u %u) (%u %u) (%u %u) }",
-                       "GRAPH :g1 %G", "GRAPH ?g %G", "{ %S }", "%v %P %v .", "%v %P %n ."});
+                       "GRAPH :g1 %G", "GRAPH ?g %G", "{ %S }", "FILTER (%v = %v)",
+                       "%v :q ?e . FILTER (?e = %v)", "%v %P %v .", "%v %P %n ."});
       const bool is_expression = form.starts_with("FILTER") || form.starts_with("BIND");
       text += Fill(form, is_expression ? depth : depth - 1) + " ";
     }

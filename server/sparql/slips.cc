@@ -1,0 +1,63 @@
+#include "server/sparql/slips.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "graph/reader.h"
+#include "ontology/vocabulary.h"
+
+namespace kernelgraph::server {
+namespace {
+
+// Empty unless it is a plain name in one of our namespaces, as a class or a property has.
+std::string ShortName(std::string_view iri) {
+  for (const ontology::Namespace& space : {ontology::kKg, ontology::kKern, ontology::kSym, ontology::kOnt}) {
+    if (iri.starts_with(space.iri) && iri.size() > space.iri.size() &&
+        iri.find_first_of("/:#", space.iri.size()) == std::string_view::npos) {
+      return fmt::format("{}:{}", space.name, iri.substr(space.iri.size()));
+    }
+  }
+  return {};
+}
+
+const std::set<std::string>& KnownNames() {
+  static const std::set<std::string> kKnown = [] {
+    std::set<std::string> known = {ShortName(kLatestGraphIri), ShortName(kLogGraphIri)};
+    for (const EmbeddedFile& file : ontology::VocabularyFiles()) {
+      graph::ReadRdf(file.name, file.bytes, {}, [&](const graph::Statement& statement) {
+        known.insert(ShortName(statement.subject.value));
+        return absl::OkStatus();
+      }).IgnoreError();
+    }
+    return known;
+  }();
+  return kKnown;
+}
+
+}  // namespace
+
+std::vector<std::string> LikelySlips(const graph::sparql::Query& query, const WantedGraphs& wanted,
+                                     const graph::Snapshot& snapshot) {
+  constexpr size_t kMostSlips = 10;
+  const bool sees_cells = wanted.names.size() > wanted.names.count(std::string(kLogGraphIri));
+  std::set<std::string> slips;
+  for (const graph::sparql::OwnedTerm& term : query.constants) {
+    const std::string name = term.kind == graph::TermKind::kIri ? ShortName(term.value) : "";
+    if (name.empty() || slips.size() == kMostSlips) continue;
+    if (!sees_cells && (name == "kg:state" || name == "kg:Cell")) {
+      slips.insert("the default graph has no cells; for verdicts add FROM kg:latest, or FROM kg:build:SHA");
+    } else if (!KnownNames().contains(name) && !snapshot.terms().Find(term.view())) {
+      const std::vector<std::string_view> known(KnownNames().begin(), KnownNames().end());
+      slips.insert(fmt::format("neither the graph nor the vocabulary has {}; the nearest is {}", Quoted(name),
+                               Nearest(name.substr(0, 64), known)));
+    }
+  }
+  if (!snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType)))) {
+    slips.insert("the project declares no kernel");
+  }
+  return {slips.begin(), slips.end()};
+}
+
+}  // namespace kernelgraph::server
