@@ -123,8 +123,14 @@ function navigate(): void {
   void visit.poll();
 }
 
+function closeOptions(): void {
+  main.querySelector(".options")?.removeAttribute("open");
+}
+
 addEventListener("click", (event) => {
-  const anchor = event.target instanceof Element ? event.target.closest("a") : null;
+  const target = event.target instanceof Element ? event.target : null;
+  if (!target?.closest(".options")) closeOptions();
+  const anchor = target?.closest("a");
   if (!anchor || anchor.target || anchor.origin !== location.origin || event.defaultPrevented) return;
   if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
@@ -132,6 +138,7 @@ addEventListener("click", (event) => {
 });
 
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeOptions();
   const search = main.querySelector<HTMLElement>("input[type=search]");
   if (event.key !== "/" || !search || event.target instanceof HTMLInputElement) return;
   event.preventDefault();

@@ -47,6 +47,9 @@ export function command(text: string): HTMLElement {
   return h("div.command", null, code, button);
 }
 
+/** A table cell of up to this many characters is not wrapped. */
+const SHORT_TEXT = 40;
+
 export type Choice = [value: string, text: string];
 
 /** The chosen value is offered even if it is not among the choices, so that the menu never misstates it. */
@@ -94,6 +97,7 @@ export function table<Item>(
   function extend(rows: number) {
     for (const item of items.slice(body.rows.length, rows)) {
       const cells = cellsOf(item).map((cell, index) => h("td", { "data-label": headings[index] }, cell));
+      for (const cell of cells) cell.classList.toggle("short", cell.textContent.length <= SHORT_TEXT);
       body.append(h("tr", null, cells));
     }
     shown.rows = rows;

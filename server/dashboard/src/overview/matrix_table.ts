@@ -51,6 +51,8 @@ export class MatrixTable {
       matrix.gate.cells.map((cell) => [keyOf(cell.kernel, cell.host, nameOf(cell.check)), cell.reason]),
     );
     this.table.style.setProperty("--columns", String(this.columns.length));
+    const longest = matrix.rows.reduce((most, { kernel }) => Math.max(most, kernel.length), 0);
+    this.table.style.setProperty("--longest-id", String(longest));
     this.table.ariaRowCount = String(rows.length + 1);
     this.none.hidden = rows.length > 0;
     const headings = this.columns.map((column) => this.heading(column));

@@ -2,6 +2,7 @@
 import {
   autocompletion,
   closeBrackets,
+  insertBracket,
   type Completion,
   type CompletionContext,
 } from "@codemirror/autocomplete";
@@ -21,7 +22,7 @@ const KEYWORDS =
 
 const WORDS: Completion[] = [
   ...terms.map(({ iri, comment }) => ({ label: shortened(iri), info: comment })),
-  { label: "kg:latest", info: "The graph of the latest build, with its cells." },
+  { label: "kg:latest", info: "The graph of each kernel and host's newest build, with its cells." },
   ...KEYWORDS.split(",").map((label) => ({ label, boost: -1 })),
 ];
 
@@ -57,6 +58,16 @@ const theme = EditorView.theme({
   },
 });
 
+/** Left to type over highlighted text, Chromium writes a style attribute, which our policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  if (inputType !== "insertText" || !data || state.selection.main.empty) return false;
+  view.dispatch(
+    insertBracket(state, data) ?? state.update(state.replaceSelection(data), { userEvent: "input.type" }),
+  );
+  return true;
+}
+
 export class Editor {
   readonly element = h("div.editor");
   private readonly view: EditorView;
@@ -82,6 +93,8 @@ export class Editor {
         StreamLanguage.define(sparql),
         syntaxHighlighting(highlights),
         theme,
+        EditorView.lineWrapping,
+        EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
         EditorView.contentAttributes.of({ "aria-label": "SPARQL query" }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) changed(this.text);

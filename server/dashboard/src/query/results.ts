@@ -25,7 +25,7 @@ function termCell(term: Term | undefined, ids: Map<string, string | undefined>):
     const id = term.datatype === undefined && ids.get(term.value);
     return id ? kernelLink(term.value, { id }) : term.value;
   }
-  const symbol = idIn(term.value, "symbol") ?? term.value;
+  const symbol = idIn(term.value, "symbol") ?? idIn(term.value, "contract") ?? term.value;
   if (ids.get(symbol) === symbol) return kernelLink(symbol);
   const [, name, row] = /^(.*)#(\d+)$/s.exec(idIn(term.value, "kernel") ?? "") ?? [];
   if (name) return documentLink(name, { row }, `${name} row ${row ?? ""}`);
