@@ -36,9 +36,7 @@ size_t Fingerprint(const std::vector<std::string>& paths) {
 }
 
 FileWatcher::FileWatcher(Catalog& catalog, LocalFiles files, size_t fingerprint)
-    : catalog_(catalog),
-      files_{.paths = std::move(files.paths), .assumed_build = std::move(files.assumed_build)},
-      thread_([this, fingerprint] { Watch(fingerprint); }) {}
+    : catalog_(catalog), files_(std::move(files)), thread_([this, fingerprint] { Watch(fingerprint); }) {}
 
 void FileWatcher::Watch(size_t fingerprint) {
   constexpr absl::Duration kShortestPause = absl::Milliseconds(500);
@@ -51,9 +49,11 @@ void FileWatcher::Watch(size_t fingerprint) {
 }
 
 void FileWatcher::ReadAgain() {
+  LocalFiles files = files_;
+  files.progress = nullptr;
   auto state = std::make_shared<ProjectState>();
   auto declarations = Declare(DeclarationDocuments());
-  if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = Catalog::OfFiles(files_); fresh.ok()) {
+  if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = Catalog::OfFiles(files); fresh.ok()) {
     *state = *(*fresh)->ForReading("default").State();
     declarations = (*fresh)->sets().Recall(state->current_set);
   } else {

@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/families/families.h"
 #include "server/rpc/inspect_queries.h"
 #include "server/rpc/query_context.h"
 #include "server/timings.h"
@@ -98,6 +99,9 @@ absl::StatusOr<v1::CompareBuildsResponse> Answer(Catalog& catalog, const v1::Com
   if (request.gate().scope().rows_case() != v1::Scope::ROWS_NOT_SET)
     return InvalidArgument("name the builds as `before` and `after`, not in the scope");
   v1::GateRequest asked = request.gate();
+  // Each build would have other kernels, and one that was fixed would seem to be gone.
+  if (ontology::SelectsByState(std::vector(asked.families().begin(), asked.families().end())))
+    return InvalidArgument("builds can be compared by tag or back end, not by state");
   asked.set_page_token(request.page_token());
   KG_ASSIGN_OR_RETURN(const JudgedBuild after, JudgedBuild::Of(catalog, asked, request.after()));
   asked.clear_baseline();

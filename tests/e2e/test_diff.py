@@ -32,6 +32,7 @@ def test_the_threshold_and_the_selection_narrow_it():
     assert changes(report("diff", A, B, "tree", "--family", "norm", "--threshold", "20")) == []
     assert {check for _, _, check in changes(report("diff", A, B, "tree", "--checks", "parity"))} == {"parity"}
     assert changes(report("diff", B, B, "tree")) == []
+    assert "not by state" in run("diff", A, B, "tree", "--family", "failing", expect=3).stderr
 
 
 def test_a_failure_that_is_dropped_or_waived_is_not_fixed(server):

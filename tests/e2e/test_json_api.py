@@ -76,6 +76,11 @@ def test_the_badge_is_green_only_while_the_latest_build_is_proven(server):
     assert badge(server) == "failed"
 
 
+def test_a_receipt_that_the_gate_refused_keeps_the_badge_from_green(server):
+    server.run("gate", tree("tree", settings(), a=receipt(row()), cut='{"schema": '), "--build", A, expect=3)
+    assert badge(server) == "unproven"
+
+
 def test_a_document_comes_back_as_it_was_sent(server):
     first, second = receipt(row(), row(cos=0.5)), json.dumps(json.loads(receipt(row(cos=0.25), sha=B)))
     server.run("ingest", tree("one", settings(), a=first), expect=0)
@@ -115,6 +120,18 @@ def test_an_edit_of_a_served_kernel_takes_its_proof_away():
         assert badge(server) == "proven"
         add_kernel(folder, "a", store="y[i] = 0")
         wait_until(lambda: badge(server) == "unproven")
+
+
+def test_a_served_result_file_is_watched_too():
+    folder = tree("tree", settings().replace('"k": {}', '"k": {"tests": ["K.*"], "checks": ["parity"]}'))
+    suite = '<testsuite name="K"><testcase classname="K" name="T">{}</testcase></testsuite>'
+    (folder / "tests.xml").write_text(suite.format(""))
+    with FileServer(folder, f"h={folder}/tests.xml") as server:
+        assert badge(server) == "proven"
+        (folder / "tests.xml").write_text(suite.format("<failure/>"))
+        wait_until(lambda: badge(server) == "failed", seconds=60)
+        [entry] = get(server, "history?kernel=k")["entries"]
+        assert "<failure/>" in get(server, f"document?document={quote(entry['document'])}")["lines"][0]
 
 
 def test_served_files_give_their_documents_alone_and_take_no_writes():

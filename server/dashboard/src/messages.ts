@@ -38,6 +38,7 @@ export interface Cell {
   remedy: string;
   flaky: boolean;
   reused: boolean;
+  attested: boolean;
 }
 
 export interface Gate {
@@ -50,6 +51,8 @@ export interface Gate {
   counts: { check: Enum; state: Enum; cells: Count }[];
   reused_cells: Count;
   flaky_cells: Count;
+  attested_cells: Count;
+  changes: string[];
   refused: Problem[];
   blockers: string[];
   orphans: { name: string; rows: Count; first_document: string; nearest: string }[];
@@ -92,6 +95,9 @@ export interface Kernel {
   exemption: string;
   contract?: Contract;
   is_contract: boolean;
+  tests: string[];
+  benchmarks: string[];
+  sources: string[];
   max_registers?: number;
 }
 

@@ -4,7 +4,16 @@ import { type Parameters, withParameters } from "./api";
 export type Page = "./" | "kernel" | "document" | "compare" | "hosts" | "query";
 
 /** These say what is judged, and follow the user from page to page. */
-const CARRIED = ["project", "build", "rows", "baseline", "default_host", "fresh", "undeclared"];
+const CARRIED = [
+  "project",
+  "build",
+  "rows",
+  "baseline",
+  "accept_changes",
+  "default_host",
+  "fresh",
+  "undeclared",
+];
 
 export function currentPage(): string {
   return location.pathname.split("/").pop() || "./";

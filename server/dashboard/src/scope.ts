@@ -20,7 +20,9 @@ export function scopeParameters(scope: Scope): Parameters {
 
 /** For those that take a whole GateRequest. */
 export function gateParameters(scope: Scope): Parameters {
-  const options = ["baseline", "default_host", "undeclared"].map((name) => [name, parameter(name)] as const);
+  const options = ["baseline", "accept_changes", "default_host", "undeclared"].map(
+    (name) => [name, parameter(name)] as const,
+  );
   return { ...scopeParameters(scope), ...Object.fromEntries(options) };
 }
 
@@ -37,12 +39,13 @@ export function inFull(build: string, builds: Build[]): string {
   return build && fitting.length === 1 && fitting[0] ? fitting[0].sha : build;
 }
 
-function options(builds: Build[], onFiles: boolean): HTMLElement {
+function options(builds: Build[]): HTMLElement {
   const set = (parameters: Parameters) => go(changed(parameters));
   const host = h("input", { "data-key": "host", name: "host", value: parameter("default_host"), size: 14 });
   host.addEventListener("change", () => set({ default_host: host.value.trim() }));
   const inForce = [
     parameter("baseline") && `baseline ${abbreviated(parameter("baseline"))}`,
+    parameter("accept_changes") && "changes accepted",
     parameter("default_host") && `host ${parameter("default_host")}`,
     parameter("fresh") && "fresh",
     parameter("undeclared") && "undeclared",
@@ -61,10 +64,16 @@ function options(builds: Build[], onFiles: boolean): HTMLElement {
     h(
       "div.card",
       null,
-      !onFiles &&
+      explained(
+        menu("Baseline", baselines, inFull(parameter("baseline"), builds), (baseline) => set({ baseline })),
+        "Benchmarks and changed probes are timed against this build.",
+      ),
+      parameter("baseline") &&
         explained(
-          menu("Baseline", baselines, inFull(parameter("baseline"), builds), (baseline) => set({ baseline })),
-          "Changed probes have to be timed against their sources at this build.",
+          toggle("Accept changes", parameter("accept_changes") !== "", (accept_changes) =>
+            set({ accept_changes }),
+          ),
+          "The declarations may ask for less than the baseline's did.",
         ),
       explained(
         h("label.field", null, h("span", null, "Host"), host),
@@ -96,5 +105,5 @@ export function scopePicker({ builds, onFiles }: { builds: Build[]; onFiles: boo
     const space = value.indexOf(" ");
     go(changed({ build: "", rows: "", ...(value && { [value.slice(0, space)]: value.slice(space + 1) }) }));
   };
-  return [menu("Build", choices, chosen, choose), options(builds, onFiles)];
+  return [menu("Build", choices, chosen, choose), options(builds)];
 }

@@ -21,17 +21,20 @@ const CHECKS = [
   { check: "timing", label: "Timing", option: "timing" },
 ];
 
-/** With a link where it names a row. */
+/** With a link where it names a row, or ends with the name of a result file. */
 function reasonOf({ reason }: Cell, entries: Entry[]): Child {
-  const placeOf = (entry: Entry) => `${entry.document} row ${entry.row_index}`;
-  const entry = entries.find((one) => /^(\D|$)/.test(reason.split(placeOf(one))[1] ?? "0"));
-  if (!entry) return prose(reason);
-  const [before = "", ...after] = reason.split(placeOf(entry));
-  return [
-    prose(before),
-    documentLink(entry.document, { row: entry.row_index }, placeOf(entry)),
-    prose(after.join("")),
-  ];
+  for (const { document, row_index } of entries) {
+    const place = `${document} row ${row_index}`;
+    const [before = "", after] = reason.split(place);
+    if (after !== undefined && !/^\d/.test(after))
+      return [
+        prose(before),
+        documentLink(document, { row: row_index }, place),
+        prose(reason.slice(before.length + place.length)),
+      ];
+  }
+  const file = entries.find(({ document }) => reason.endsWith(` in ${document}`))?.document;
+  return file ? [prose(reason.slice(0, -file.length)), documentLink(file)] : prose(reason);
 }
 
 function cellLine(cell: Cell, entries: Entry[]): HTMLElement {
@@ -45,6 +48,7 @@ function cellLine(cell: Cell, entries: Entry[]): HTMLElement {
       null,
       reasonOf(cell, entries),
       cell.flaky && h("span.count", null, "flaky"),
+      cell.attested && h("span.count", null, "attested"),
       cell.reused && h("span.count", null, "reused"),
       blocks(state) && cell.remedy && h("p.quiet", null, prose(cell.remedy)),
     ),

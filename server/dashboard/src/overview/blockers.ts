@@ -106,6 +106,7 @@ export function remarks(gate: Gate): Child {
       gate.unclaimed_contracts.length,
       gate.unclaimed_contracts.map((id) => kernelLink(id)),
     ),
+    fold("weakened declaration", gate.changes.length, gate.changes.map(prose)),
     fold("warning", gate.warnings.length, gate.warnings.map(problemLine)),
     fold("note", gate.notes.length, gate.notes.map(prose)),
   );

@@ -38,6 +38,7 @@ function basis(gate: Gate): string {
     gate.unclaimed_contracts.length > 0 &&
       `${counted(gate.unclaimed_contracts.length, "contract")} with no claim`,
     Number(gate.reused_cells) > 0 && `${counted(gate.reused_cells, "cell")} reused`,
+    Number(gate.attested_cells) > 0 && `${counted(gate.attested_cells, "cell")} attested by tests`,
     Number(gate.flaky_cells) > 0 && `${thousands(gate.flaky_cells)} flaky`,
     Number(gate.untimed_kernels) > 0 && `${counted(gate.untimed_kernels, "kernel")} with no timing check`,
   ]

@@ -10,7 +10,8 @@ import { section } from "../widgets";
 function listing(excerpt: Excerpt): HTMLElement {
   const lines = excerpt.lines.map((text, index) => {
     const number = excerpt.first_line + index;
-    const marked = excerpt.total_lines > 1 && number >= excerpt.first_marked_line && number <= excerpt.last_marked_line;
+    const marked =
+      excerpt.total_lines > 1 && number >= excerpt.first_marked_line && number <= excerpt.last_marked_line;
     return h(marked ? "div.marked" : "div", { "data-line": number }, h("span", null, text));
   });
   const box = h(
@@ -60,7 +61,10 @@ export function documentView(): View {
           row_json &&
             excerpt.first_marked_line === excerpt.last_marked_line &&
             section(`Row ${parameter("row")}`, h("pre.card.source", { tabindex: 0 }, row_json)),
-          section(row_json && total_lines > 1 ? `${extent}, with row ${parameter("row")} marked` : extent, listing(excerpt)),
+          section(
+            row_json && total_lines > 1 ? `${extent}, with row ${parameter("row")} marked` : extent,
+            listing(excerpt),
+          ),
         ),
       ]);
     },
