@@ -27,11 +27,45 @@ absl::StatusOr<Response> WholeDocument(Catalog& catalog, const Parameters& param
   return Response{.body = std::move(bytes)};
 }
 
+// On files the overview judges the rows of all builds, which takes a second for a million. So its answer
+// is made before anyone asks, and kept until the pulse changes. Thread-safe.
+class MatrixOfFiles {
+ public:
+  explicit MatrixOfFiles(Catalog& catalog) : catalog_(catalog) { Get(kOfOverview).IgnoreError(); }
+
+  absl::StatusOr<Response> Get(const Parameters& parameters) {
+    if (parameters != kOfOverview) return AnswerAsJson<v1::GetMatrixRequest>(catalog_, parameters);
+    const absl::MutexLock lock(&mutex_);
+    // The pulse comes first, so that an answer is never older than its version.
+    KG_ASSIGN_OR_RETURN(const v1::GetPulseResponse pulse, Answer(catalog_, v1::GetPulseRequest()));
+    if (pulse.version() != version_) {
+      KG_ASSIGN_OR_RETURN(answer_, AnswerAsJson<v1::GetMatrixRequest>(catalog_, parameters));
+      version_ = pulse.version();
+    }
+    return answer_;
+  }
+
+ private:
+  static inline const Parameters kOfOverview = {{"all", "true"}, {"page_size", "100000"}};
+
+  Catalog& catalog_;
+  absl::Mutex mutex_;
+  std::string version_ ABSL_GUARDED_BY(mutex_);
+  Response answer_ ABSL_GUARDED_BY(mutex_);
+};
+
+using Answerer = std::function<absl::StatusOr<Response>(Catalog&, const Parameters&)>;
+
+Answerer MatrixAnswerer(Catalog& catalog) {
+  if (catalog.log() != nullptr) return AnswerAsJson<v1::GetMatrixRequest>;
+  return [kept = std::make_shared<MatrixOfFiles>(catalog)](
+             Catalog& /*catalog*/, const Parameters& parameters) { return kept->Get(parameters); };
+}
+
 }  // namespace
 
 void AddApiRoutes(Catalog& catalog, Routes& routes) {
-  const auto add = [&](const std::string& name, std::string summary,
-                       absl::StatusOr<Response> (*answer)(Catalog&, const Parameters&)) {
+  const auto add = [&](const std::string& name, std::string summary, const Answerer& answer) {
     routes.push_back({.path = "/api/v1/" + name,
                       .summary = std::move(summary),
                       .handle = [&catalog, answer](const Request& request) {
@@ -49,7 +83,7 @@ void AddApiRoutes(Catalog& catalog, Routes& routes) {
   add("jobs", "JobService.ListJobs", AnswerAsJson<v1::ListJobsRequest>);
   add("workers", "JobService.ListWorkers", AnswerAsJson<v1::ListWorkersRequest>);
   add("pulse", "InspectService.GetPulse", AnswerAsJson<v1::GetPulseRequest>);
-  add("matrix", "InspectService.GetMatrix", AnswerAsJson<v1::GetMatrixRequest>);
+  add("matrix", "InspectService.GetMatrix", MatrixAnswerer(catalog));
   add("compare", "InspectService.CompareBuilds", AnswerAsJson<v1::CompareBuildsRequest>);
   add("kernel", "InspectService.DescribeKernel", AnswerAsJson<v1::DescribeKernelRequest>);
   add("document", "InspectService.GetDocument", AnswerAsJson<v1::GetDocumentRequest>);

@@ -104,6 +104,7 @@ def test_served_files_are_judged_anew_as_they_change():
         path.write_text(receipt(row(cos=0.5)))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
         wait_until(lambda: badge(server) == "failed")
+        assert get(server, "matrix?all=true&page_size=100000")["gate"]["verdict"] == "VERDICT_FAILED"
         path.write_text(receipt(row()))
         wait_until(lambda: badge(server) == "proven")
         shutil.rmtree(folder)
