@@ -30,6 +30,7 @@ kernelgraph_library(cli
   serve_command.cc
   status_command.cc
   terminal.cc
+  validate_command.cc
   why_command.cc)
 kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles
   ../schemas/probe.schema.json ../schemas/settings.schema.json)

@@ -219,6 +219,11 @@ absl::StatusOr<v1::CompareBuildsResponse> Client::CompareBuilds(v1::CompareBuild
   return whole;
 }
 
+absl::StatusOr<v1::ValidateResponse> Client::Validate(v1::ValidateRequest request) {
+  request.set_project(project());
+  return connection_->Call(&v1::QueryService::Stub::Validate, request);
+}
+
 absl::Status Client::Export(v1::ExportRequest request,
                             const std::function<absl::Status(const v1::ExportResponse&)>& take) {
   request.set_project(project());

@@ -41,6 +41,7 @@ class Client {
   absl::StatusOr<v1::GetHistoryResponse> GetHistory(v1::GetHistoryRequest request, size_t wanted);
   // With the changes of all pages.
   absl::StatusOr<v1::CompareBuildsResponse> CompareBuilds(v1::CompareBuildsRequest request);
+  absl::StatusOr<v1::ValidateResponse> Validate(v1::ValidateRequest request);
   absl::Status Export(v1::ExportRequest request,
                       const std::function<absl::Status(const v1::ExportResponse&)>& take);
   absl::Status Query(v1::QueryRequest request,

@@ -60,6 +60,7 @@ class CommandLine {
     AddQuery();
     AddDiff();
     AddExport();
+    AddValidate();
     AddRevision();
     AddWritingCommands();
     AddProbe();
@@ -286,6 +287,26 @@ class CommandLine {
     AddServerOptions(command);
   }
 
+  void AddValidate() {
+    CLI::App& command =
+        Command("validate", "Check the graph against SHACL shapes; the exit code is the verdict",
+                [this] { return Validate(TakeJudging(), shipped_shapes_); });
+    AddPaths(command,
+             "Trees and files, or RDF files to take as they are; by default the server, or else the current "
+             "folder");
+    Text(command, "--shapes", "FILE", judging_.shapes,
+         "May be repeated; by default those of kernelgraph.yaml, or else the shipped ones");
+    command.add_flag("--shipped", shipped_shapes_, "The shapes that state the gate's own rules");
+    Text(command, "--build", "SHA", target_.build, "The graph of this build");
+    Text(command, "--host", "NAME", judging_.host, "The required host of kernels that declare none");
+    command.add_flag("--fresh", judging_.fresh, "Reuse no row of another build");
+    command.add_flag("--all", judging_.all, "Cut no list short");
+    command.add_option("--format", judging_.format, "turtle prints the standard report")
+        ->check(CLI::IsMember({"text", "json", "turtle"}))
+        ->capture_default_str();
+    AddServerOptions(command);
+  }
+
   void AddRevision() {
     CLI::App& command = Command("revision", "Print the revisions of contracts and probe manifests",
                                 [this] { return Revision(target_.paths); });
@@ -443,6 +464,7 @@ class CommandLine {
   Judging judging_;
   std::vector<std::string> checks_;
   std::vector<std::string> families_;
+  bool shipped_shapes_ = false;
   std::string kernel_;
   std::string rdf_format_ = "ntriples";
   bool replace_ = false;

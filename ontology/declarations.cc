@@ -43,6 +43,7 @@ class Assembly {
     });
     for (const Document* document : sorted) Refuse(Read(*document), document->name);
     DeclareContracts(contract_files_, symbols_, result_);
+    RefuseOutdatedCopies(documents, result_);
     if (settings_ && !settings_->shapes.empty()) Refuse(DeclareShapes(*settings_), settings_file_);
 
     for (const KernelManifest& manifest : manifests_)

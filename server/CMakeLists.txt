@@ -59,6 +59,7 @@ kernelgraph_library(server
   rpc/query_service.cc
   rpc/rows_document.cc
   rpc/sparql_service.cc
+  rpc/validate_query.cc
   rpc/worker_service.cc
   sparql/endpoint.cc
   sparql/graph_names.cc

@@ -13,6 +13,10 @@
 namespace kernelgraph::ontology {
 namespace {
 
+std::string Beside(const std::string& document, const std::string& path) {
+  return (std::filesystem::path(document).parent_path() / path).lexically_normal();
+}
+
 Kernel StandIn(kernels::Contract contract) {
   Kernel kernel{.id = contract.Id(),
                 .names = {contract.name},
@@ -56,6 +60,22 @@ void DeclareContracts(std::span<const Document* const> documents, SymbolGraph& s
     declarations.contracts_by_revision.emplace(declarations.contracts[index].contract->revision, index);
 }
 
+void RefuseOutdatedCopies(std::span<const Document> documents, Declarations& declarations) {
+  for (const Document& manifest : documents) {
+    for (const auto& [path, bytes] : manifest.dependencies) {
+      if (!path.ends_with(kernels::kContractSuffix)) continue;
+      const std::string name = Beside(manifest.name, path);
+      const auto original = std::ranges::find(documents, name, &Document::name);
+      if (original != documents.end() && original->bytes != bytes) {
+        declarations.refused.push_back(
+            {manifest.name,
+             {},
+             fmt::format("was sent with another version of {}; send the two together", name)});
+      }
+    }
+  }
+}
+
 void LinkContracts(Declarations& declarations) {
   const graph::Dictionary& terms = declarations.graph.terms();
   absl::flat_hash_map<graph::TermId, const Kernel*> by_term;
@@ -67,9 +87,7 @@ void LinkContracts(Declarations& declarations) {
   const graph::TermId implements = terms.Find(graph::Term::Iri(kSym("implements")));
   for (Kernel& kernel : declarations.kernels) {
     if (kernel.probe != nullptr && !kernel.probe->contract.empty()) {
-      const std::string id =
-          (std::filesystem::path(kernel.probe->name).parent_path() / kernel.probe->contract)
-              .lexically_normal();
+      const std::string id = Beside(kernel.probe->name, kernel.probe->contract);
       for (const Kernel* named : declarations.Find(id)) kernel.contract = named->contract;
     }
     for (const graph::TermId term : declarations.graph.graph().Objects(kernel.term, implements)) {

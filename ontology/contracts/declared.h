@@ -14,6 +14,10 @@ namespace kernelgraph::ontology {
 void DeclareContracts(std::span<const Document* const> documents, SymbolGraph& symbols,
                       Declarations& declarations);
 
+// A probe manifest travels with a copy of its contract. If only the contract were sent anew, the probe's
+// revision would not move, and its old receipts would still count.
+void RefuseOutdatedCopies(std::span<const Document> documents, Declarations& declarations);
+
 // Once `declarations.graph` is final: finds the contracts' terms, and the kernels that implement them.
 void LinkContracts(Declarations& declarations);
 

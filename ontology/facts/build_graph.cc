@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ontology/facts/fact_graph.h"
+#include "ontology/facts/witness_links.h"
 #include "ontology/verdicts/selection.h"
 #include "ontology/vocabulary.h"
 
@@ -38,7 +39,11 @@ graph::Snapshot GraphOfBuild(const std::shared_ptr<const Declarations>& declarat
       if (!text.empty()) add(kKg(name), transaction.Intern(Term::Literal(text)));
     };
     add(graph::kRdfType, transaction.Intern(Term::Iri(kKg("Cell"))));
-    for (const Kernel* kernel : declarations->Find(cell.kernel)) add(kKg("kernel"), kernel->term);
+    if (const Kernel* kernel = declarations->WithId(cell.kernel)) {
+      add(kKg("kernel"), kernel->term);
+      if (!kernel->is_contract)
+        LinkWitnesses(subject, cell, selection.declared[kernel - declarations->kernels.data()], transaction);
+    }
     add_text("build", build);
     add_text("host", cell.host);
     add_text("check", NameOf(cell.check));

@@ -10,10 +10,8 @@ void LinkWitnesses(graph::TermId subject, const Cell& cell, const KernelRows& ro
                    graph::Transaction& transaction) {
   if (!NeedsHost(cell.check)) return;
   const auto iri = [&](std::string_view text) { return transaction.Intern(graph::Term::Iri(text)); };
-  for (const auto* by_host : {&rows.by_host}) {
-    const auto counted = by_host->find(cell.host);
-    if (counted == by_host->end()) continue;
-    for (const RowRef& ref : counted->second) {
+  for (const auto* by_host : {&rows.by_host, &rows.results_by_host}) {
+    for (const RowRef& ref : RowsOn(*by_host, cell.host)) {
       const graph::TermId witness =
           iri(InstanceIri("kernel", fmt::format("{}#{}", ref.file->label, ref.index)));
       transaction.Add({subject, iri(kKg("witness")), witness});

@@ -11,7 +11,7 @@ absl::StatusOr<std::shared_ptr<const graph::shacl::Shapes>> ReadShapeFiles(std::
   for (const Document& file : files)
     sources.push_back(
         {file.name, file.bytes, RdfOptionsFor(file.name, "shapes" + std::to_string(sources.size()))});
-  return graph::shacl::Shapes::Read(sources, kPrefixes);
+  return graph::shacl::Shapes::Read(sources, kQueryPrefixes);
 }
 
 }  // namespace kernelgraph::ontology

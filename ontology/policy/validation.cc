@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "graph/shacl/spelling.h"
 #include "ontology/facts/build_graph.h"
 #include "ontology/facts/host_facts.h"
@@ -41,7 +42,8 @@ class ReportReader {
     const bool is_receipt = kind == "kernel" && iri.find("%23") != std::string::npos;
     if (kind.empty() || kind == "sym" || (kind == "kernel" && !is_receipt))
       return graph::shacl::SpellTerm(terms_, node, kPrefixes);
-    std::string id = SymbolId(InstanceIri("symbol", "") + iri.substr(slash + 1));
+    std::string id = PercentDecoded(iri.substr(slash + 1));
+    if (!IsUtf8(id)) return graph::shacl::SpellTerm(terms_, node, kPrefixes);
     if (kind == "symbol" || kind == "contract" || kind == "document") return id;
     if (kind == "cell") return CellName(node);
     return fmt::format("{} {}", is_receipt ? "row" : kind, id);

@@ -1,6 +1,7 @@
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/services.h"
+#include "server/rpc/validate_query.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -48,6 +49,11 @@ class QueryService final : public v1::QueryService::Service {
                       grpc::ServerWriter<v1::ExportResponse>* stream) override {
     return ToGrpc(
         Stream(catalog_, *request, [&](const v1::ExportResponse& piece) { return stream->Write(piece); }));
+  }
+
+  grpc::Status Validate(grpc::ServerContext* context, const v1::ValidateRequest* request,
+                        v1::ValidateResponse* response) override {
+    return Reply(Answer(catalog_, *request, [context] { return context->IsCancelled(); }), response);
   }
 
  private:

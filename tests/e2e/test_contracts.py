@@ -130,7 +130,7 @@ def test_contracts_are_facts_and_messages(api, server, verified):
     assert kernel.is_contract and kernel.contract.claims[0].bound == 0.01
 
 
-def test_a_probe_takes_its_tolerance_and_revision_from_its_contract(verified):
+def test_a_probe_takes_its_tolerance_and_revision_from_its_contract(server, verified):
     (verified / "add.cl").write_text("""__kernel void add(__global const float* x, __global float* y, const int n) {
         int i = get_global_id(0); if (i < n) y[i] = x[i] + 1.005f; }""")
     (verified / "add.c").write_text("""void add_reference(const float* x, float* y, int n) {
@@ -157,7 +157,9 @@ launch: {items: n, group: 8}
         (verified / "ops.fkc.md").write_text(contract)
         return run("revision", manifest, expect=0).stdout
 
+    server.run("ingest", verified, expect=0)
     assert under(CONTRACT) == under(CONTRACT + "More prose.\n")
+    assert "send the two together" in server.run("ingest", verified / "ops.fkc.md", expect=3).stderr
     assert len({under(CONTRACT), under(CONTRACT.replace("flops: n", "flops: 2")),
                 under(CONTRACT.replace("0.01", "0.001"))}) == 3
     run("probe", manifest, "--backend", "opencl", expect=1)
