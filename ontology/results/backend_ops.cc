@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<CsvRecord>> ParseCsv(std::string_view file, std::stri
   csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
   const absl::Cleanup free_parser = [&] { csv_free(&parser); };
   // A spreadsheet may have saved it with another separator; no column's name has one.
-  const size_t separator = text.find_first_of(",;\t\n", text.find("op_name"));
+  const size_t separator = text.find_first_of(",;\t\n", AsciiLower(text.substr(0, 4096)).find("op_name"));
   if (separator != std::string_view::npos && text[separator] != '\n') csv_set_delim(&parser, text[separator]);
   CsvTable table;
   for (size_t start = 0; start < text.size();) {
@@ -119,15 +119,17 @@ absl::StatusOr<ResultFile> ReadBackendOps(std::string_view file, std::string_vie
   KG_ASSIGN_OR_RETURN(std::vector<CsvRecord> records, ParseCsv(file, text));
   // What the program prints before its table, or a title, is passed over.
   const auto header = std::ranges::find_if(
-      records, [](const CsvRecord& record) { return std::ranges::count(record.fields, "op_name") > 0; });
+      records, [](const CsvRecord& record) { return std::ranges::count(record.fields, "op_name", AsciiLower) > 0; });
   if (header == records.end()) return InputError(file, {}, "expected a header with the column `op_name`");
+  const std::vector<std::string> written = header->fields;
+  std::ranges::transform(written, header->fields.begin(), AsciiLower);
   for (const char* column : {"op_name", "op_params", "test_mode", "supported", "error_message"}) {
     if (std::ranges::count(header->fields, column) != 1)
       return InputError(file, {header->line}, fmt::format("expected one column `{}`", column));
   }
   ResultFile table{.format = "llama.cpp's CSV"};
   for (auto record = header + 1; record != records.end(); ++record) {
-    if (record->fields == header->fields) continue;
+    if (record->fields == written) continue;
     const absl::Status read =
         record->fields.size() == header->fields.size()
             ? ReadOperation({*header, *record}, table)

@@ -25,7 +25,7 @@ bool IsTraceLines(std::string_view text) {
 }
 
 bool IsBackendOps(std::string_view text) {
-  const std::string_view start = text.substr(0, 4096);
+  const std::string start = AsciiLower(text.substr(0, 4096));
   return Mentions(start, "op_name") && Mentions(start, "op_params") && !Trim(start).starts_with('{');
 }
 

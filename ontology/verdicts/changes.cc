@@ -114,7 +114,12 @@ class Weakenings {
     if (now.exemption &&
         (!old.exemption || (now.exemption->hand_written_ptx && !old.exemption->hand_written_ptx)))
       Say("is newly exempt: {}", now.exemption->reason);
-    for (const std::string& host : before_.HostsOf(old)) {
+    // Where none was declared, --host may have named any.
+    std::set<std::string> hosts = before_.HostsOf(old);
+    for (const NotApplicable& rule : now.not_applicable) {
+      if (before_.HostsOf(old).empty()) hosts.insert(rule.hosts.begin(), rule.hosts.end());
+    }
+    for (const std::string& host : hosts) {
       const NotApplicable* was = old.NotApplicableOn(host);
       const NotApplicable* is = now.NotApplicableOn(host);
       if (is != nullptr && was == nullptr) Say("is newly not applicable on {}: {}", host, is->reason);

@@ -92,9 +92,10 @@ const Observation& CaseHistory::Deciding() const {
   for (const Observation& seen : all_) {
     if (seen.result.ending != Ending::kPassed) blemished.insert(seen.ref.file);
   }
-  const auto clean =
-      std::ranges::find_if(all_, [&](const Observation& seen) { return !blemished.contains(seen.ref.file); });
-  return clean == all_.end() ? worst : *clean;
+  // The build's own before reused ones; then a clean file; then the worst ending.
+  return *std::ranges::max_element(all_, {}, [&](const Observation& seen) {
+    return std::tuple(!seen.ref.reused, !blemished.contains(seen.ref.file), seen.result.ending);
+  });
 }
 
 bool CaseHistory::IsFlaky() const {

@@ -27,7 +27,7 @@ class CaseHistory {
   void Add(Observation observation) { all_.push_back(std::move(observation)); }
 
   // A failure stands, whatever else happened. A skip or a doubt is settled by another file in which the case
-  // passed.
+  // passed, but one of the build's own never by a file that is reused.
   const Observation& Deciding() const;
   bool IsFlaky() const;
   bool IsReused() const;

@@ -35,7 +35,8 @@ def test_junit_makes_an_error_of_what_is_not_proven(mixed):
     assert junit_outcomes(text) == {"kernelgraph": ["failure"], "k": [], SHOWN: ["failure"], "absent": ["error"],
                                     "later": ["skipped"]}
     assert ElementTree.fromstring(text).attrib == {"name": "kernelgraph", "tests": "5", "failures": "2", "errors": "1"}
-    assert junit_outcomes(run("gate", tree("empty"), "--format", "junit", expect=2).stdout) == {"kernelgraph": ["error"]}
+    text = run("gate", tree("empty"), "--format", "junit", expect=2).stdout
+    assert junit_outcomes(text) == {"kernelgraph": ["error"]}
 
 
 def test_markdown_keeps_names_as_text(mixed):

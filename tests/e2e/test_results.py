@@ -65,7 +65,8 @@ CASES = {
     "overturned by two reruns": case(0, "flaky", TIMED, [benchmarks(K=t) for t in [200, 100, 101]], [benchmarks(K=99)]),
     "one rerun under two names": case(1, "flaky", TIMED, [benchmarks(K=200), FAST_RUN, FAST_RUN], [benchmarks(K=99)]),
     "an error is no speed-up": case(1, "had an error: no memory", TIMED, [benchmarks(K=None)], [FAST_RUN]),
-    "a skipped benchmark": case(2, "was skipped", TIMED, [FAST_RUN.replace('"real_time"', '"skipped": true, "real_time"')]),
+    "a skipped benchmark": case(2, "was skipped", TIMED,
+                                [FAST_RUN.replace('"real_time"', '"skipped": true, "real_time"')]),
     "an error at the baseline": case(2, "cannot be compared", TIMED, [FAST_RUN], [benchmarks(K=None)]),
     "a baseline without results": case(2, "counts for the baseline", TESTED, [ONE_RUN], []),
     "a baseline whose filter matched nothing": case(2, "counts for the baseline", TIMED, [FAST_RUN], [benchmarks()]),
@@ -83,6 +84,8 @@ CASES = {
     "unchanged sources": case(0, '"reused": true', SOURCED, [], [ONE_RUN]),
     "unchanged sources, afresh": case(2, "stale", SOURCED, [], [ONE_RUN], flags=["--fresh"]),
     "unchanged sources that failed": case(1, "failed", SOURCED, [ONE_RUN], [junit(K_a="fail")]),
+    "unchanged sources, now skipped": case(2, "K.b was skipped", SOURCED, [junit("K.a", K_b="skip")],
+                                           [junit("K.a", "K.b")]),
     "changed sources": case(2, "measured at revision", SOURCED, [], [ONE_RUN], source="new", old={"source": ""}),
     "no sources": case(2, "measured at build", TESTED, [], [ONE_RUN]),
 
@@ -159,6 +162,14 @@ def test_a_weaker_gate_has_to_be_accepted(change):
     changes = report(*arguments, expect=2 if change else 0)["changes"]
     assert [change in text for text in changes] == ([True] if change else [])
     assert change in run(*arguments, "--accept-changes", expect=0).stdout
+
+
+def test_an_excuse_for_the_host_of_the_flag_weakens_the_gate_too():
+    excused = {**TESTED, "not_applicable": [{"hosts": ["h"], "reason": "slow"}]}
+    answer = report("gate", checkout("new", excused, []), *given("new", [junit(K_a="fail")]), "--host", "h",
+                    "--baseline-files", checkout("old", TESTED, []), *given("old", [ONE_RUN], "--baseline-files"),
+                    expect=2)
+    assert answer["changes"] == ["k: is newly not applicable on h: slow"]
 
 
 def test_a_baseline_that_is_absent_is_unproven(server):
