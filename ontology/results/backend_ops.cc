@@ -118,8 +118,9 @@ absl::Status ReadOperation(const OperationRow& row, ResultFile& file) {
 absl::StatusOr<ResultFile> ReadBackendOps(std::string_view file, std::string_view text) {
   KG_ASSIGN_OR_RETURN(std::vector<CsvRecord> records, ParseCsv(file, text));
   // What the program prints before its table, or a title, is passed over.
-  const auto header = std::ranges::find_if(
-      records, [](const CsvRecord& record) { return std::ranges::count(record.fields, "op_name", AsciiLower) > 0; });
+  const auto header = std::ranges::find_if(records, [](const CsvRecord& record) {
+    return std::ranges::count(record.fields, "op_name", AsciiLower) > 0;
+  });
   if (header == records.end()) return InputError(file, {}, "expected a header with the column `op_name`");
   const std::vector<std::string> written = header->fields;
   std::ranges::transform(written, header->fields.begin(), AsciiLower);

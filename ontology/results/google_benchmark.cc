@@ -77,7 +77,7 @@ class BenchmarkReader {
   // called BM_reduce_mean too; only true aggregates come as a set.
   std::string AggregateOf(const JsonValue& row, const std::string& name) const {
     const size_t cut = name.rfind('_');
-    const std::string suffix = cut == std::string::npos ? "" : name.substr(cut + 1);
+    std::string suffix = cut == std::string::npos ? "" : name.substr(cut + 1);
     if (const std::string type = TextOf(&row, "run_type"); !type.empty()) {
       if (type != "aggregate") return "";
       return row.Get("aggregate_name") == nullptr ? suffix : TextOf(&row, "aggregate_name");

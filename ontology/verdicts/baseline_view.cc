@@ -4,10 +4,9 @@
 
 namespace kernelgraph::ontology {
 
-BaselineView::BaselineView(const Declarations& declarations, const Evidence& evidence,
-                           const Question& question)
+BaselineView::BaselineView(Declarations declarations, const Evidence& evidence, const Question& question)
     : question_(question),
-      declarations_(declarations),
+      declarations_(std::move(declarations)),
       scope_{Scope::Kind::kBuild, question.baseline->build} {
   for (Kernel& kernel : declarations_.kernels) {
     const Kernel* before = question.baseline->Find(kernel.id);

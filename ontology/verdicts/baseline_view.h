@@ -6,10 +6,10 @@
 
 namespace kernelgraph::ontology {
 
-// It borrows its arguments. The question has a baseline.
+// It borrows the evidence and the question, which has a baseline.
 class BaselineView {
  public:
-  BaselineView(const Declarations& declarations, const Evidence& evidence, const Question& question);
+  BaselineView(Declarations declarations, const Evidence& evidence, const Question& question);
   BaselineView(const BaselineView&) = delete;
 
   const std::string& build() const { return scope_.build; }
