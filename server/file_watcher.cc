@@ -23,6 +23,14 @@ size_t FingerprintOfFile(const ontology::DocumentFile& file) {
   return absl::HashOf(about.st_ino, about.st_size, about.st_ctim.tv_sec, about.st_ctim.tv_nsec);
 }
 
+// A large tree takes a while to read, and meanwhile its old verdict must not stand.
+void WithdrawVerdict(Project& project, const std::string& path) {
+  auto state = std::make_shared<ProjectState>(*project.State());
+  ++state->sequence;
+  state->refused.push_back({path, {}, "has changed, and is being read again"});
+  project.Publish(std::move(state));
+}
+
 }  // namespace
 
 size_t Fingerprint(const std::vector<std::string>& paths) {
@@ -40,11 +48,14 @@ FileWatcher::FileWatcher(Catalog& catalog, LocalFiles files, size_t fingerprint)
 
 void FileWatcher::Watch(size_t fingerprint) {
   constexpr absl::Duration kShortestPause = absl::Milliseconds(500);
+  constexpr absl::Duration kLongestPause = absl::Seconds(2);
   for (absl::Duration pause = kShortestPause; !stop_.WaitForNotificationWithTimeout(pause);) {
     const absl::Time start = absl::Now();
     const size_t now = Fingerprint(files_.paths);
-    pause = std::max(kShortestPause, 10 * (absl::Now() - start));
-    if (std::exchange(fingerprint, now) != now) ReadAgain();
+    pause = std::clamp(10 * (absl::Now() - start), kShortestPause, kLongestPause);
+    if (std::exchange(fingerprint, now) == now) continue;
+    if (pause > kShortestPause) WithdrawVerdict(catalog_.ForReading("default"), files_.paths.front());
+    ReadAgain();
   }
 }
 

@@ -1,4 +1,8 @@
 // The verdict as an image, for a README.
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "base/status.h"
 #include "server/http/messages.h"
 #include "server/http/routes.h"
@@ -7,25 +11,33 @@
 namespace kernelgraph::server::http {
 namespace {
 
-// Every word is ours, so nothing has to be escaped.
-Response Badge(std::string_view word, std::string_view colour) {
-  constexpr size_t kLabelWidth = 54;
+// A green says nothing unless one can see which build has earned it. Of its name, only what needs no escape.
+std::string LabelFor(std::string build) {
+  constexpr size_t kShown = 8;
+  build.resize(std::min(build.size(), kShown));
+  std::ranges::replace_if(
+      build, [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; }, '_');
+  return build.empty() ? "kernels" : "kernels " + build;
+}
+
+Response Badge(const std::string& label, std::string_view word, std::string_view colour) {
+  const size_t label_width = 7 * label.size() + 6;
   const size_t word_width = 7 * word.size();
   const size_t box_width = word_width + 12;
   return {
       .content_type = "image/svg+xml",
       .body = fmt::format(
-          R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{total}" height="20" role="img" aria-label="kernels: {word}">
-<title>kernels: {word}</title>
+          R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="{total}" height="20" role="img" aria-label="{label}: {word}">
+<title>{label}: {word}</title>
 <clipPath id="round"><rect width="{total}" height="20" rx="3"/></clipPath>
 <g clip-path="url(#round)"><rect width="{left}" height="20" fill="#444d56"/><rect x="{left}" width="{box}" height="20" fill="{colour}"/></g>
 <g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">
-<text x="27" y="14">kernels</text><text x="{middle}" y="14">{word}</text></g>
+<text x="{label_middle}" y="14">{label}</text><text x="{middle}" y="14">{word}</text></g>
 </svg>
 )svg",
-          fmt::arg("total", kLabelWidth + box_width), fmt::arg("left", kLabelWidth),
-          fmt::arg("box", box_width), fmt::arg("middle", kLabelWidth + box_width / 2), fmt::arg("word", word),
-          fmt::arg("colour", colour))};
+          fmt::arg("total", label_width + box_width), fmt::arg("left", label_width),
+          fmt::arg("box", box_width), fmt::arg("middle", label_width + box_width / 2), fmt::arg("word", word),
+          fmt::arg("colour", colour), fmt::arg("label", label), fmt::arg("label_middle", label_width / 2))};
 }
 
 absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& parameters) {
@@ -34,19 +46,22 @@ absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& paramet
   KG_RETURN_IF_ERROR(FillDefaultScope(catalog, request));
   request.add_list_hosts("\n");  // no host has this name, so no cell is listed
   KG_ASSIGN_OR_RETURN(const v1::GateResponse gate, Answer(catalog, request));
-  if (gate.verdict() == v1::VERDICT_PROVEN && gate.exit_code() == 0) return Badge("proven", "#1a7f37");
-  return gate.verdict() == v1::VERDICT_FAILED ? Badge("failed", "#cf222e") : Badge("unproven", "#9a6700");
+  const std::string label = LabelFor(gate.scope().build());
+  if (gate.verdict() == v1::VERDICT_PROVEN && gate.exit_code() == 0) return Badge(label, "proven", "#1a7f37");
+  return gate.verdict() == v1::VERDICT_FAILED ? Badge(label, "failed", "#cf222e")
+                                              : Badge(label, "unproven", "#9a6700");
 }
 
 }  // namespace
 
 void AddBadgeRoute(Catalog& catalog, Routes& routes) {
-  routes.push_back({.path = "/badge.svg",
-                    .summary = "The verdict of QueryService.Gate, as an image",
-                    .handle = [&catalog](const Request& request) {
-                      // With status 200 even so: on an error, an image proxy may show its last copy.
-                      return BadgeOfGate(catalog, request.parameters).value_or(Badge("error", "#6e7781"));
-                    }});
+  routes.push_back(
+      {.path = "/badge.svg",
+       .summary = "The verdict of QueryService.Gate, as an image",
+       .handle = [&catalog](const Request& request) {
+         // With status 200 even so: on an error, an image proxy may show its last copy.
+         return BadgeOfGate(catalog, request.parameters).value_or(Badge(LabelFor(""), "error", "#6e7781"));
+       }});
 }
 
 }  // namespace kernelgraph::server::http

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/families/families.h"
+#include "ontology/verdicts/changes.h"
 #include "server/rpc/inspect_queries.h"
 #include "server/rpc/query_context.h"
 #include "server/timings.h"
@@ -74,6 +75,25 @@ struct JudgedBuild {
   }
 };
 
+// A cell that passes because less is asked of its kernel has not been fixed.
+void ExcuseWeakened(const JudgedBuild& before, const JudgedBuild& after,
+                    std::vector<Comparison::Change>& changes) {
+  if (before.context.set_digest() == after.context.set_digest()) return;
+  ontology::Question question = after.context.question();
+  question.baseline = {before.context.question().scope.build, before.context.declarations()};
+  std::vector<std::string> weakenings =
+      FindWeakenings(*after.context.declarations(), after.context.evidence(), question);
+  std::ranges::sort(weakenings);
+  for (Comparison::Change& change : changes) {
+    if (change.after() != v1::STATE_PASS || change.before() == v1::STATE_UNSPECIFIED) continue;
+    const std::string subject = change.kernel() + ": ";
+    const auto found = std::ranges::lower_bound(weakenings, subject);
+    if (found == weakenings.end() || !found->starts_with(subject)) continue;
+    change.set_kind(Comparison::KIND_EXCUSED);
+    change.set_reason(found->substr(subject.size()));
+  }
+}
+
 // A probe without a baseline records its time and has no timing cell, so any cell on the host will do.
 void AddShifts(std::span<const Shift> shifts, const std::map<CellKey, CellPair>& cells,
                std::vector<Comparison::Change>& changes) {
@@ -133,6 +153,7 @@ absl::StatusOr<v1::CompareBuildsResponse> Answer(Catalog& catalog, const v1::Com
       response.set_still_unproven(response.still_unproven() + 1);
     }
   }
+  ExcuseWeakened(before, after, changes);
   if (Allows(request.gate().checks(), v1::CHECK_TIMING))
     AddShifts(LargestShifts(before.Times(), after.Times(), threshold), cells, changes);
   std::ranges::stable_sort(changes, {}, &Comparison::Change::kind);

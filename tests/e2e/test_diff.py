@@ -46,6 +46,14 @@ def test_a_failure_that_is_dropped_or_waived_is_not_fixed(server):
         ("excused", "waived", "parity")]
 
 
+def test_a_looser_limit_is_no_fix(server):
+    server.run("gate", tree("one", settings(), a=receipt(row(cos=0.5))), "--build", A, expect=1)
+    loose = tree("two", settings(thresholds={"cos": 0.4}), b=receipt(row(cos=0.5), sha=B))
+    server.run("gate", loose, "--build", B, expect=0)
+    [change] = server.report("diff", A, B)["changes"]
+    assert change["kind"] == "excused" and "is loosened" in change["reason"]
+
+
 def test_only_like_is_timed_against_like():
     def rows(large, device):
         return [row(case="small"), row(case="large", time=large), row(host="g", time=large, device=device)]

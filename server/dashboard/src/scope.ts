@@ -6,6 +6,11 @@ import type { Build, Pulse, Scope } from "./messages";
 import { changed, go, parameter } from "./place";
 import { type Choice, menu, toggle } from "./widgets";
 
+/** As the server reads a boolean. */
+function isOn(name: string): boolean {
+  return !["", "false", "0"].includes(parameter(name).toLowerCase());
+}
+
 export function chosenScope(pulse: Pulse): Scope {
   if (parameter("build")) return { build: parameter("build") };
   if (parameter("rows") === "all") return { all: true };
@@ -45,10 +50,10 @@ function options(builds: Build[]): HTMLElement {
   host.addEventListener("change", () => set({ default_host: host.value.trim() }));
   const inForce = [
     parameter("baseline") && `baseline ${abbreviated(parameter("baseline"))}`,
-    parameter("accept_changes") && "changes accepted",
+    isOn("accept_changes") && "changes accepted",
     parameter("default_host") && `host ${parameter("default_host")}`,
-    parameter("fresh") && "fresh",
-    parameter("undeclared") && "undeclared",
+    isOn("fresh") && "fresh",
+    isOn("undeclared") && "undeclared",
   ].filter(Boolean);
   const explained = (control: HTMLElement, text: string) => h("div", null, control, h("small", null, text));
   const baselines: Choice[] = [["", "None"], ...buildChoices(builds)];
@@ -70,9 +75,7 @@ function options(builds: Build[]): HTMLElement {
       ),
       parameter("baseline") &&
         explained(
-          toggle("Accept changes", parameter("accept_changes") !== "", (accept_changes) =>
-            set({ accept_changes }),
-          ),
+          toggle("Accept changes", isOn("accept_changes"), (accept_changes) => set({ accept_changes })),
           "The declarations may ask for less than the baseline's did.",
         ),
       explained(
@@ -80,11 +83,11 @@ function options(builds: Build[]): HTMLElement {
         "Required of kernels that declare none.",
       ),
       explained(
-        toggle("Fresh", parameter("fresh") !== "", (fresh) => set({ fresh })),
+        toggle("Fresh", isOn("fresh"), (fresh) => set({ fresh })),
         "Reuse no row of another build.",
       ),
       explained(
-        toggle("Undeclared", parameter("undeclared") !== "", (undeclared) => set({ undeclared })),
+        toggle("Undeclared", isOn("undeclared"), (undeclared) => set({ undeclared })),
         "Judge rows that name no declared kernel too.",
       ),
     ),
@@ -100,7 +103,8 @@ export function scopePicker({ builds, onFiles }: { builds: Build[]; onFiles: boo
     ...buildChoices(builds).map(([sha, text]): Choice => [`build ${sha}`, text]),
   ];
   const build = inFull(parameter("build"), builds);
-  const chosen = build ? `build ${build}` : parameter("rows") && `rows ${parameter("rows")}`;
+  const rows = ["all", "newest"].includes(parameter("rows")) ? `rows ${parameter("rows")}` : "";
+  const chosen = build ? `build ${build}` : rows;
   const choose = (value: string) => {
     const space = value.indexOf(" ");
     go(changed({ build: "", rows: "", ...(value && { [value.slice(0, space)]: value.slice(space + 1) }) }));

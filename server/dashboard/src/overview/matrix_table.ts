@@ -77,7 +77,7 @@ export class MatrixTable {
   }
 
   private heading(column: HostColumn): HTMLElement {
-    const name = column.host || "whole kernel";
+    const name = column.host || "any host";
     const blocked = this.rows.filter((row) => cellsIn(row, column).some(({ state }) => blocks(state))).length;
     const note = h("small", null, blocked > 0 ? `${thousands(blocked)} blocking` : "\u00a0");
     return h("th", { scope: "col", title: name }, h("span", null, name), note);

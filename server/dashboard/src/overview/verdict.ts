@@ -26,13 +26,12 @@ function sentence({ gate, rows }: Matrix): string {
 function basis(gate: Gate): string {
   const { scope, stats } = gate;
   const builds = counted(stats.builds, "build");
-  const which = scope.all
-    ? `All rows of ${builds}, not tied to one`
-    : `The newest of each kernel and host, from ${builds}`;
+  const which = scope.all ? `All rows, from ${builds}` : `The newest of each kernel and host, from ${builds}`;
   return [
     scope.build ? `Build ${abbreviated(scope.build)}` : Number(stats.builds) > 0 && which,
     (Number(stats.receipt_files) > 0 || Number(stats.ledgers) === 0) &&
       `${counted(stats.witnesses, "row")} in ${counted(stats.receipt_files, "file")}`,
+    gate.refused.length > 0 && `${counted(gate.refused.length, "file")} refused`,
     Number(stats.ledgers) > 0 &&
       `${counted(stats.ledger_results, "result")} in ${counted(stats.ledgers, "ledger")}`,
     gate.unclaimed_contracts.length > 0 &&
