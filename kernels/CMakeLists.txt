@@ -71,6 +71,7 @@ kernelgraph_library(kernels
   sandbox/fault_handler.cc
   sandbox/sandbox.cc
   signature/definitions.cc
+  signature/kernel_names.cc
   signature/signature.cc
   signature/tokens.cc
   values/array.cc

@@ -5,6 +5,7 @@ kernelgraph_library(ontology
   declarations.cc
   evidence.cc
   hosts.cc
+  inventory.cc
   kernel.cc
   receipt.cc
   vocabulary.cc

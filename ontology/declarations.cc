@@ -12,6 +12,7 @@
 #include "ontology/documents/lists.h"
 #include "ontology/documents/probe_manifest.h"
 #include "ontology/documents/symbols.h"
+#include "ontology/inventory.h"
 #include "ontology/results/sources.h"
 
 namespace kernelgraph::ontology {
@@ -184,6 +185,7 @@ class Assembly {
       }
       KG_RETURN_IF_ERROR(Configure(*Mutable(kernel->id), entry));
     }
+    KG_RETURN_IF_ERROR(DeclareForgottenKernels(settings));
     for (Waiver waiver : settings.waivers) {
       KG_ASSIGN_OR_RETURN(const Kernel* kernel, FindOne(result_, waiver.kernel));
       if (kernel == nullptr) {
@@ -211,6 +213,31 @@ class Assembly {
     result_.kernels = KernelsIn(result_.graph);
     for (const KernelManifest& manifest : manifests_) ApplyManifest(manifest);
     for (const std::string& id : added) Mutable(id)->checks = {Check::kParity, Check::kTiming};
+    return absl::OkStatus();
+  }
+
+  absl::Status DeclareForgottenKernels(const Settings& settings) {
+    if (settings.inventory.empty()) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(const std::vector<KernelFunction> forgotten,
+                        ForgottenFunctions(settings.inventory, *sources_, result_.kernels));
+    StringMap<std::string> files;  // by id
+    for (const auto& [file, name] : forgotten) {
+      KernelSymbol symbol{.file = settings_file_, .module = file, .name = name};
+      symbol.contract = symbol.Id();
+      KG_RETURN_IF_ERROR(symbols_.Add(symbol));
+      files[symbol.Id()] = file;
+    }
+    result_.graph = symbols_.Commit();
+    for (Kernel& kernel : KernelsIn(result_.graph)) {
+      const std::string* file = FindOrNull(files, kernel.id);
+      if (file == nullptr) continue;
+      kernel.forgotten_in = *file;
+      kernel.checks = {Check::kParity};
+      // So that no row can name it, nor be in doubt between it and a namesake.
+      kernel.resolved = {};
+      result_.kernels.push_back(std::move(kernel));
+    }
+    std::ranges::stable_sort(result_.kernels, {}, &Kernel::id);
     return absl::OkStatus();
   }
 

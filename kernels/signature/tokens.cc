@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/strings.h"
+
 namespace kernelgraph::kernels {
 namespace {
 
@@ -20,9 +22,12 @@ bool NextToken(re2::StringPiece& rest, std::string& token) {
   return RE2::Consume(&rest, pattern, &token) && !token.empty();
 }
 
-void ReadDirective(re2::StringPiece& rest, size_t offset, std::vector<Include>& includes) {
-  std::string line;
-  for (std::string token; NextToken(rest, token) && token != "\n";) line += token;
+void ReadDirective(re2::StringPiece& rest, size_t offset, Tokens& tokens) {
+  std::vector<std::string> words;
+  for (std::string token; NextToken(rest, token) && token != "\n";) words.push_back(token);
+  if (!words.empty() && words[0] == "define") tokens.macros.emplace_back(words.begin() + 1, words.end());
+  std::vector<Include>& includes = tokens.includes;
+  const std::string line = Join(words, "");
   static const RE2 pattern(R"(include(["<])([^">]+))", RE2::Latin1);
   re2::StringPiece directive(line);
   std::string bracket;
@@ -41,7 +46,7 @@ Tokens Tokenize(std::string_view source) {
   re2::StringPiece rest(source.data(), source.size());
   for (std::string token; NextToken(rest, token);) {
     if (token == "#") {
-      ReadDirective(rest, source.size() - rest.size() - 1, tokens.includes);
+      ReadDirective(rest, source.size() - rest.size() - 1, tokens);
     } else if (token != "\n") {
       tokens.code.push_back(token);
     }

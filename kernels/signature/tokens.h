@@ -19,6 +19,8 @@ struct Tokens {
   std::vector<std::string> code;
   // Of every branch of an #if.
   std::vector<Include> includes;
+  // What follows each #define, from the macro's name on.
+  std::vector<std::vector<std::string>> macros;
 };
 
 Tokens Tokenize(std::string_view source);

@@ -191,8 +191,8 @@ absl::StatusOr<Settings> ReadSettings(const Document& document) {
   if (schema == nullptr || Trim(schema->text()) != kSchema) {
     return (schema == nullptr ? root : *schema).ErrorHere(fmt::format("expected `schema: {}`", kSchema));
   }
-  KG_RETURN_IF_ERROR(root.ExpectKeys(
-      {"schema", "project", "hosts", "thresholds", "kernels", "waivers", "max_registers", "shapes"}));
+  KG_RETURN_IF_ERROR(root.ExpectKeys({"schema", "project", "hosts", "thresholds", "kernels", "waivers",
+                                      "max_registers", "shapes", "inventory"}));
   Settings settings;
   KG_ASSIGN_OR_RETURN(settings.project, OptionalText(root, "project"));
   KG_ASSIGN_OR_RETURN(settings.hosts, ReadHosts(root));
@@ -201,6 +201,12 @@ absl::StatusOr<Settings> ReadSettings(const Document& document) {
   KG_ASSIGN_OR_RETURN(settings.waivers, ReadEach(root, "waivers", YamlNode::Type::kList, ReadWaiver));
   KG_ASSIGN_OR_RETURN(settings.max_registers, ReadMaxRegisters(root));
   KG_ASSIGN_OR_RETURN(settings.shapes, ReadShapeNames(root, document.name));
+  if (const YamlNode* inventory = root.Get("inventory")) {
+    for (const YamlNode& item : inventory->AsItems()) {
+      KG_ASSIGN_OR_RETURN(const std::string pattern, item.AsText());
+      KG_ASSIGN_OR_RETURN(settings.inventory.emplace_back(), Mention(item, pattern));
+    }
+  }
   return settings;
 }
 

@@ -198,6 +198,7 @@ absl::Status AddSources(const fs::path& root, Document& document) {
   std::vector<std::string> patterns;
   for (const KernelSettings& entry : settings->kernels)
     std::ranges::copy(entry.results.sources, std::back_inserter(patterns));
+  for (const KernelMention& pattern : settings->inventory) patterns.push_back(pattern.name);
   KG_ASSIGN_OR_RETURN(document.dependencies, CollectSources(root, patterns));
   return absl::OkStatus();
 }

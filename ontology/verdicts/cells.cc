@@ -96,6 +96,10 @@ Cell CellJudge::CellOf(Ruling ruling, const std::string& id, Check check, const 
 
 Ruling CellJudge::BeforeWaivers(const Kernel& kernel, const KernelRows& rows, Check check,
                                 const std::string& host) const {
+  if (!kernel.forgotten_in.empty()) {
+    return {State::kMissing, "no declaration covers it, in " + kernel.forgotten_in,
+            "Give each function of the inventory a probe, name it under a probe's `covers`, or waive it."};
+  }
   if (!kernel.resolved.affirmed || kernel.resolved.denied) {
     return {State::kMissing, "the kernel's symbol is not resolved",
             "Declare each kernel as an ont:Symbol with sym:resolved true, or remove it if it is gone."};

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "kernels/signature/definitions.h"
+#include "kernels/signature/kernel_names.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -51,6 +52,24 @@ TEST(Definitions, AreNotFoundInCommentsTextsMacrosOrPrototypes) {
   ASSERT_EQ(found.size(), 2);
   EXPECT_THAT(found[0], testing::FieldsAre("helper", testing::IsEmpty(), false));
   EXPECT_THAT(found[1], testing::FieldsAre("e", testing::SizeIs(1), true));
+}
+
+TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {
+  EXPECT_THAT(KernelNamesIn(R"(
+    __global__ void declared_only(int*);
+    // __global__ void in_a_comment() {}
+    template <int W> __global__ std::enable_if_t<(W > 0) && Ok<W>::value> constrained(Pack<W>* p = Make(1)) {}
+    template <> __global__ void special<float, 4>(float*) {}
+    static __global__ BOUNDS(256) void __launch_bounds__(256, 2) bounded() noexcept(true) {}
+    template <class T> __global__ auto trailing(T) -> void requires(sizeof(T) > 1) {}
+    __global__ void PASTE(pasted, 2)(int) {}
+    #define MAKE(name) \
+      __global__ void name() {}
+    #define __global__
+    kernel void of_opencl() {}
+    void host(Kernel kernel) { kernel<<<1, 1>>>(); if (true) {} })"),
+              testing::UnorderedElementsAre("constrained", "special", "bounded", "trailing", "PASTE", "MAKE",
+                                            "of_opencl"));
 }
 
 }  // namespace
