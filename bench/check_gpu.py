@@ -86,11 +86,15 @@ def check_overhead(args: argparse.Namespace) -> Check:
     verdicts = []
     with tempfile.TemporaryDirectory() as scratch:
         manifest = shutil.copytree(HERE / "timing", Path(scratch) / "timing") / "two_thirds.probe.yaml"
-        text = manifest.read_text()
+        reference = manifest.with_name("stir.c")
+        text, reference_text = manifest.read_text(), reference.read_text()
         for rounds, cache in [(60, "warm"), (150, "warm"), (300, "cold")]:
             shorter = text.replace("=1500", f"={rounds}").replace("=1000", f"={rounds * 2 // 3}")
             manifest.write_text(shorter.replace("timing:", f"timing:\n  cache: {cache}"))
+            reference.write_text(reference_text.replace("1500", str(rounds)))
             result = probe(args, manifest)
+            if result.rows[0]["findings"]:
+                return Check(False, str(result.rows[0]["details"]))
             timing = result.rows[-1]["timing"]
             verdicts.append(result.verdict)
             figures.append(f"{cache} {timing['oxide_us']:.2f} against {timing['ptx_us']:.2f} us, of which "

@@ -70,6 +70,7 @@ kernelgraph_library(kernels
   sandbox/executor.cc
   sandbox/fault_handler.cc
   sandbox/sandbox.cc
+  sandbox/transfers.cc
   signature/definitions.cc
   signature/kernel_names.cc
   signature/signature.cc

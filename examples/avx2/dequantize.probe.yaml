@@ -4,7 +4,7 @@ kernel: dequantize_q8
 library: build/libdequantize.so
 call: dequantize_q8
 requires: [avx2]
-reference: {command: python3 reference.py}
+reference: {command: python3 dequantize.py}
 sizes: {n: 0..65536}
 params:
   - {name: quants, type: const int8_t*, length: n}

@@ -4,7 +4,7 @@ kernel: rms_norm_kernel
 cuda: rms_norm.cu
 entry: engine::rms_norm_kernel<T, 1>
 variants: {T: [half, bfloat16]}
-reference: {command: python3 reference.py}
+reference: {command: python3 rms_norm.py}
 sizes: {rows: 1..64, hidden: 1..8192}
 params:
   - {name: out, type: T*, shape: [rows, hidden]}

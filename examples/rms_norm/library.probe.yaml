@@ -5,7 +5,7 @@ library: build/librms_norm.so
 call: rms_norm_${T}
 covers: [rms_norm_kernel]
 variants: {T: [half, bfloat16]}
-reference: {command: python3 reference.py}
+reference: {command: python3 rms_norm.py}
 sizes: {rows: 1..64, hidden: 1..8192}
 params:
   - {name: out, type: T*, shape: [rows, hidden]}

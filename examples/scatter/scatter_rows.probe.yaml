@@ -3,7 +3,7 @@ kernel: scatter_rows
 cuda: scatter_rows.cu
 opencl: scatter_rows.cl
 entry: {cuda: engine::scatter_rows<float>, opencl: scatter_rows}
-reference: {command: python3 reference.py}
+reference: {command: python3 scatter_rows.py}
 sizes: {tokens: 1..64, free: 0..100, width: 1..512}
 params:
   - {name: cache, type: float*, shape: [tokens + free, width], fill: normal}

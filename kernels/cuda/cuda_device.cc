@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <future>
+
 #include "base/files.h"
 #include "kernels/cuda/compiler.h"
 #include "kernels/cuda/cuda_launch.h"
@@ -77,11 +79,13 @@ absl::StatusOr<Signature> ParameterSizes(CUfunction function) {
 
 class CudaDevice : public Device {
  public:
-  CudaDevice(CUdevice device, TimedStream stream, DeviceInfo info, std::filesystem::path cache_folder)
+  CudaDevice(CUdevice device, TimedStream stream, DeviceInfo info, std::filesystem::path cache_folder,
+             CudaCompiler compiler)
       : device_(device),
         stream_(std::move(stream)),
         info_(std::move(info)),
-        cache_folder_(std::move(cache_folder)) {
+        cache_folder_(std::move(cache_folder)),
+        compiler_(std::move(compiler)) {
     info_.environment.compiler = compiler_.version();
     if (compiler_.has_nvcc()) info_.claims.emplace_back("nvcc");
     if (FindComputeSanitizer()) info_.claims.emplace_back("compute-sanitizer");
@@ -172,6 +176,8 @@ absl::StatusOr<DeviceInfo> DescribeCuda(CUdevice device, const std::filesystem::
 
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t index, std::filesystem::path cache_folder) {
   KG_ASSIGN_OR_RETURN(const std::filesystem::path library, LoadCuda());
+  // The driver takes a quarter of a second to start.
+  std::future<CudaCompiler> compiler = std::async(std::launch::async, [] { return CudaCompiler(); });
   KG_CUDA(cuInit, 0);
   CUdevice device = 0;
   KG_CUDA(cuDeviceGet, &device, static_cast<int>(index));
@@ -181,7 +187,8 @@ absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t index, std::filesy
   KG_CUDA(cuCtxSetCurrent, context);
   KG_ASSIGN_OR_RETURN(DeviceInfo info, DescribeCuda(device, library));
   KG_ASSIGN_OR_RETURN(TimedStream stream, TimedStream::Create());
-  return std::make_unique<CudaDevice>(device, std::move(stream), std::move(info), std::move(cache_folder));
+  return std::make_unique<CudaDevice>(device, std::move(stream), std::move(info), std::move(cache_folder),
+                                      compiler.get());
 }
 
 }  // namespace kernelgraph::kernels

@@ -22,7 +22,11 @@ std::vector<std::filesystem::path> PlacesOf(std::string_view name, const char* v
 std::optional<std::filesystem::path> FindProgram(std::string_view name, const char* variable) {
   for (const std::filesystem::path& place : PlacesOf(name, variable)) {
     // A relative one would mean another file in a probe's child.
-    if (place.is_absolute() && access(place.c_str(), X_OK) == 0) return place;
+    if (!place.is_absolute() || access(place.c_str(), X_OK) != 0) continue;
+    // nvcc seeks its toolkit beside the path that it was called by. A link to ccache has to keep its name.
+    std::error_code ignored;
+    const std::filesystem::path real = canonical(place, ignored);
+    return real.filename() == place.filename() ? real : place;
   }
   return std::nullopt;
 }

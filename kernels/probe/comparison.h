@@ -1,4 +1,4 @@
-// When an output agrees with what was expected. docs/probes.md gives the rules and their reasons.
+// When an output agrees with what was expected. docs/findings.md gives the rules and their reasons.
 #pragma once
 
 #include <array>

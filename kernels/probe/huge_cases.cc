@@ -14,8 +14,10 @@ namespace {
 constexpr size_t kHugeElements = size_t{1} << 31;
 // So that the start of a row passes it too, and not only the last element.
 constexpr size_t kWellPastHuge = kHugeElements + kHugeElements / 64;
-// The parent, the device's child and the reference's each hold a case several times.
-constexpr uint64_t kCopiesOfACase = 10;
+// The parent, the device's child and the reference's each hold a buffer several times. At their peak,
+// up to 14 copies of an output have been measured, and 5 of an input.
+constexpr uint64_t kCopiesOfAnOutput = 15;
+constexpr uint64_t kCopiesOfAnInput = 6;
 
 // 0 for sizes at which the manifest fails, which shows when they are tried.
 size_t LongestBuffer(const Manifest& manifest, const Sizes& sizes) {
@@ -25,9 +27,12 @@ size_t LongestBuffer(const Manifest& manifest, const Sizes& sizes) {
 uint64_t MemoryFor(const Manifest& manifest, const Sizes& sizes) {
   const std::vector<size_t> lengths = LengthsAt(manifest, sizes).value_or(std::vector<size_t>());
   uint64_t bytes = 0;
-  for (size_t i = 0; i < lengths.size(); ++i)
-    bytes += lengths[i] * SizeOf(ReferenceTypeOf(manifest.parameters[i].element));
-  return kCopiesOfACase * bytes;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    const Parameter& parameter = manifest.parameters[i];
+    bytes += (parameter.IsCompared() ? kCopiesOfAnOutput : kCopiesOfAnInput) * lengths[i] *
+             SizeOf(ReferenceTypeOf(parameter.element));
+  }
+  return bytes;
 }
 
 // Lowers each size in turn, as far as a buffer stays well past 2^31 elements.

@@ -66,7 +66,7 @@ class Prober {
  private:
   absl::Status RunVariant(size_t index, const std::optional<Case>& replay) {
     const ProbeResult before = result_;
-    const absl::Status status = ProbeVariant(manifest_, index, options_, replay, children_, result_);
+    absl::Status status = ProbeVariant(manifest_, index, options_, replay, children_, result_);
     const std::string name = manifest_.VariantAt(index).variant_name();
     if (name.empty()) return status;
     if (!status.ok()) return Error(status.code(), "{} (with {})", MessageOf(status), name);

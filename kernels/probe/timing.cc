@@ -94,10 +94,12 @@ absl::StatusOr<Timing> TimeCase(const TestBed& bed, const LaunchRule* baseline, 
   timing.sizes = probe_case.sizes.empty() ? "timing" : manifest.Describe(probe_case.sizes);
   timing.buffer_bytes = buffer_bytes;
   timing.overhead_us = overhead_us;
-  if (bed.is_cuda_library && timing.time_us < kLeastShareOfOverhead * overhead_us) {
-    return Error(absl::StatusCode::kFailedPrecondition,
-                 "the call cannot be timed at {}: it puts no work on the stream that it is given",
-                 timing.sizes);
+  if (bed.is_cuda_library && std::min(timing.time_us, timing.baseline_us.value_or(timing.time_us)) <
+                                 kLeastShareOfOverhead * overhead_us) {
+    return Error(
+        absl::StatusCode::kFailedPrecondition,
+        "cannot time at {}: the call, or its baseline's, puts no work on the stream that it is given",
+        timing.sizes);
   }
   if (options.time_copy) {
     KG_ASSIGN_OR_RETURN(timing.copy_us,

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "kernels/sandbox/fault_handler.h"
+#include "kernels/sandbox/transfers.h"
 #include "kernels/values/array.h"
 #include "kernels/values/random.h"
 
@@ -176,11 +177,10 @@ absl::Status Executor::Place(const Placement& placement, int round) {
     Memory& memory = *memories_[i];
     argument.memory = &memory;
     argument.offset = OffsetFor(placement, i, staged, memory);
-    KG_RETURN_IF_ERROR(staged.bytes.empty() ? memory.Write(argument.offset, Poisoned(staged, round))
-                                            : memory.Write(argument.offset, staged.bytes));
-    for (const Guard& guard : GuardsOf(argument, GuardBytes(i, round))) {
-      KG_RETURN_IF_ERROR(memory.Write(guard.offset, guard.bytes));
-    }
+    const std::string poisoned = staged.bytes.empty() ? Poisoned(staged, round) : "";
+    const auto [before, after] = GuardsOf(argument, GuardBytes(i, round));
+    KG_RETURN_IF_ERROR(WriteInOrder(
+        memory, before.offset, {before.bytes, staged.bytes.empty() ? poisoned : staged.bytes, after.bytes}));
     if (const auto* host = dynamic_cast<const HostMemory*>(&memory)) {
       watched.push_back({i, host, argument.offset, SizeOf(staged.element)});
     }
@@ -193,9 +193,12 @@ absl::Status Executor::Inspect(size_t index, int round, RunReport& report) {
   const StagedArgument& staged = staged_[index];
   const Argument& buffer = placed_[index];
   const size_t element_bytes = SizeOf(staged.element);
-  for (const Guard& guard : GuardsOf(buffer, GuardBytes(index, round))) {
+  const std::array<Guard, 2> guards = GuardsOf(buffer, GuardBytes(index, round));
+  KG_ASSIGN_OR_RETURN(const SpanReader reader, SpanReader::Of(*buffer.memory, guards[0].offset,
+                                                              guards[1].offset + guards[1].bytes.size()));
+  for (const Guard& guard : guards) {
     read_back_.resize(guard.bytes.size());
-    KG_RETURN_IF_ERROR(buffer.memory->Read(guard.offset, read_back_));
+    KG_RETURN_IF_ERROR(reader.Read(guard.offset, read_back_));
     if (const std::optional<size_t> at = FirstChange(guard.bytes, read_back_)) {
       const size_t element = (guard.offset + *at) / element_bytes - buffer.offset / element_bytes;
       report.overruns.push_back({index, static_cast<int64_t>(element)});
@@ -204,7 +207,7 @@ absl::Status Executor::Inspect(size_t index, int round, RunReport& report) {
   if (staged.kind == ArgumentKind::kScratch) return absl::OkStatus();
   std::string& content = staged.kind == ArgumentKind::kOutput ? report.outputs[index] : read_back_;
   content.resize(buffer.size_bytes);
-  KG_RETURN_IF_ERROR(buffer.memory->Read(buffer.offset, content));
+  KG_RETURN_IF_ERROR(reader.Read(buffer.offset, content));
   if (staged.kind == ArgumentKind::kOutput) return absl::OkStatus();
   if (const std::optional<size_t> at = FirstChange(staged.bytes, content)) {
     report.modified_inputs.push_back({index, static_cast<int64_t>(*at / element_bytes)});

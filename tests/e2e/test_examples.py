@@ -94,7 +94,8 @@ def test_the_cuda_rms_norm_is_clean_under_the_sanitizers(manifest):
 
 @needs_gpu
 @needs_sanitizer
-@pytest.mark.parametrize("index, finding", [("0", "race"), ("threadIdx.x + (threadIdx.x == 63) * 2000", "out-of-bounds")])
+@pytest.mark.parametrize("index, finding", [
+    ("0", "race"), ("threadIdx.x + (threadIdx.x == 63) * 2000", "out-of-bounds")])
 def test_the_sanitizers_see_what_changes_no_result(index, finding):
     folder = example("scatter")
     replace(folder / "scatter_rows.cu", "  T* const target",

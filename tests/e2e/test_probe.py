@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, ROOT, A, run
+from real_kernels import replace
 
 FIXTURES = ROOT / "tests/kernels/fixtures"
 ZOO = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "zoo"
@@ -133,6 +134,15 @@ def test_a_replay_is_no_evidence():
 def test_a_broken_reference_is_neither_a_finding_nor_a_pass(reference, cause):
     result = run("probe", twice(reference=reference, more="deadline: 0.3"), expect=4)
     assert "the reference k.c" in result.stderr and cause in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("guard, findings", [("keep == 0 || keep[i]", []), ("keep[i]", ["crash"])])
+def test_a_nullable_mask_of_bools_reaches_kernel_and_reference(guard, findings):
+    manifest = twice(kernel=f"if (i < n) y[i] = {guard} ? 2 * x[i] : 0;", count="int n, const _Bool* keep",
+                     reference="y[i] = !keep || keep[i] ? 2 * x[i] : 0;")
+    replace("k/k.cl", "int n)", "int n, global const uchar* keep)")
+    replace(manifest, "launch:", "  - {name: keep, type: const bool*, length: n, nullable: true}\nlaunch:")
+    assert rows_of(manifest, expect=len(findings))[0]["findings"] == findings
 
 
 def test_checks_the_signature_of_the_reference():

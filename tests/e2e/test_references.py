@@ -51,7 +51,8 @@ def test_a_command_starts_once_may_print_and_sees_no_secrets(monkeypatch, tmp_pa
 
 def test_any_program_may_be_a_reference():
     manifest = doubler("y[i] = x[i];", reference={"command": "./copy"})
-    Path("k/copy").write_text('#!/bin/sh\r\nwhile read -r at; do cp "$at/in/x.npy" "$at/out/y.npy"; echo done; done\r\n')
+    Path("k/copy").write_text('#!/bin/sh\r\n'
+                              'while read -r at; do cp "$at/in/x.npy" "$at/out/y.npy"; echo done; done\r\n')
     run("probe", manifest, expect=0)
 
 
