@@ -61,7 +61,8 @@ class NaiveEngine {
  private:
   void Work(size_t steps) {
     constexpr size_t kMostSteps = 100'000;
-    if ((work_ += steps) > kMostSteps) throw TooMuchWork();
+    work_ += steps;
+if (work_ > kMostSteps) throw TooMuchWork();
   }
 
   Mappings Join(const Mappings& left, const Mappings& right) {
@@ -123,10 +124,8 @@ class NaiveEngine {
     return extended;
   }
 
-  std::set<TermId> Reach(const Path& path, TermId from, bool forward, const Graph& graph) {
-    Work(1);
-    std::set<TermId> reached;
-    if (path.kind == Path::Kind::kLink || path.kind == Path::Kind::kAnyLinkBut) {
+  std::set<TermId> Neighbours(const Path& path, TermId from, bool forward, const Graph& graph) const {
+std::set<TermId> reached;
       graph.Match({forward ? from : TermId(), terms_.IdOf(path.link), forward ? TermId() : from},
                   [&](Triple triple) {
                     const auto excludes = [&](const Path& part) {
@@ -135,6 +134,14 @@ class NaiveEngine {
                     if (std::ranges::none_of(path.parts, excludes))
                       reached.insert(forward ? triple.object : triple.subject);
                   });
+return reached;
+}
+
+  std::set<TermId> Reach(const Path& path, TermId from, bool forward, const Graph& graph) {
+    Work(1);
+    std::set<TermId> reached;
+    if (path.kind == Path::Kind::kLink || path.kind == Path::Kind::kAnyLinkBut) {
+      reached = Neighbours(path, from, forward, graph);
     } else if (path.kind == Path::Kind::kSequence) {
       reached = {from};
       for (size_t i = 0; i < path.parts.size(); ++i) {
