@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <filesystem>
+
 #include "base/files.h"
 #include "base/status.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/current_build.h"
@@ -9,6 +13,7 @@
 #include "cli/names.h"
 #include "cli/report_formats.h"
 #include "kernels/probe/probe.h"
+#include "ontology/documents/tree.h"
 #include "server/rpc/convert.h"
 
 namespace kernelgraph::cli {
@@ -72,6 +77,25 @@ absl::StatusOr<v1::GateResponse> AskGate(Judging& judging, bool& could_not_run) 
   return report;
 }
 
+absl::Status RefuseToOverwriteInputs(std::span<const ReportFile> reports, const Judging& judging) {
+  if (reports.empty()) return absl::OkStatus();
+  std::vector<std::filesystem::path> inputs(judging.shapes.begin(), judging.shapes.end());
+  // Each by itself, since a report is written even when one of them is wrong.
+  for (const auto* paths : {&judging.target.paths, &judging.target.baseline_paths}) {
+    for (const std::string& path : *paths) {
+      const auto found = ontology::FindDocuments({&path, 1}).value_or(ontology::FoundDocuments());
+      for (const ontology::DocumentFile& file : found.files) inputs.push_back(file.path);
+    }
+  }
+  for (const ReportFile& report : reports) {
+    std::error_code ignored;
+    if (std::ranges::any_of(inputs,
+                            [&](const auto& input) { return equivalent(input, report.path, ignored); }))
+      return InvalidArgument("--report would overwrite {}, which the gate reads", Quoted(report.path));
+  }
+  return absl::OkStatus();
+}
+
 v1::GateResponse ReportOfError(const absl::Status& error) {
   v1::GateResponse report;
   report.set_verdict(v1::VERDICT_UNPROVEN);
@@ -112,6 +136,7 @@ absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging) {
 
 Outcome Gate(Judging judging) {
   KG_ASSIGN_OR_RETURN(const std::vector<ReportFile> files, ParseReportFiles(judging.reports));
+  KG_RETURN_IF_ERROR(RefuseToOverwriteInputs(files, judging));
   bool could_not_run = false;
   const absl::StatusOr<v1::GateResponse> report = AskGate(judging, could_not_run);
   if (!report.ok()) {

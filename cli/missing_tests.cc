@@ -4,8 +4,8 @@
 
 #include "base/status.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "cli/names.h"
+#include "cli/terminal.h"
 
 namespace kernelgraph::cli {
 
@@ -30,7 +30,7 @@ Outcome PrintMissingTests(const v1::GateResponse& report, const Judging& judging
         "no selected kernel is required on the host {}{}", Quoted(judging.host),
         hosts.empty() ? "" : "; the hosts are " + ListOf(std::vector(hosts.begin(), hosts.end())));
   }
-  for (const std::string& name : names) PrintRaw(Printable(name) + '\n');
+  for (const std::string& name : names) PrintLine({name});
   if (unlisted > 0) {
     PrintError(fmt::format("not listed, and not proven either: {} of this host{}", Counted(unlisted, "cell"),
                            judging.checks.empty() ? "; --checks timing lists benchmarks" : ""));

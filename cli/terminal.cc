@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <absl/strings/str_replace.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +38,15 @@ std::string Painted(const Phrase& phrase) {
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(phrase.tone)), text);
 }
 
+// CI runners obey a line of the log that starts with "::", or has "##[" or "##vso[" anywhere.
+std::string WithoutCommands(std::string line) {
+  absl::StrReplaceAll({{"##[", R"(##\x5b)"}, {"##vso[", R"(##vso\x5b)"}}, &line);
+  // They skip white space of any script first.
+  const auto first = std::ranges::find_if(line, [](char byte) { return byte > ' ' && byte <= '~'; });
+  if (std::string_view(first, line.end()).starts_with("::")) line.replace(first, first + 1, R"(\x3a)");
+  return line;
+}
+
 void WriteError(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stderr); }
 
 bool StartsWithPlace(std::string_view message) {
@@ -50,7 +60,7 @@ void PrintLine(const Line& line) {
   std::string text;
   for (const Phrase& phrase : line) text += Painted(phrase);
   text.erase(text.find_last_not_of(' ') + 1);
-  PrintRaw(text + '\n');
+  PrintRaw(WithoutCommands(std::move(text)) + '\n');
 }
 
 void PrintHeading(const std::string& title, Tone tone) {
@@ -98,7 +108,8 @@ absl::Status FlushOutput() {
 void PrintError(std::string_view message) {
   if (IsCapableTerminal(STDERR_FILENO)) WriteError(kEraseLine);
   if (!StartsWithPlace(message)) WriteError("kernelgraph: ");
-  for (const std::string_view line : Split(message, '\n')) WriteError(Printable(line) + '\n');
+  for (const std::string_view line : Split(message, '\n'))
+    WriteError(WithoutCommands(Printable(line)) + '\n');
 }
 
 bool ErrorsGoElsewhere() {

@@ -63,6 +63,7 @@ kernelgraph_library(ontology
   verdicts/question.cc
   verdicts/result_cases.cc
   verdicts/result_scope.cc
+  verdicts/reuse.cc
   verdicts/safety.cc
   verdicts/scope.cc
   verdicts/selection.cc

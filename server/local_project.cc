@@ -128,16 +128,18 @@ absl::Status AddBaseline(const LocalFiles& files, const Side& own, ReceiptRegist
   const ontology::FoundDocuments found = FindBaseline(files.baseline_paths);
   KG_ASSIGN_OR_RETURN(Side side, ReadSide(found, files, files.baseline));
   const std::string& build = project.baseline.build = InFull(files.baseline, {&side, &own});
-  if (!side.declaring.empty()) project.baseline.declarations = side.declarations;
   project.baseline_is_whole = found.has_whole_set;
-  // This build's own checkout may be named for its declarations, but its sources are not the baseline's.
-  const bool has_checkout = std::ranges::any_of(side.declaring, [&](const ontology::DocumentFile& file) {
-    std::error_code ignored;
-    return file.name.starts_with("kernelgraph.y") &&
-           std::ranges::none_of(own.declaring, [&](const ontology::DocumentFile& ours) {
-             return equivalent(ours.path, file.path, ignored);
-           });
+  const auto settings = std::ranges::find_if(side.declaring, [](const ontology::DocumentFile& file) {
+    return file.name.starts_with("kernelgraph.y");
   });
+  // This build's own checkout says nothing of what the baseline asked for, or of its sources.
+  const bool is_own = settings != side.declaring.end() &&
+                      std::ranges::any_of(own.declaring, [&](const ontology::DocumentFile& ours) {
+                        std::error_code ignored;
+                        return equivalent(ours.path, settings->path, ignored);
+                      });
+  if (!side.declaring.empty() && !is_own) project.baseline.declarations = side.declarations;
+  const bool has_checkout = settings != side.declaring.end() && !is_own;
   ontology::ReceiptFiles admitted =
       Admit(side, {.build = build, .has_checkout = has_checkout},
             side.declaring.empty() ? *own.declarations : *side.declarations, registry);

@@ -10,7 +10,7 @@ on:
   workflow_dispatch:
     inputs:
       new_baseline:
-        description: Judge parity alone, and make this run's times the baseline
+        description: On main, judge parity alone, and make this run's times the baseline
         type: boolean
 
 permissions:
@@ -68,7 +68,8 @@ jobs:
           fi
       - name: Gate
         env:
-          NEW_BASELINE: ${{ inputs.new_baseline == true }}
+          NEW_BASELINE: ${{ inputs.new_baseline == true && github.ref == 'refs/heads/main' }}
+          MEASURED: ${{ needs.measure.result }}
           # What reaches main was accepted in its pull request.
           ACCEPTED: ${{ github.event_name == 'push' || contains(github.event.pull_request.labels.*.name, 'accept-gate-changes') }}
         run: |
@@ -83,3 +84,5 @@ jobs:
             if [[ $ACCEPTED == true ]]; then arguments+=(--accept-changes); fi
           fi
           kernelgraph gate "${arguments[@]}" --format github --report "markdown=$GITHUB_STEP_SUMMARY"
+          # A crash, or a failure that the files do not show.
+          if [[ $MEASURED != success ]]; then echo "::error::A host's job did not succeed."; exit 2; fi

@@ -28,7 +28,8 @@ double MedianOf(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-// The spread is taken from the median deviation, so that one disturbed repetition does not widen it.
+// The spread is taken from the median deviation, so that one disturbed repetition does not widen it. Nothing
+// disturbs a run into being faster, though, so the fastest has to be within the spread.
 void SummarizeRepetitions(const std::vector<double>& times_us, Result& result) {
   for (const double time : times_us) result.SetTime(time, 0);
   if (result.ending != Ending::kPassed) return;
@@ -37,8 +38,11 @@ void SummarizeRepetitions(const std::vector<double>& times_us, Result& result) {
   std::ranges::transform(times_us, deviations.begin(),
                          [&](double time) { return std::abs(time / median - 1); });
   constexpr double kSigmasPerMedianDeviation = 1.4826;
-  result.SetTime(median, kMedianInefficiency * kSigmasPerMedianDeviation * MedianOf(deviations) /
-                             std::sqrt(times_us.size()));
+  // Of n normal samples, the least is seldom further than this from the middle.
+  const double sigmas_to_fastest = std::sqrt(2 * std::log(times_us.size() + 1));
+  const double sigma = std::max(kSigmasPerMedianDeviation * MedianOf(deviations),
+                                (1 - std::ranges::min(times_us) / median) / sigmas_to_fastest);
+  result.SetTime(median, kMedianInefficiency * sigma / std::sqrt(times_us.size()));
 }
 
 // All there is under --benchmark_report_aggregates_only.

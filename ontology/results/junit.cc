@@ -179,22 +179,27 @@ class JunitReader {
   }
 
   void CheckCounts(pugi::xml_node suite, size_t first) {
-    const bool counts_failures =
-        suite.attribute("failures").as_ullong() > 0 || suite.attribute("errors").as_ullong() > 0;
-    const auto is_bad = [](const Result& result) { return result.ending >= Ending::kDoubtful; };
-    if (counts_failures && std::ranges::none_of(std::span(file_.results).subspan(first), is_bad)) {
-      const std::string why =
-          fmt::format("{} counts failures that none of its cases shows", Attribute(suite, "name"));
+    const auto counts = [&](const char* what) { return suite.attribute(what).as_ullong() > 0; };
+    const auto shows = [&](Ending least) {
+      return std::ranges::any_of(std::span(file_.results).subspan(first),
+                                 [&](const Result& result) { return result.ending >= least; });
+    };
+    const auto doubt = [&](std::string_view what) {
+      const std::string why = fmt::format("{} {}", Attribute(suite, "name"), what);
       if (first == file_.results.size()) whole_run_.Worsen(Ending::kDoubtful, why);
       WorsenFrom(first, Ending::kDoubtful, why);
-    }
-    // Only a warning, since pytest counts subtests that it does not list.
+    };
+    const bool counts_failures = counts("failures") || counts("errors");
+    if (counts_failures && !shows(Ending::kDoubtful)) doubt("counts failures that none of its cases shows");
+    if ((counts("skipped") || counts("disabled")) && !shows(Ending::kSkipped))
+      doubt("counts skips that none of its cases shows");
     const size_t listed = file_.results.size() - first + repeated_cases_;
-    if (const size_t counted = suite.attribute("tests").as_ullong();
-        counted > listed && !counts_failures && file_.warnings.empty()) {
-      file_.warnings.push_back({std::string(file_name_), PlaceOf(suite),
-                                fmt::format("counts {}, but lists {}", Counted(counted, "test"), listed)});
-    }
+    const size_t counted = suite.attribute("tests").as_ullong();
+    if (counted <= listed || counts_failures) return;
+    const std::string gap = fmt::format("counts {}, but lists {}", Counted(counted, "test"), listed);
+    if (file_.warnings.empty()) file_.warnings.push_back({std::string(file_name_), PlaceOf(suite), gap});
+    // pytest counts subtests that it does not list.
+    if (Attribute(suite, "name") != "pytest") doubt(gap);
   }
 
   std::string_view file_name_;

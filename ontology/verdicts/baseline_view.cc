@@ -39,15 +39,18 @@ CaseHistories BaselineView::CasesOf(const Kernel& kernel, Check check, const std
              : Observe(kernel, *rows, check, host, check == Check::kTiming && kernel.probe == nullptr);
 }
 
-bool BaselineView::IsTimingNew(const Kernel& kernel, const std::string& host) const {
+const Kernel* BaselineView::RequiredAs(const Kernel& kernel, Check check, const std::string& host) const {
   const Baseline& baseline = *question_.baseline;
-  if (baseline.declarations == nullptr || declarations_.WithId(kernel.id) == nullptr) return false;
   const Kernel* before = baseline.Find(kernel.id);
-  if (before == nullptr || !before->checks.contains(Check::kTiming) ||
-      before->NotApplicableOn(host) != nullptr)
-    return true;
+  if (before == nullptr || !before->checks.contains(check) || before->NotApplicableOn(host) != nullptr)
+    return nullptr;
   const std::set<std::string>& hosts = baseline.declarations->HostsOf(*before);
-  return !hosts.empty() && !hosts.contains(host);
+  return hosts.empty() || hosts.contains(host) ? before : nullptr;
+}
+
+bool BaselineView::IsTimingNew(const Kernel& kernel, const std::string& host) const {
+  return question_.baseline->declarations != nullptr && declarations_.WithId(kernel.id) != nullptr &&
+         RequiredAs(kernel, Check::kTiming, host) == nullptr;
 }
 
 bool BaselineView::IsUnchanged(const Kernel& kernel) const {

@@ -17,6 +17,8 @@ class BaselineView {
   bool IsEmpty() const;
 
   CaseHistories CasesOf(const Kernel& kernel, Check check, const std::string& host) const;
+  // The kernel as it was there, if the baseline is known to have asked for this check of it on the host.
+  const Kernel* RequiredAs(const Kernel& kernel, Check check, const std::string& host) const;
   // Whether the baseline is known not to have asked for the kernel's timing on the host.
   bool IsTimingNew(const Kernel& kernel, const std::string& host) const;
   // Whether the kernel has a revision, and had the same there.

@@ -83,6 +83,7 @@ class Weakenings {
   void CompareKernel(const Kernel& old) {
     subject_ = old.id;
     const Kernel* now = now_.WithId(old.id);
+    if (now == nullptr && !now_.refused.empty()) return Say("is in a file that was refused, or is removed");
     if (now == nullptr) return Say("is removed, with all its cells");
     CompareCells(old, *now);
     CompareExcuses(old, *now);
@@ -167,6 +168,9 @@ class Weakenings {
 
   // With fewer sources, old results count for changes that they never saw. With none, no old result counts.
   void CompareSources(const ResultRules& old, const ResultRules& now) {
+    if (old.sources.empty() && !now.sources.empty())
+      Say("newly has `sources`, so its results will count until one of these changes: {}",
+          Join(now.sources, ", "));
     for (const std::string& source : old.sources) {
       if (!now.sources.empty() && std::ranges::count(now.sources, source) == 0)
         Say("`sources` no longer has {}", Quoted(source));

@@ -11,17 +11,6 @@
 namespace kernelgraph::ontology {
 namespace {
 
-bool IsMadeGood(const ReceiptFile& refused, std::span<const std::shared_ptr<const ReceiptFile>> files) {
-  const auto is_successor = [&](const auto& file) {
-    // A receipt names its own hosts, whichever it was sent for.
-    return file->refusal.empty() && file->name == refused.name &&
-           (file->results == nullptr || refused.context.host.empty() ||
-            file->context.host == refused.context.host);
-  };
-  const auto place = std::ranges::find(files, &refused, &std::shared_ptr<const ReceiptFile>::get);
-  return std::any_of(place, files.end(), is_successor);
-}
-
 // A test program that crashes leaves the file of the last run where it was.
 void NoteOldFiles(const Evidence& evidence, const std::string& build, Report& report) {
   const std::optional<size_t> index = evidence.FindBuild(build);
@@ -43,6 +32,17 @@ void NoteOldFiles(const Evidence& evidence, const std::string& build, Report& re
 }
 
 }  // namespace
+
+bool IsMadeGood(const ReceiptFile& refused, std::span<const std::shared_ptr<const ReceiptFile>> files) {
+  const auto is_successor = [&](const auto& file) {
+    // A receipt names its own hosts, whichever it was sent for.
+    return file->refusal.empty() && file->name == refused.name &&
+           (file->results == nullptr || refused.context.host.empty() ||
+            file->context.host == refused.context.host);
+  };
+  const auto place = std::ranges::find(files, &refused, &std::shared_ptr<const ReceiptFile>::get);
+  return std::any_of(place, files.end(), is_successor);
+}
 
 void BlockOnEarlierRefusals(const Evidence& evidence, const Question& question, Report& report) {
   for (const std::string& build : {question.scope.build, question.baseline ? question.baseline->build : ""}) {

@@ -7,6 +7,9 @@
 
 namespace kernelgraph::ontology {
 
+// Whether a sound file of its name came after it. `files` are those of its build.
+bool IsMadeGood(const ReceiptFile& refused, std::span<const std::shared_ptr<const ReceiptFile>> files);
+
 // A file that was refused earlier, of the build or its baseline, blocks the gate until one of its name and
 // host is stored or it is retracted: it may have been the one with the failure.
 void BlockOnEarlierRefusals(const Evidence& evidence, const Question& question, Report& report);

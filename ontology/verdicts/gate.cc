@@ -12,6 +12,7 @@
 #include "ontology/verdicts/cells.h"
 #include "ontology/verdicts/changes.h"
 #include "ontology/verdicts/file_remarks.h"
+#include "ontology/verdicts/reuse.h"
 #include "ontology/verdicts/selection.h"
 
 namespace kernelgraph::ontology {
@@ -24,7 +25,7 @@ class Gate {
         evidence_(evidence),
         question_(question),
         filter_(declarations, evidence, question.scope),
-        selection_(SelectRows(declarations, filter_)),
+        selection_(MarkLeftOvers(declarations, evidence, SelectRows(declarations, filter_))),
         baseline_(question.baseline ? std::make_unique<BaselineView>(declarations, evidence, question)
                                     : nullptr),
         judge_(declarations, filter_, selection_, question, baseline_.get()) {}
@@ -88,7 +89,12 @@ class Gate {
         Add(judge_.Judge(kernel, rows, check, ""));
         continue;
       }
-      for (const std::string& host : hosts) Add(judge_.Judge(kernel, rows, check, host));
+      for (const std::string& host : hosts) {
+        Cell cell = judge_.Judge(kernel, rows, check, host);
+        if (cell.reused)
+          objections_.merge(ObjectionsToReuse(evidence_, kernel, host, RowsOn(rows.results_by_host, host)));
+        Add(std::move(cell));
+      }
     }
     JudgePolicy(kernel, rows);
     TallyRows(kernel, rows.by_host, hosts);
@@ -175,6 +181,7 @@ class Gate {
       if (!matched_patterns_.contains(pattern)) blockers.push_back(declarations_.NoSuchKernel(pattern));
     }
     blockers.insert(blockers.end(), shapes_.blockers.begin(), shapes_.blockers.end());
+    blockers.insert(blockers.end(), objections_.begin(), objections_.end());
     FindAbbreviatedBuilds();
     if (report_.selected_kernels + report_.selected_contracts + report_.descriptions == 0) {
       if (family_) {
@@ -296,6 +303,7 @@ class Gate {
   std::set<Check> kernel_checks_;  // without those of contracts
   std::optional<absl::StatusOr<StringSet>> family_;
   ShapeFindings shapes_;
+  std::set<std::string> objections_;  // to reuse
   std::set<std::string> unrequired_hosts_;
   std::set<std::string> unchecked_hosts_;
   std::set<std::string> unclassed_hosts_;

@@ -1,5 +1,6 @@
 #include "ontology/verdicts/observations.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -44,6 +45,8 @@ Result ResultOfReceipt(const RowRef& ref, size_t ordinal) {
 
 void AddObservation(const CountedRow& ref, Result result, CaseHistories& cases) {
   if (ref.ambiguous) result.Worsen(Ending::kDoubtful, "its name fits several kernels");
+  if (ref.left_over && result.ending == Ending::kPassed)
+    result.Worsen(Ending::kDoubtful, "the same file came before, with other sources");
   CaseHistory& history = cases[result.name];
   history.Add({ref, std::move(result)});
 }
@@ -59,23 +62,26 @@ Result AsTiming(Result result) {
   return result;
 }
 
-// The slowest of each file, and once for all copies of a file.
-std::vector<TimedRun> OneRunEach(std::span<const Observation* const> observations) {
-  std::vector<const Observation*> kept;
+// The median or else the slowest of each file, and once for all copies of a file.
+std::vector<TimedRun> OneRunEach(std::span<const Observation* const> observations, bool median) {
+  std::vector<std::vector<const Observation*>> groups;
   for (const Observation* seen : observations) {
     const auto same = std::ranges::find_if(
-        kept, [&](const Observation* other) { return AreOneRun(*other->ref.file, *seen->ref.file); });
-    if (same == kept.end()) {
-      kept.push_back(seen);
-    } else if (seen->result.time_us > (*same)->result.time_us) {
-      *same = seen;
-    }
+        groups, [&](const auto& group) { return AreOneRun(*group.front()->ref.file, *seen->ref.file); });
+    (same == groups.end() ? groups.emplace_back() : *same).push_back(seen);
   }
-  std::vector<TimedRun> runs(kept.size());
-  std::ranges::transform(kept, runs.begin(), [](const Observation* seen) {
-    return TimedRun{*seen->result.time_us, seen->result.relative_error};
-  });
+  std::vector<TimedRun> runs;
+  for (std::vector<const Observation*>& group : groups) {
+    std::ranges::stable_sort(group, {}, [](const Observation* seen) { return seen->result.time_us; });
+    const Result& kept = group[(group.size() - 1) / (median ? 2 : 1)]->result;
+    runs.push_back({*kept.time_us, kept.relative_error});
+  }
   return runs;
+}
+
+// Two programs may give one index to different parameters.
+std::string VariantOf(const Result& result) {
+  return result.is_test ? absl::StrReplaceAll(result.Shown(), {{"DISABLED_", ""}}) : "";
 }
 
 }  // namespace
@@ -87,15 +93,23 @@ std::string Observation::Place() const {
 const Observation& CaseHistory::Deciding() const {
   const Observation& worst =
       *std::ranges::max_element(all_, {}, [](const Observation& seen) { return seen.result.ending; });
-  if (worst.result.ending >= Ending::kExpectedFailure) return worst;
+  if (all_.size() == 1 || worst.result.ending >= Ending::kExpectedFailure) return worst;
   absl::flat_hash_set<const ReceiptFile*> blemished;
   for (const Observation& seen : all_) {
     if (seen.result.ending != Ending::kPassed) blemished.insert(seen.ref.file);
   }
   // The build's own before reused ones; then a clean file; then the worst ending.
-  return *std::ranges::max_element(all_, {}, [&](const Observation& seen) {
-    return std::tuple(!seen.ref.reused, !blemished.contains(seen.ref.file), seen.result.ending);
-  });
+  const auto rank = [&](const Observation* seen) {
+    return std::tuple(!seen->ref.reused, !blemished.contains(seen->ref.file), seen->result.ending);
+  };
+  std::map<std::string, const Observation*> by_variant;
+  for (const Observation& seen : all_) {
+    const Observation*& best = by_variant[VariantOf(seen.result)];
+    if (best == nullptr || rank(&seen) > rank(best)) best = &seen;
+  }
+  return *std::ranges::max_element(by_variant, {}, [](const auto& entry) {
+            return std::pair(entry.second->result.ending, !entry.second->ref.reused);
+          })->second;
 }
 
 bool CaseHistory::IsFlaky() const {
@@ -111,14 +125,24 @@ bool CaseHistory::IsReused() const {
       all_, [&](const Observation& seen) { return !seen.ref.reused && seen.result.ending == ending; });
 }
 
-std::map<std::string, std::vector<TimedRun>> CaseHistory::RunsByDevice() const {
+std::set<std::string> CaseHistory::Devices() const {
+  std::set<std::string> devices;
+  for (const Observation& seen : all_) {
+    if (seen.result.ending == Ending::kPassed && !seen.result.device.empty())
+      devices.insert(seen.result.device);
+  }
+  return devices;
+}
+
+std::map<std::string, std::vector<TimedRun>> CaseHistory::RunsByDevice(bool as_baseline) const {
   const bool reused = IsReused();
   std::map<std::string, std::vector<const Observation*>> timed;
   for (const Observation& seen : all_) {
     if (seen.result.time_us && seen.ref.reused == reused) timed[seen.result.device].push_back(&seen);
   }
   std::map<std::string, std::vector<TimedRun>> runs;
-  for (const auto& [device, observations] : timed) runs[device] = OneRunEach(observations);
+  for (const auto& [device, observations] : timed)
+    runs[device] = OneRunEach(observations, /*median=*/as_baseline);
   return runs;
 }
 
@@ -130,7 +154,7 @@ std::vector<TimedRun> CaseHistory::PeersOn(const std::string& device, const std:
         seen.ref.file->build != except_build)
       peers.push_back(&seen);
   }
-  return OneRunEach(peers);
+  return OneRunEach(peers, /*median=*/false);
 }
 
 bool LacksBaseline(const Row& row) {

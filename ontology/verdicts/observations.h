@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,13 +28,16 @@ class CaseHistory {
   void Add(Observation observation) { all_.push_back(std::move(observation)); }
 
   // A failure stands, whatever else happened. A skip or a doubt is settled by another file in which the case
-  // passed, but one of the build's own never by a file that is reused.
+  // passed with the same parameters, but one of the build's own never by a file that is reused.
   const Observation& Deciding() const;
   bool IsFlaky() const;
   bool IsReused() const;
+  // The models on which it passed, where files name them.
+  std::set<std::string> Devices() const;
 
   // One time for each file and device; copies of a file are one. The build's own runs go before reused ones.
-  std::map<std::string, std::vector<TimedRun>> RunsByDevice() const;
+  // Of several times in one file a baseline takes the median, and a build the slowest.
+  std::map<std::string, std::vector<TimedRun>> RunsByDevice(bool as_baseline) const;
   // The reused runs that the above leaves out, but for those of one build.
   std::vector<TimedRun> PeersOn(const std::string& device, const std::string& except_build) const;
 

@@ -21,7 +21,7 @@ constexpr std::string_view kFindThem =
     "Add the results that the baseline has and this build lacks. What is gone for good goes under "
     "`allow_skip`.";
 constexpr std::string_view kMeasureBaseline =
-    "Give the baseline its benchmarks, or name a --baseline that has them.";
+    "Give the baseline its results, or name a --baseline that has them.";
 
 struct Shortfall {
   State state = State::kMissing;
@@ -76,6 +76,8 @@ class ResultJudge {
         cases_(cases),
         before_(cell.baseline == nullptr ? CaseHistories()
                                          : cell.baseline->CasesOf(cell.kernel, cell.check, cell.host)),
+        required_(cell.baseline == nullptr ? nullptr
+                                           : cell.baseline->RequiredAs(cell.kernel, cell.check, cell.host)),
         noun_(cell.check == Check::kParity ? "test" : "benchmark"),
         since_(cell.baseline == nullptr ? "" : "build " + Abbreviated(cell.baseline->build())) {}
 
@@ -84,6 +86,7 @@ class ResultJudge {
       return std::nullopt;
     for (const auto& [name, history] : cases_) JudgeCase(name, history);
     FindAbsent();
+    if (shortfalls_.empty()) FindHolesInBaseline();
     if (shortfalls_.empty()) Conclude();
     if (!shortfalls_.empty()) SpellOutShortfalls();
     return std::move(ruling_);
@@ -91,8 +94,8 @@ class ResultJudge {
 
  private:
   template <typename Fits>
-  bool IsAllowed(const Fits& fits) const {
-    return std::ranges::any_of(cell_.kernel.results.allow_skip, [&](const SkipAllowance& allowance) {
+  bool IsAllowed(const Kernel& kernel, const Fits& fits) const {
+    return std::ranges::any_of(kernel.results.allow_skip, [&](const SkipAllowance& allowance) {
       return allowance.HoldsOn(cell_.host) &&
              (std::ranges::any_of(allowance.tests, fits) ||
               (cell_.check == Check::kTiming && std::ranges::any_of(allowance.benchmarks, fits)));
@@ -100,7 +103,7 @@ class ResultJudge {
   }
 
   bool MayBeAbsent(const Result& result) const {
-    return IsAllowed([&](const NamePattern& pattern) { return pattern.Matches(result); });
+    return IsAllowed(cell_.kernel, [&](const NamePattern& pattern) { return pattern.Matches(result); });
   }
 
   void JudgeCase(const std::string& name, const CaseHistory& history) {
@@ -123,18 +126,64 @@ class ResultJudge {
 
   void SetAgainstBaseline(const std::string& name, const CaseHistory& history) {
     const CaseHistory* before = FindOrNull(before_, name);
-    if (before == nullptr ||
-        (cell_.check == Check::kTiming && before->Deciding().result.ending == Ending::kSkipped)) {
+    if (before == nullptr || (cell_.check == Check::kTiming && WasExcused(before->Deciding().result))) {
       ruling_.new_cases.push_back(name);
-    } else if (cell_.check == Check::kTiming &&
-               !(history.IsReused() && cell_.baseline->IsUnchanged(cell_.kernel))) {
-      for (const auto& [device, runs] : history.RunsByDevice()) CompareTimes(name, device, runs, *before);
+      return;
+    }
+    const size_t earlier_shortfalls = shortfalls_.size();
+    if (cell_.check == Check::kTiming && !(history.IsReused() && cell_.baseline->IsUnchanged(cell_.kernel))) {
+      for (const auto& [device, runs] : history.RunsByDevice(/*as_baseline=*/false))
+        CompareTimes(name, device, runs, *before);
+    }
+    if (shortfalls_.size() == earlier_shortfalls) FindAbsentDevices(name, history, *before);
+  }
+
+  // Whether the baseline skipped it, and was free to.
+  bool WasExcused(const Result& then) const {
+    return then.ending == Ending::kSkipped &&
+           (required_ == nullptr || !TakesResult(*required_, then, cell_.check) ||
+            IsAllowed(*required_, [&](const NamePattern& pattern) { return pattern.Matches(then); }));
+  }
+
+  void FindAbsentDevices(const std::string& name, const CaseHistory& history, const CaseHistory& before) {
+    const std::set<std::string> devices = history.Devices();
+    for (const std::string& device : before.Devices()) {
+      if (devices.contains(device) || MayBeAbsent(history.Deciding().result)) continue;
+      shortfalls_.push_back(
+          {State::kMissing, name,
+           fmt::format("{} ran on {} in {}, and not here", name, Quoted(device), since_),
+           "Run on each device model that the baseline has, or narrow the host's `device`."});
+    }
+  }
+
+  // What the baseline required and lost is not new, and nobody knows what else was lost with it.
+  void FindHolesInBaseline() {
+    // Conclude() speaks of a baseline that has no times at all.
+    if (required_ == nullptr || (before_.empty() && cell_.check == Check::kTiming)) return;
+    const auto lacks = [&](const std::string& name, const std::string& what) {
+      shortfalls_.push_back({State::kMissing, name,
+                             fmt::format("{} has no {} from this host{}", since_, noun_, what),
+                             kMeasureBaseline});
+      ruling_.new_cases.clear();
+    };
+    const NamePatterns& patterns = PatternsFor(*required_, cell_.check);
+    if (before_.empty() && patterns.empty() && PatternsFor(cell_.kernel, cell_.check).empty() &&
+        required_->probe == nullptr)
+      lacks(cell_.kernel.id, "");
+    for (const NamePattern& pattern : patterns) {
+      const auto is_found = [&](const auto& entry) {
+        return pattern.Matches(entry.second.Deciding().result);
+      };
+      if (std::ranges::any_of(cases_, is_found) && std::ranges::none_of(before_, is_found) &&
+          !IsAllowed(*required_, [&](const NamePattern& allowed) { return allowed.Covers(pattern); }))
+        lacks(pattern.text(),
+              fmt::format(" that matches {}, though it required one", Quoted(pattern.text())));
     }
   }
 
   void CompareTimes(const std::string& name, const std::string& device, std::span<const TimedRun> runs,
                     const CaseHistory& before) {
-    const auto by_device = before.RunsByDevice();
+    const auto by_device = before.RunsByDevice(/*as_baseline=*/true);
     const std::vector<TimedRun>* baseline = FindOrNull(by_device, device);
     if (baseline == nullptr) {
       const Result& then = before.Deciding().result;
@@ -168,7 +217,7 @@ class ResultJudge {
         return pattern.Matches(entry.second.Deciding().result);
       };
       if (std::ranges::any_of(cases_, is_found) ||
-          IsAllowed([&](const NamePattern& allowed) { return allowed.Covers(pattern); }))
+          IsAllowed(cell_.kernel, [&](const NamePattern& allowed) { return allowed.Covers(pattern); }))
         continue;
       barren.push_back(&pattern);
       shortfalls_.push_back({State::kMissing, pattern.text(),
@@ -240,6 +289,7 @@ class ResultJudge {
   const ResultCell& cell_;
   const CaseHistories& cases_;
   const CaseHistories before_;
+  const Kernel* const required_;  // as the baseline had it, if it asked for this cell
   const std::string_view noun_;
   const std::string since_;
   Ruling ruling_;

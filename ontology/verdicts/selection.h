@@ -13,6 +13,7 @@ namespace kernelgraph::ontology {
 struct CountedRow : RowRef {
   bool ambiguous = false;  // its name fits other kernels too
   bool reused = false;
+  bool left_over = false;  // see MarkLeftOvers()
 };
 
 using RowsByHost = std::map<std::string_view, std::vector<CountedRow>>;

@@ -1,5 +1,6 @@
 """The walk-through and the CI jobs of examples/ do what they say."""
 
+import json
 import os
 import re
 import shutil
@@ -44,9 +45,9 @@ def test_the_workflows_gate():
     workflow = yaml.safe_load((ROOT / "examples/ci/github-actions.yml").read_text())
     assert workflow["jobs"]["measure"]["strategy"]["matrix"]["host"] == HOSTS
 
-    def gate(accepted="false", new_baseline="false"):
+    def gate(accepted="false", new_baseline="false", measured="success"):
         return shell(workflow["jobs"]["gate"]["steps"][-1]["run"], GITHUB_SHA=B, GITHUB_STEP_SUMMARY="summary",
-                     ACCEPTED=accepted, NEW_BASELINE=new_baseline).returncode
+                     ACCEPTED=accepted, NEW_BASELINE=new_baseline, MEASURED=measured).returncode
 
     def measure(folder, source):
         checkout(f"{folder}/checkout", KERNEL, HOSTS, source)
@@ -57,7 +58,7 @@ def test_the_workflows_gate():
     measure(".", "new")
     assert (gate(), gate(new_baseline="true")) == (2, 0)
     measure("baseline", "old")
-    assert gate() == 0
+    assert (gate(measured="failure"), gate()) == (2, 0)
     assert "PROVEN" in Path("summary").read_text()
     shutil.rmtree("results/h100")
     assert gate() == 2
@@ -65,22 +66,34 @@ def test_the_workflows_gate():
     assert (gate(), gate(accepted="true")) == (2, 0)
 
 
+@pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed")
 def test_the_gitlab_jobs(server):
     jobs = yaml.safe_load((ROOT / "examples/ci/gitlab-ci.yml").read_text())
     checkout("tree", KERNEL, HOSTS)
     for name, body in {"bin/cmake": "", "tree/build/kernels_test": "echo $1 >> ../filters; cp ../t results/tests.xml",
-                       "tree/build/kernels_bench": "cp ../b results/bench.json"}.items():
+                       "tree/build/kernels_bench": "cp ../b results/bench.json",
+                       "bin/curl": "cp ../pipelines passed.json"}.items():
         write(name, f"#!/bin/sh\n{body}\n").chmod(0o755)
 
     def job(name, **variables):
         return shell("\n".join(jobs[name]["script"]), "tree", KERNELGRAPH_SERVER=server.address, **variables).returncode
 
-    for build, time, code in [(A, 1, 2), (B, 1.1, 0), ("c" * 40, 2, 1)]:
+    def against(build, passed):
+        write("pipelines", json.dumps([{"sha": sha} for sha in passed]))
+        assert job("baseline", CI_COMMIT_SHA=build, CI_COMMIT_BRANCH="main", CI_DEFAULT_BRANCH="main",
+                   NEW_BASELINE="" if passed else "true") == 0
+        return Path("tree/baseline.env").read_text().strip().removeprefix("AGAINST=")
+
+    # The last has the sources of the one before, whose time is then taken for noise; neither passes.
+    passed = []
+    for build, time, code in [(A, 1, 0), (B, 1.1, 0), ("c" * 40, 2, 1), ("d" * 40, 2, 2)]:
+        variables = {"CI_COMMIT_SHA": build, "AGAINST": against(build, passed)}
         for host in jobs["measure"]["parallel"]["matrix"][0]["HOST"]:
             write("t", junit("K.a"))
             write("b", benchmarks(K=time))
             shutil.rmtree("tree/results", ignore_errors=True)
-            assert job("measure", HOST=host, CI_COMMIT_SHA=build) == 0
-        assert job("gate", CI_COMMIT_SHA=build, CI_COMMIT_BEFORE_SHA="0" * 40 if build == A else A) == code
+            assert job("measure", HOST=host, **variables) == 0
+        assert job("gate", **variables) == code
+        assert ("<failure" in Path("tree/gate.xml").read_text()) == (code == 1)
+        passed = [build, *passed] if code == 0 else passed
     assert Path("filters").read_text() == "--gtest_filter=K.*\n" * len(HOSTS)
-    assert "<failure" in Path("tree/gate.xml").read_text()

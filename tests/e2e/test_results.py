@@ -13,7 +13,22 @@ SOURCED = {**TESTED, "sources": ["k.cu"]}
 ALLOWED = [{"tests": "K.b", "reason": "no FP8"}]
 GPUS = {"h": {"device": "H1*"}, "g": {"device": "G*"}}
 ONE_RUN, FAST_RUN = junit("K.a"), benchmarks(K=100)
+OPS = "backend_name,op_name,op_params,test_mode,supported,error_message\nCUDA0,K,type=f16,test,1,\n"
 WAIVER = {"kernel": "k", "reason": "later", "expires": "2999-01-01"}
+
+
+def with_parameter(text, value):
+    return text.replace('name="b"', f'name="b" value_param="{value}"')
+
+
+def traces(*milliseconds):
+    return "".join(json.dumps({"definition": "K", "solution": "s", "workload": {"axes": {}, "uuid": "u"},
+                               "evaluation": {"status": "PASSED", "performance": {"latency_ms": time},
+                                              "environment": {"hardware": "H100"}}}) + "\n" for time in milliseconds)
+
+
+def repeated(*times):
+    return json.dumps({"context": {}, "benchmarks": [{"name": "K", "real_time": t, "time_unit": "us"} for t in times]})
 
 
 def case(code, says, kernel, files, before=None, flags=(), was=None, old=None, **project):
@@ -30,6 +45,12 @@ CASES = {
     "a failure of no kernel": case(0, "failed, but of no kernel: Other.b", TESTED, [junit("K.a", Other_b="fail")]),
     "a skip": case(2, "K.b was skipped: no FP8", TESTED, [junit("K.a", K_b="skip")]),
     "a skip that ran elsewhere": case(0, "attested by 2", TESTED, [junit("K.a", K_b="skip"), junit("K.b")]),
+    "a skip, and a pass of another parameter": case(2, "K.b (fp8) was skipped", TESTED, [
+        with_parameter(junit(K_b="skip"), "fp8"), with_parameter(junit("K.b"), "fp32")]),
+    "more tests counted than listed": case(2, "is in doubt: run counts 50 tests", TESTED,
+                                           [ONE_RUN.replace(" time=", ' tests="50" time=')]),
+    "pytest's subtests": case(0, "counts 50 tests", TESTED, [ONE_RUN.replace('"run"', '"pytest" tests="50"')]),
+    "a skip that is only counted": case(2, "counts skips", TESTED, [ONE_RUN.replace(" time=", ' skipped="1" time=')]),
     "an expected failure": case(2, "is expected to fail", TESTED, [junit("K.a", K_b="xfail"), junit("K.b")]),
     "a disabled suite": case(2, "DISABLED_K.b", TESTED, [junit("K.a") + '<testsuite name="DISABLED_K">'
                                                          '<testcase name="b" status="notrun"/></testsuite>']),
@@ -81,6 +102,25 @@ CASES = {
     "a new check": case(0, "new since", {**TESTED, **TIMED, "checks": ["parity", "timing"]}, [ONE_RUN, FAST_RUN],
                         [junit("K.a")], was=TESTED),
     "the baseline's file again": case(0, "left over from another run", TESTED, [ONE_RUN], [ONE_RUN]),
+    "the same file for other sources": case(2, "came before, with other sources", SOURCED, [ONE_RUN], [ONE_RUN],
+                                            source="new", old={"source": ""}),
+    "a file that is the same on every run": case(0, "attested", {**SOURCED, "tests": ["K"]}, [OPS], [OPS],
+                                                 source="new", old={"source": ""}),
+    "a left-over file, and a new run": case(0, "attested", SOURCED, [ONE_RUN, junit("K.a")], [ONE_RUN],
+                                              source="new", old={"source": ""}),
+    "a baseline that lost a benchmark": case(2, "though it required one", {**TIMED, "benchmarks": ["K", "L"]},
+                                             [benchmarks(K=1, L=999)], [benchmarks(K=1)]),
+    "a baseline that lost its tests": case(2, "has no test from this host", {"tests": ["K.*"], "benchmarks": ["K"]},
+                                           [ONE_RUN, benchmarks(K=99)], [FAST_RUN]),
+    "a baseline that skipped a benchmark": case(2, "cannot be compared", TIMED, [FAST_RUN],
+                                                [FAST_RUN.replace('"real_time"', '"skipped": true, "real_time"')]),
+    "a new pattern": case(0, "new since", {**TESTED, "tests": ["K.*", "L.*"]}, [junit("K.a", "L.a")], [ONE_RUN],
+                          was=TESTED),
+    "one slow row at the baseline": case(1, "9.00x", TIMED, [traces(9)], [traces(1, 1, 9)]),
+    "one fast repetition at the baseline": case(2, "too noisy", TIMED, [repeated(300, 300, 300)],
+                                                [repeated(100, 300, 300)]),
+    "a device that is gone": case(2, "and not here", TIMED, [nvbench(H100=1)], [nvbench(H100=1, G1=1)]),
+    "sources where there were none": case(2, "newly has `sources`", SOURCED, [junit("K.a")], [ONE_RUN], was=TESTED),
     "unchanged sources": case(0, '"reused": true', SOURCED, [], [ONE_RUN]),
     "unchanged sources, afresh": case(2, "stale", SOURCED, [], [ONE_RUN], flags=["--fresh"]),
     "unchanged sources that failed": case(1, "failed", SOURCED, [ONE_RUN], [junit(K_a="fail")]),
@@ -236,6 +276,54 @@ def test_a_refused_file_keeps_its_build_unproven_until_it_is_mended_or_retracted
     command = server.report("gate", "--build", A, expect=2)["blockers"][0].split("`")[1]
     server.run(*command.split()[1:], expect=0)
     server.run("gate", "--build", A, expect=0)
+
+
+def test_a_left_over_file_is_not_reused_under_its_new_revision(server):
+    for build, source, code in [(A, "", 0), (B, "new", 2)]:
+        server.run("gate", checkout("tree", SOURCED, source=source), *given("run", [ONE_RUN]), "--build", build,
+                   expect=code)
+    assert "with other sources" in server.run("gate", "tree", "--build", C, expect=2).stdout
+    server.run("gate", checkout("tree", SOURCED), "--build", "d" * 40, expect=0)
+
+
+@pytest.mark.parametrize("text, says", [("<testsuites>", "was refused"), (junit(K_b="fail"), "has a failure")])
+def test_passes_are_not_reused_without_what_stood_against_them(server, text, says):
+    folder = checkout("tree", SOURCED)
+    server.run("ingest", folder, *given("good", [ONE_RUN]), "--build", A, expect=0)
+    server.run("gate", *given("bad", [text]), "--build", A)
+    [blocker] = server.report("gate", folder, "--build", B, expect=2)["blockers"]
+    assert says in blocker
+    server.run("gate", folder, *given("again", [junit("K.a", "K.b")]), "--build", C, expect=0)
+    server.run(*blocker.split("`")[1].split()[1:], expect=0)
+    server.run("gate", folder, "--build", B, expect=0)
+
+
+def test_a_checkout_is_not_its_own_baseline():
+    arguments = ["gate", checkout("tree", TESTED), *given("new", [ONE_RUN]), "--baseline-files", "./tree",
+                 *given("old", [junit("K.a")], "--baseline-files")]
+    assert "declarations are not known" in run(*arguments, expect=2).stdout
+
+
+def test_a_refused_kernel_is_not_said_to_be_removed():
+    answer = report("gate", checkout("new", {**TESTED, "sources": ["none/*"]}), "--baseline-files",
+                    checkout("old", TESTED), expect=3)
+    assert answer["changes"] == ["k: is in a file that was refused, or is removed"]
+
+
+def test_names_give_no_commands_to_a_runner():
+    files = given("new", [junit("::stop-commands::x.a", **{"K_##[error]": "skip"})])
+    for flags in [[], ["--list-missing", "--host", "h"]]:
+        text = run("gate", checkout("tree", {**TESTED, "tests": ["K.*", "::warning::*"]}), *files, *flags).stdout
+        assert "error]" in text and "##[" not in text
+        assert not any(line.lstrip().startswith("::") for line in text.splitlines())
+
+
+def test_a_report_does_not_overwrite_an_input():
+    files = given("new", [ONE_RUN])
+    for path in [files[0][2:], "./tree/kernelgraph.yaml"]:
+        refusal = run("gate", checkout("tree", TESTED), *files, "--report", f"junit={path}", expect=3)
+        assert "would overwrite" in refusal.stderr
+    run("gate", "tree", *files, expect=0)
 
 
 def test_a_copy_of_a_receipt_has_no_vote_of_its_own():
