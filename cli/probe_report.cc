@@ -84,6 +84,10 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
     if (!why_untried.empty())
       PrintLine({{fmt::format("  {} was not tried: {}", sizes, why_untried), Tone::kDoubtful}});
   }
+  if (!manifest.sanitizers.empty() && result.backend != kernels::Backend::kCuda) {
+    PrintLine({{fmt::format("  not run under {}: that takes CUDA", Join(manifest.sanitizers, " or ")),
+                Tone::kDoubtful}});
+  }
   if (!result.device.guard_pages) {
     PrintLine({{"  this device has no guard pages: a stray read or a misaligned access can go unseen",
                 Tone::kFaint}});

@@ -20,12 +20,18 @@ absl::StatusOr<CommandLine> WordsOf(const YamlNode& node) {
   return words;
 }
 
+// As in `--table=/a`, `-I/a`, `X=~/a` or `--table=../a`. A wrong guess costs only the reuse of a receipt.
+bool HoldsOutsidePath(const std::string& word) {
+  return RE2::PartialMatch(word, R"(^-+\w*/|[^\w.]/|(^-\w+|[^\w./])\.\./)");
+}
+
 absl::Status AddFileOfWord(const std::string& word, bool is_program, const YamlNode& place,
                            const FetchFile& fetch, Manifest& manifest) {
   if (word.starts_with('/')) {
     manifest.has_outside_sources |= !is_program || !RE2::PartialMatch(word, "^(/usr)?/bin/");
     return absl::OkStatus();
   }
+  manifest.has_outside_sources |= HoldsOutsidePath(word);
   const bool has_folder = word.find('/') != std::string::npos;
   if (word.starts_with('-') || (is_program && !has_folder)) return absl::OkStatus();
   const std::string path = std::filesystem::path(word).lexically_normal();

@@ -55,6 +55,8 @@ absl::StatusOr<SharedObject> ParseSharedObject(std::string_view bytes) {
   for (size_t index = 0; index < kMaxDynamicEntries; ++index) {
     const auto entry = RecordAt<Elf64_Dyn>(entries, index);
     if (entry.d_tag == DT_NEEDED) object.needed.emplace_back(NameAt(strings, entry.d_un.d_val));
+    if (entry.d_tag == DT_RUNPATH || (entry.d_tag == DT_RPATH && object.run_path.empty()))
+      object.run_path = NameAt(strings, entry.d_un.d_val);
     if (entry.d_tag == DT_SONAME) object.soname = NameAt(strings, entry.d_un.d_val);
   }
   return object;

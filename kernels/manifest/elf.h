@@ -12,6 +12,7 @@ namespace kernelgraph::kernels {
 struct SharedObject {
   std::string soname;               // may be empty
   std::vector<std::string> needed;  // the libraries that it links to
+  std::string run_path;             // where it seeks those: folders, with `:` between
   bool has_cuda_code = false;
 };
 

@@ -21,6 +21,12 @@ bool IsOfTheSystem(const std::string& soname) {
                            R"(^(ld-linux|lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gomp|atomic)\.so))");
 }
 
+// The loader may then find another copy than the one beside the library.
+bool LooksElsewhereFirst(const SharedObject& object) {
+  return !object.run_path.empty() &&
+         !RE2::PartialMatch(object.run_path, R"(^\$(ORIGIN|\{ORIGIN\})(/\.?)?(:|$))");
+}
+
 class LinkWalk {
  public:
   LinkWalk(const YamlNode& name, const FetchFile& fetch, Manifest& manifest)
@@ -42,7 +48,7 @@ class LinkWalk {
       library_.uses_cuda |= IsOfCuda(needed);
       if (IsOfCuda(needed) || IsOfTheSystem(needed) || !seen_.insert(needed).second) continue;
       KG_ASSIGN_OR_RETURN(const bool is_covered, Bring(std::filesystem::path(path).parent_path(), needed));
-      manifest_.has_outside_sources |= !is_covered;
+      manifest_.has_outside_sources |= !is_covered || LooksElsewhereFirst(*object);
     }
     return object->soname;
   }

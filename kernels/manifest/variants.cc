@@ -55,6 +55,44 @@ void CollectOpenTexts(const YamlNode& node, bool is_open, std::set<const YamlNod
   }
 }
 
+bool Mentions(const YamlNode* node, const std::string& name) {
+  if (node == nullptr) return false;
+  std::set<const YamlNode*> texts;
+  CollectOpenTexts(*node, true, texts);
+  return std::ranges::any_of(texts, [&](const YamlNode* text) {
+    return Substituted(text->text(), {{name, ""}}) != text->text();
+  });
+}
+
+// Whether the name stands in what `key` says for this back end.
+bool MentionsFor(std::string_view backend, const YamlNode& root, std::string_view key,
+                 const std::string& name) {
+  const YamlNode* setting = root.Get(key);
+  const auto has_own = [&](Backend each) { return setting->Get(NameOf(each)) != nullptr; };
+  if (setting != nullptr && std::ranges::any_of(kBackends, has_own)) setting = setting->Get(backend);
+  return Mentions(setting, name);
+}
+
+// A back end on which the name changes nothing would prove one kernel, and report several.
+std::optional<std::string> BackendWithout(const YamlNode& root, const std::string& name) {
+  if (Mentions(root.Get("params"), name)) return std::nullopt;
+  for (const char* backend : {"cuda", "opencl"}) {
+    const auto has_it = [&](const char* key) { return MentionsFor(backend, root, key, name); };
+    if (root.Get(backend) != nullptr &&
+        std::ranges::none_of(std::array{"entry", "launch", "options"}, has_it))
+      return backend;
+  }
+  const YamlNode* library = root.Get("library");
+  const YamlNode* call = root.Get("call");
+  if (library == nullptr || call == nullptr) return std::nullopt;
+  if (!Mentions(call, name)) return "the library";
+  // A single file tells its back end only once it is read, so each call has to have the name.
+  for (const YamlNode& each : (library->Is(YamlNode::Type::kMap) ? library : call)->children()) {
+    if (!MentionsFor(each.key(), root, "call", name)) return std::string(each.key());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Bindings>> ReadVariants(const YamlNode& root) {
@@ -88,15 +126,13 @@ absl::StatusOr<YamlNode> ManifestOfVariant(const YamlNode& root, const Bindings&
   std::set<const YamlNode*> texts;
   CollectOpenTexts(root, false, texts);
   for (const auto& binding : bindings) {
-    const Bindings erasing = {{binding.first, ""}};
-    const auto names_it = [&](const YamlNode* node) {
-      return Substituted(node->text(), erasing) != node->text();
-    };
-    if (std::ranges::any_of(texts, names_it)) continue;
+    const std::optional<std::string> backend = BackendWithout(root, binding.first);
+    if (!backend) continue;
     return root.Get("variants")
-        ->ErrorHere(fmt::format("`{0}` stands in no `entry`, `call`, `params`, `launch` or `options`; within "
-                                "a word, write ${{{0}}}",
-                                binding.first));
+        ->ErrorHere(
+            fmt::format("`{0}` stands in no `entry`, `call`, `params`, `launch` or `options` for {1}; within "
+                        "a word, write ${{{0}}}; a back end without variants needs its own manifest",
+                        binding.first, *backend));
   }
   return root.Rewritten([&](const YamlNode& node) {
     return texts.contains(&node) ? Substituted(node.text(), bindings) : node.text();

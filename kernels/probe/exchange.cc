@@ -1,5 +1,7 @@
 #include "kernels/probe/exchange.h"
 
+#include <re2/re2.h>
+
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "base/scratch.h"
@@ -30,6 +32,23 @@ Shape ShapeIn(const Exchange& exchange, size_t index) {
   return shape;
 }
 
+// As text, a flag of 0 would be true in most languages. C's suffixes and hexadecimals count too.
+void WriteVariantValue(JsonWriter& json, const std::string& text) {
+  int64_t integer = 0;
+  double number = 0;
+  if (RE2::FullMatch(text, "(?i)true|false")) {
+    json.Boolean(RE2::FullMatch(text, "(?i)true"));
+  } else if (RE2::FullMatch(text, R"((?i)([+-]?\d+)[ul]*)", &integer) ||
+             RE2::FullMatch(text, R"((?i)([+-]?0x[\da-f]+)[ul]*)", RE2::CRadix(&integer))) {
+    json.Integer(integer);
+  } else if (RE2::FullMatch(text, R"((?i)([+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+))f?)",
+                            &number)) {
+    json.Number(number);
+  } else {
+    json.String(text);
+  }
+}
+
 std::string RequestText(const Exchange& exchange, const std::vector<std::string>& inputs) {
   const Manifest& manifest = exchange.manifest;
   JsonWriter json;
@@ -39,7 +58,7 @@ std::string RequestText(const Exchange& exchange, const std::vector<std::string>
       .Key("seed")
       .Integer(static_cast<int64_t>(exchange.seed));
   json.Key("variant").BeginObject();
-  for (const auto& [name, value] : manifest.bindings) json.Key(name).String(value);
+  for (const auto& [name, value] : manifest.bindings) WriteVariantValue(json.Key(name), value);
   json.EndObject().Key("sizes").BeginObject();
   for (size_t i = 0; i < manifest.size_names.size(); ++i)
     json.Key(manifest.size_names[i]).Integer(exchange.probe_case.sizes[i]);

@@ -18,6 +18,8 @@ constexpr size_t kWellPastHuge = kHugeElements + kHugeElements / 64;
 // up to 14 copies of an output have been measured, and 5 of an input.
 constexpr uint64_t kCopiesOfAnOutput = 15;
 constexpr uint64_t kCopiesOfAnInput = 6;
+// Even where the free memory cannot be told.
+constexpr uint64_t kAlwaysAffordableBytes = uint64_t{1} << 30;
 
 // 0 for sizes at which the manifest fails, which shows when they are tried.
 size_t LongestBuffer(const Manifest& manifest, const Sizes& sizes) {
@@ -66,16 +68,16 @@ std::vector<Case> WithinMemory(const Manifest& manifest, std::vector<Case> plann
                                std::vector<HugeCase>& untried) {
   const auto is_huge = [&](const Case& each) { return IsHuge(manifest, each.sizes); };
   const auto last = std::find_if(planned.rbegin(), planned.rend(), is_huge);
-  if (last == planned.rend()) return planned;
-  const Case largest{.sizes = last->sizes, .draw = last->draw};
-  std::set<Sizes> wanted = {largest.sizes};
+  const bool has_huge = last != planned.rend();
+  std::set<Sizes> wanted;
+  if (has_huge) wanted.insert(last->sizes);
   if (manifest.timing) wanted.insert(manifest.timing->sizes.begin(), manifest.timing->sizes.end());
 
   std::vector<Case> kept;
   std::set<Sizes> refused;
   const auto keep_if_it_fits = [&](const Case& each) {
     const uint64_t needed = MemoryFor(manifest, each.sizes);
-    if (needed <= memory_bytes) {
+    if (needed <= std::max(memory_bytes, kAlwaysAffordableBytes)) {
       kept.push_back(each);
     } else if (refused.insert(each.sizes).second) {
       untried.push_back(
@@ -90,8 +92,8 @@ std::vector<Case> WithinMemory(const Manifest& manifest, std::vector<Case> plann
       keep_if_it_fits({.sizes = each.sizes, .draw = each.draw});
     }
   }
-  if (std::ranges::none_of(kept, is_huge) && !last->fixed)
-    keep_if_it_fits({.sizes = JustPastHuge(manifest, largest.sizes), .draw = largest.draw});
+  if (has_huge && std::ranges::none_of(kept, is_huge) && !last->fixed)
+    keep_if_it_fits({.sizes = JustPastHuge(manifest, last->sizes), .draw = last->draw});
   return kept;
 }
 

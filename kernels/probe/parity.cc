@@ -58,6 +58,44 @@ std::optional<std::string> WhyVacuous(const Manifest& manifest, const std::vecto
   return "every expected output is zero or empty, so the comparison shows nothing";
 }
 
+// Whether the case would refuse a kernel that left its buffers as they were filled.
+absl::StatusOr<bool> RefusesUnchanged(const TestBed& bed, const Case& probe_case) {
+  KG_ASSIGN_OR_RETURN(const Inputs inputs, bed.oracle.Draw(probe_case));
+  KG_ASSIGN_OR_RETURN(const Outputs expected, bed.oracle.Expect(probe_case, inputs));
+  const auto refuses_with = [&](const std::vector<Leeway>& leeway) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Parameter& parameter = bed.manifest.parameters[i];
+      if (parameter.role != Role::kInOut || inputs[i].length == 0) continue;
+      const Array unchanged = inputs[i].values.As(parameter.element);
+      const Comparison comparison(parameter, expected[i], probe_case.IsAwkward(), leeway[i]);
+      if (comparison.Compare({&unchanged, &unchanged}, {}, false).wrong.count > 0) return true;
+    }
+    return false;
+  };
+  if (!refuses_with(std::vector<Leeway>(inputs.size()))) return false;
+  KG_ASSIGN_OR_RETURN(const std::vector<Leeway> leeway,
+                      bed.oracle.MeasureLeeway(probe_case, inputs, expected));
+  return refuses_with(leeway);
+}
+
+// One buffer may well stay as it was, so long as another tells more.
+absl::Status CheckWorkIsNeeded(const TestBed& bed, std::span<const Case* const> cases,
+                               const std::vector<Agreement>& agreements, ProbeResult& result) {
+  for (size_t i = 0; i < agreements.size(); ++i) {
+    if (bed.manifest.parameters[i].role == Role::kOutput && agreements[i].expects_nonzero)
+      return absl::OkStatus();
+  }
+  for (const Case* probe_case : cases) {
+    KG_ASSIGN_OR_RETURN(const bool refuses,
+                        Timed(bed.phases.reference, [&] { return RefusesUnchanged(bed, *probe_case); }));
+    if (refuses) return absl::OkStatus();
+  }
+  result.findings.push_back({FindingKind::kVacuous,
+                             "no case would refuse a kernel that leaves its buffers unchanged: check what "
+                             "the reference returns, tighten the tolerance, or change the fills"});
+  return absl::OkStatus();
+}
+
 // Sets the worst figures of any output, and gives a complaint if a cosine misses its limit.
 std::optional<std::string> Summarize(const Manifest& manifest, const std::vector<Agreement>& agreements,
                                      ProbeResult& result) {
@@ -81,6 +119,7 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
   const Manifest& manifest = bed.manifest;
   Sightings sightings;
   std::vector<Agreement> agreements(manifest.parameters.size());
+  std::vector<const Case*> tried_cases;
   TrialOptions options;
   for (const Case& probe_case : cases) {
     const absl::StatusOr<TrialOutcome> tried = RunTrial(bed, probe_case, options);
@@ -94,6 +133,7 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
     KG_RETURN_IF_ERROR(tried.status());
     const TrialOutcome& outcome = *tried;
     ++result.cases;
+    tried_cases.push_back(&probe_case);
     for (size_t i = 0; i < agreements.size(); ++i) agreements[i].Add(outcome.agreements[i]);
     for (const auto& [kind, message] : outcome.messages)
       sightings.try_emplace(kind, Sighting{probe_case, message, options});
@@ -117,6 +157,8 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
     result.findings.push_back({FindingKind::kMismatch, *low_cosine});
   } else if (const std::optional<std::string> why = WhyVacuous(manifest, agreements)) {
     result.findings.push_back({FindingKind::kVacuous, *why});
+  } else {
+    return CheckWorkIsNeeded(bed, tried_cases, agreements, result);
   }
   return absl::OkStatus();
 }

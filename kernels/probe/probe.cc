@@ -137,7 +137,9 @@ class Prober {
         result_.device = *info;
         result_.refusal = verdict.Permits() ? std::nullopt : std::optional(verdict.explanation);
       }
-      if (verdict.Permits()) return absl::OkStatus();
+      // The next back end would pass without the sanitizers that this device was to run.
+      const bool is_final = backend == Backend::kCuda && !manifest_.sanitizers.empty();
+      if (verdict.Permits() || is_final) return absl::OkStatus();
     }
     return result_.refusal ? absl::OkStatus() : absl::UnavailableError(Join(absences, "; "));
   }

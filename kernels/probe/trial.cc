@@ -111,6 +111,20 @@ class Trial {
     return absl::OkStatus();
   }
 
+  // A large case asks its reference only once, which is too little to blame a kernel on.
+  absl::Status ConfirmExpected() {
+    if (!manifest_.reference || std::exchange(is_confirmed_, true)) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(const Outputs again,
+                        Timed(bed_.phases.reference, [&] { return bed_.oracle.Expect(case_, inputs_); }));
+    for (size_t index = 0; index < again.size(); ++index) {
+      if (again[index].bytes() == expected_[index].bytes()) continue;
+      return Error(absl::StatusCode::kFailedPrecondition,
+                   "the reference {} is broken at {}: its `{}` is not the same each time",
+                   *manifest_.reference, Describe(manifest_, case_), manifest_.parameters[index].name);
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Judge(size_t index, const std::array<const Array*, 2>& rounds) {
     const Parameter& output = manifest_.parameters[index];
     const Stopwatch stopwatch;
@@ -120,6 +134,8 @@ class Trial {
     bed_.phases.comparison += stopwatch.Elapsed();
     const bool is_wrong = options_.seeks_mismatch && found.wrong.count > 0;
     const bool is_unstable = options_.seeks_unstable && found.unstable.count > 0;
+    // Before any leeway, which a reference that wanders would widen.
+    if (is_wrong) KG_RETURN_IF_ERROR(ConfirmExpected());
     if ((is_wrong || is_unstable) && comparison.UsesLeeway() && !std::exchange(has_leeway_, true)) {
       KG_ASSIGN_OR_RETURN(leeway_, Timed(bed_.phases.reference, [&] {
                             return bed_.oracle.MeasureLeeway(case_, inputs_, expected_);
@@ -159,6 +175,7 @@ class Trial {
   Outputs expected_;
   std::vector<Leeway> leeway_;
   bool has_leeway_ = false;
+  bool is_confirmed_ = false;
   Placement placement_;
   SharedOutputs latest_;
   SharedOutputs judged_;  // came from both rounds of one placement

@@ -58,7 +58,13 @@ class VariantProber {
  private:
   absl::StatusOr<std::vector<Case>> Plan() {
     KG_ASSIGN_OR_RETURN(std::vector<Case> cases, PlanCases(variant_, implementation_.launch, options_.seed));
-    return WithinMemory(variant_, std::move(cases), AvailableMemoryBytes(), result_.huge_cases);
+    const bool has_huge =
+        std::ranges::any_of(cases, [&](const Case& each) { return IsHuge(variant_, each.sizes); });
+    const size_t earlier = result_.huge_cases.size();
+    cases = WithinMemory(variant_, std::move(cases), AvailableMemoryBytes(), result_.huge_cases);
+    if (has_huge || result_.huge_cases.size() == earlier) return cases;
+    const auto& [sizes, why_untried] = result_.huge_cases.back();
+    return Error(absl::StatusCode::kFailedPrecondition, "{} cannot be tried: {}", sizes, why_untried);
   }
 
   absl::Status Refuse(const CapabilityRecord& record) {

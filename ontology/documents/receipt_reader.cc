@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "ontology/contracts/ledger.h"
 #include "ontology/documents/receipt_values.h"
 #include "ontology/documents/schema.h"
@@ -113,17 +114,34 @@ class ReceiptReader {
     return value != nullptr || layout_ == Layout::kRows ? value : top_.Get(key);
   }
 
-  void WarnOfType(const JsonValue& value, std::string_view expected) {
+  void Warn(const JsonValue& place, const std::string& message) {
     // Finding a place reads the file from its start.
     constexpr size_t kListed = 3;
     if (file_.warnings.size() == kListed) {
       ++unlisted_warnings_;
       return;
     }
+    file_.warnings.push_back(json_.ProblemAt(place, message));
+  }
+
+  void WarnOfType(const JsonValue& value, std::string_view expected) {
     const std::string found(value.Is(JsonType::kNumber) ? value.text() : value.TypeName());
-    file_.warnings.push_back(json_.ProblemAt(
-        value,
-        fmt::format(R"(expected {} for "{}", found {}; it is left out)", expected, value.key(), found)));
+    Warn(value,
+         fmt::format(R"(expected {} for "{}", found {}; it is left out)", expected, value.key(), found));
+  }
+
+  // What a probe's manifest asks for and its run went without.
+  void WarnOfGaps() {
+    if (const JsonValue* tools = row_->Get("sanitized"); tools != nullptr && tools->size() == 0)
+      Warn(*tools, fmt::format("{} did not run under its sanitizers", Quoted(Text(Field("kernel")))));
+    const JsonValue* cases = row_->Get("huge_cases");
+    if (cases == nullptr || !cases->Is(JsonType::kArray)) return;
+    for (const JsonValue& each : *cases) {
+      const JsonValue* reason = each.Get("reason");
+      if (reason == nullptr) continue;
+      Warn(each, fmt::format("{} was not tried at {}: {}", Quoted(Text(Field("kernel"))),
+                             Printable(Text(each.Get("case"))), Printable(Text(reason))));
+    }
   }
 
   std::string Text(const JsonValue* value) {
@@ -265,6 +283,7 @@ class ReceiptReader {
     }
     detail.revision = Name(Caveat("revision"));
     if (const JsonValue* findings = Caveat("findings")) detail.findings = Texts(*findings);
+    if (detail.findings && detail.findings->empty()) WarnOfGaps();
     if (const JsonValue* details = row_->Get("details"); details != nullptr && details->size() > 0) {
       const auto part = [&](std::string_view before, std::string_view key) {
         const JsonValue* value = (*details->begin()).Get(key);

@@ -1,6 +1,7 @@
 """Built libraries on the cpu back end, and their variants."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,23 @@ def test_an_absent_symbol_is_a_finding_and_a_library_that_cannot_load_is_not():
     library = Path("k/k.so")
     library.write_bytes(library.read_bytes()[:1000])
     assert "is cut short" in run("probe", "k/k.probe.yaml", expect=3).stderr
+
+
+def test_a_function_of_the_c_library_is_not_the_librarys_own():
+    assert parity_of(doubler("assert(n > 0);", call="getpid"), expect=1)["findings"] == ["signature"]
+
+
+def test_variants_have_to_reach_every_back_end():
+    manifest = doubler(library={"cpu": "k.so", "cuda": "k.so"}, call={"cpu": "twice", "cuda": "twice_${T}"},
+                       variants={"T": ["half", "float"]})
+    assert "`options` for cpu" in run("probe", manifest, expect=3).stderr
+
+
+def test_sanitizers_that_did_not_run_are_mentioned():
+    manifest = doubler(library={"cpu": "k.so", "cuda": "k.so"}, sanitize=["memcheck"])
+    assert "not run under memcheck" in run("probe", manifest, "--backend", "cpu", expect=0).stdout
+    Path("k/kernelgraph.yaml").write_text("schema: kernelgraph/v1\nhosts: {h: {backend: cpu}}")
+    assert "did not run under its sanitizers" in run("gate", "k", "--probe", "--host", "h", expect=0).stdout
 
 
 def test_scalars_of_every_kind_reach_the_function():
@@ -84,6 +102,17 @@ def linked_to_a_factor(folder, factor):
     return manifest
 
 
+def test_a_stale_copy_is_not_proven_in_place_of_what_the_run_path_loads(server):
+    manifest = linked_to_a_factor("elsewhere", 2)
+    shutil.copy("elsewhere/libfactor.so", "k")
+    Path("k/kernelgraph.yaml").write_text("schema: kernelgraph/v1\nhosts: {h: {backend: cpu}}")
+    with Daemon(["worker", "--server", server.address, "--host", "h", "--backend", "cpu"], "working for "):
+        server.run("gate", "k", "--probe", "--build", A, expect=0)
+        linked_to_a_factor("elsewhere", 3)
+        server.run("gate", "k", "--probe", "--build", B, expect=4)
+    assert "differs from the libfactor.so beside it" in run("probe", manifest, expect=4).stderr
+
+
 @pytest.mark.parametrize("folder", ["k", "elsewhere"])
 def test_a_change_to_a_library_that_it_links_to_is_never_passed_on_old_evidence(folder, server):
     linked_to_a_factor(folder, 2)
@@ -100,3 +129,10 @@ def test_the_receipt_names_a_huge_size_that_memory_did_not_allow():
     [huge] = parity_of(manifest, expect=0)["huge_cases"]
     assert (huge["case"], huge["tried"]) == (f"n={2**40}", False) and "GiB" in huge["reason"]
     assert f"n={2**40} was not tried" in run("probe", manifest, expect=0).stdout
+    assert f"was not tried at n={2**40}" in run("gate", "k", "--probe", "--host", "h", expect=0).stdout
+
+
+def test_a_smaller_size_that_memory_does_not_allow_is_an_error():
+    outputs = [{"name": f"y{i}", "type": "double*", "length": "n"} for i in range(24)]
+    manifest = doubler(sizes={"n": [1, 2**31 - 1]}, memory_limit=2**44, params=outputs)
+    assert f"n={2**31 - 1} cannot be tried" in run("probe", manifest, expect=4).stderr

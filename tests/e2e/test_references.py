@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import report, run, states
-from real_kernels import doubler, parity_of, replace
+from real_kernels import compile_library, doubler, parity_of, replace
 
 
 @pytest.mark.parametrize("python, cause", [
@@ -27,6 +27,31 @@ def test_a_broken_reference_is_neither_a_finding_nor_a_pass(python, cause):
 def test_the_gate_does_not_count_a_broken_reference():
     doubler(python="raise ValueError")
     assert states(report("gate", "k", "--probe", "--host", "h", expect=4)) == {("k", "h"): "missing"}
+
+
+@pytest.mark.parametrize("noise", ["np.random.rand(n)", "2 * x + np.random.randn(n) / 100"])
+def test_a_kernel_is_not_blamed_for_a_reference_that_wanders_only_at_large_sizes(noise):
+    manifest = doubler(python=f"return 2 * x if n < 5000 else {noise}", sizes={"n": [8, 5000]})
+    assert "not the same each time" in run("probe", manifest, expect=4).stderr
+
+
+@pytest.mark.parametrize("text, value", [("0", 0), ("8u", 8), ("0x10", 16), ("false", False), ("1e3", 1000.0),
+                                         ("half", "half")])
+def test_a_variants_value_has_its_type(text, value):
+    manifest = doubler(python=f"assert repr(V) == {repr(value)!r}, repr(V); return 2 * x", call="twice_${V}",
+                       variants={"V": [text]}, sizes={"n": 3})
+    replace("k/r.py", "(x, n)", "(x, V)")
+    compile_library("k/k.so", f"void twice_{text}(const float* x, float* y, int n) {{ while (n--) y[n] = 2 * x[n]; }}")
+    run("probe", manifest, expect=0)
+
+
+@pytest.mark.parametrize("factor, findings", [(1, ["vacuous"]), (1.000001, ["vacuous"]), (2, [])])
+def test_work_in_place_has_to_be_told_from_none(factor, findings):
+    manifest = doubler(f"y[i] *= {factor};", f"return x, {factor} * y", sizes={"n": [1, 9]}, params=[
+        *({"name": name, "type": "float*", "length": "n", "fill": "normal"} for name in "xy"),
+        {"name": "n", "type": "int"}])
+    replace("k/r.py", "(x, n)", "(x, y)")
+    assert parity_of(manifest, expect=2 if findings else 0)["findings"] == findings
 
 
 def test_a_program_that_is_absent_is_named():

@@ -102,6 +102,9 @@ TEST_F(FakeDriverTest, PassesUnderASanitizerOnlyOnItsWord) {
   setenv("KERNELGRAPH_SANITIZER", tool.c_str(), 1);
   const auto probe = [] { return ProbeAddition("k.ptx", "sound", {{"sanitize", "racecheck"}}); };
   EXPECT_THAT(Unwrap(probe()).refusal.value_or(""), testing::HasSubstr("`compute-sanitizer` is unavailable"));
+  const ProbeResult with_opencl =
+      Unwrap(ProbeAddition("k.ptx", "sound", {{"sanitize", "racecheck"}, {"opencl", "k.cl"}}));
+  EXPECT_THAT(with_opencl.refusal.value_or(""), testing::HasSubstr("`compute-sanitizer` is unavailable"));
 
   const auto probe_with_report = [&](std::string_view report) {
     const std::string script =

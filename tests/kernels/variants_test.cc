@@ -55,6 +55,10 @@ TEST(Variants, AreEachTimedAgainstTheirOwnOlderSelf) {
 TEST(NewerKeys, RefuseWhatWouldProveLessThanItSays) {
   const std::vector<std::pair<Texts, std::string>> faults = {
       {{{"variants", "{T: half, N: 1, U: [1, 2]}"}}, "`U` stands in no"},
+      {{{"variants", "{T: half, N: 1, U: [1, 2]}"}, {"opencl", "k.cl"}, {"entry", "{cuda: k<U>, opencl: k}"}},
+       "`options` for opencl"},
+      {{{"variants", "{T: half, N: 1, U: [1, 2]}"}, {"timing", "{baseline: {cuda: k.cl, entry: k<U>}}"}},
+       "`options` for cuda"},
       {{{"variants", "{T: [], N: 1}"}}, "`T` has no values"},
       {{{"variants", "[]"}}, "variants is empty"},
       {{{"variants", "{n: [1]}"}}, "name of a size too"},
@@ -87,6 +91,12 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
                                              .revision);
   EXPECT_FALSE(read("", "").has_outside_sources);
   EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
+  const auto is_outside = [](const std::string& word) {
+    return Unwrap(ReadWith({{"reference", "{command: [env, '" + word + "']}"}})).has_outside_sources;
+  };
+  for (const char* word : {"--table=/a", "X=/a", "-I/a", "X=a:/b", "X=~/a", "--table=../a", "open(\"/a\")"})
+    EXPECT_TRUE(is_outside(word)) << word;
+  for (const char* word : {"--table=a/b", "X=./a", "a/b", "-u"}) EXPECT_FALSE(is_outside(word)) << word;
 }
 
 }  // namespace
