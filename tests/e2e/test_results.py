@@ -107,7 +107,7 @@ CASES = {
     "a file that is the same on every run": case(0, "attested", {**SOURCED, "tests": ["K"]}, [OPS], [OPS],
                                                  source="new", old={"source": ""}),
     "a left-over file, and a new run": case(0, "attested", SOURCED, [ONE_RUN, junit("K.a")], [ONE_RUN],
-                                             source="new", old={"source": ""}),
+                                            source="new", old={"source": ""}),
     "a baseline that lost a benchmark": case(2, "though it required one", {**TIMED, "benchmarks": ["K", "L"]},
                                              [benchmarks(K=1, L=999)], [benchmarks(K=1)]),
     "a baseline that lost its tests": case(2, "has no test from this host", {"tests": ["K.*"], "benchmarks": ["K"]},
