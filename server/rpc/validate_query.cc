@@ -12,7 +12,7 @@ namespace {
 using SharedShapes = std::shared_ptr<const graph::shacl::Shapes>;
 
 absl::StatusOr<SharedShapes> ShapesFor(const v1::ValidateRequest& request, SharedShapes declared) {
-  std::vector<ontology::Document> files = FromProto(request.shapes());
+  std::vector<ontology::Document> files = server::FromProto(request.shapes());
   if (files.empty() && !request.shipped_shapes() && declared != nullptr) return declared;
   if (files.empty() || request.shipped_shapes()) {
     for (const auto& [name, bytes] : ontology::ShippedShapeFiles())
