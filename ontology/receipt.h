@@ -67,6 +67,7 @@ struct RowDetail {
   Remarks timing;
   bool tree_dirty = false;
   bool gpu_shared = false;
+  bool registers_unreadable = false;
   // Set if the row is a test or a benchmark, and then all that speaks for it. Its file owns it.
   const Result* result = nullptr;
 

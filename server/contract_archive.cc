@@ -14,7 +14,10 @@ void AddVersions(const std::string& name, std::string_view bytes, ontology::Cont
   if (!file.ok()) return;
   for (kernels::Contract& contract : file->contracts) {
     auto& known = versions[contract.Id()];
-    if (std::ranges::count(known, contract.revision, &kernels::Contract::revision) == 0)
+    const auto is_the_same = [&](const auto& version) {
+      return version->revision == contract.revision && version->hashed.Hash() == contract.hashed.Hash();
+    };
+    if (std::ranges::none_of(known, is_the_same))
       known.push_back(std::make_shared<kernels::Contract>(std::move(contract)));
   }
 }

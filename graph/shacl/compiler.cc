@@ -6,6 +6,27 @@
 #include "graph/shacl/features.h"
 
 namespace kernelgraph::graph::shacl {
+namespace {
+
+bool CanFail(std::string_view parameter, std::span<const Shape* const> parts) {
+  if (parameter == "or") return std::ranges::all_of(parts, &Shape::can_fail);
+  if (parameter != "property" && parameter != "node" && parameter != "and") return true;
+  return std::ranges::any_of(parts, &Shape::can_fail);
+}
+
+std::string FlawOf(const Shape& shape, const ShapesGraph& graph) {
+  if (shape.deactivated) return "";
+  const auto has = [&](TermId node, std::string_view local) { return !graph.All(node, local).empty(); };
+  if (has(shape.node, "qualifiedValueShape") !=
+      (has(shape.node, "qualifiedMinCount") || has(shape.node, "qualifiedMaxCount")))
+    return "needs both a qualified value shape and a count";
+  // A closed shape lists what it allows by paths alone.
+  const bool is_allowance = std::ranges::any_of(graph.shapes().Subjects(graph.Sh("property"), shape.node),
+                                                [&](TermId parent) { return has(parent, "closed"); });
+  return shape.constraints.empty() && !is_allowance ? "has no constraint" : "";
+}
+
+}  // namespace
 
 std::span<const Component> AllComponents() {
   static const std::vector<Component> kAll = [] {
@@ -47,7 +68,7 @@ const Shape& Compiler::Refer(Triple statement) {
     graph_.Expected(statement, "a shape of these files");
   Shape& shape = Compile(statement);
   shape.is_referred_to = true;
-  heights_.back() = std::max(heights_.back(), shape.height);
+  open_.back()->parts.push_back(&shape);
   return shape;
 }
 
@@ -57,17 +78,19 @@ Shape& Compiler::Compile(Triple mention) {
   if (!fresh && shape.height == 0)
     graph_.Refuse(mention, fmt::format("recursive shapes are not supported: {} refers to itself",
                                        graph_.Spell(mention.object)));
-  if (heights_.size() + shape.height > kMaxShapeDepth)
+  if (open_.size() + shape.height > kMaxShapeDepth)
     graph_.Refuse(mention, fmt::format("shapes refer to shapes more than {} deep", kMaxShapeDepth));
   if (!fresh || graph_.fault()) return shape;
 
   shape.node = mention.object;
   RefuseUnknownTerms(graph_, shape.node);
   ReadOutline(shape);
-  heights_.push_back(0);
+  open_.push_back(&shape);
   ReadConstraints(shape);
-  shape.height = heights_.back() + 1;
-  heights_.pop_back();
+  open_.pop_back();
+  shape.height = 1;
+  for (const Shape* part : shape.parts) shape.height = std::max(shape.height, part->height + 1);
+  shape.flaw = FlawOf(shape, graph_);
   return shape;
 }
 
@@ -80,7 +103,7 @@ void Compiler::ReadOutline(Shape& shape) {
     shape.path_node = path.object;
     if (graph_.fault()) return;
     shape.path_text = shape.path->Spell(graph_, /*for_query=*/false);
-    shape.path->AddPredicates(graph_.terms(), predicates_);
+    shape.path->AddPredicates(graph_.terms(), iris_);
   }
   if (const Triple severity = graph_.One(shape.node, "severity"); severity.object)
     shape.severity = graph_.IriOf(severity);
@@ -97,9 +120,14 @@ void Compiler::ReadConstraints(Shape& shape) {
       if (component.needs_path && !shape.path)
         graph_.Refuse(statement, fmt::format("sh:{} needs a shape with an sh:path", component.parameter));
       if (graph_.fault()) return;
+      const size_t earlier_parts = shape.parts.size();
       Constraint constraint = component.compile({statement, *this, graph_, shape});
       constraint.component = fmt::format("{}{}ConstraintComponent", kSh, component.name);
-      if (constraint.test && !shape.deactivated) shape.constraints.push_back(std::move(constraint));
+      if (!constraint.test || shape.deactivated) continue;
+      shape.constraints.push_back(std::move(constraint));
+      shape.can_fail |= CanFail(component.parameter, std::span(shape.parts).subspan(earlier_parts));
+      shape.holds_of_no_values &=
+          !component.parameter.ends_with("Count") && component.parameter != "hasValue";
     }
   }
 }

@@ -24,12 +24,12 @@ class Compiler {
   const ShapesGraph& graph() const { return graph_; }
   // By node.
   const std::map<TermId, Shape>& shapes() const { return shapes_; }
-  // The IRIs of those that the shapes follow in the data.
-  const std::set<std::string>& predicates() const { return predicates_; }
+  // The predicates, classes and constants of queries that the shapes look for in the data.
+  const std::set<std::string>& iris() const { return iris_; }
 
   // For components: the shape that is the statement's object.
   const Shape& Refer(Triple statement);
-  void NotePredicate(std::string iri) { predicates_.insert(std::move(iri)); }
+  void NoteIri(std::string iri) { iris_.insert(std::move(iri)); }
 
  private:
   std::vector<TermId> FindShapeNodes() const;
@@ -39,9 +39,8 @@ class Compiler {
 
   ShapesGraph graph_;
   std::map<TermId, Shape> shapes_;
-  std::set<std::string> predicates_;
-  // For each shape that is being read, the height of the tallest that it refers to.
-  std::vector<size_t> heights_;
+  std::set<std::string> iris_;
+  std::vector<Shape*> open_;  // those that are being read, outermost first
 };
 
 }  // namespace kernelgraph::graph::shacl

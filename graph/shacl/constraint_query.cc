@@ -33,11 +33,10 @@ std::map<std::string, std::string> DeclaredPrefixes(ShapesGraph& graph, TermId c
   return prefixes;
 }
 
-// Finds what a constraint's query may not have, and the predicates that it follows.
+// Finds what a constraint's query may not have, and variables that nothing binds.
 class QueryInspector {
  public:
-  QueryInspector(const sparql::Query& query, const Parameter& parameter)
-      : query_(query), parameter_(parameter) {}
+  explicit QueryInspector(const sparql::Query& query) : query_(query) {}
 
   // Empty if there is none.
   std::string FindForbidden() && {
@@ -48,6 +47,11 @@ class QueryInspector {
     }
     if (!query_.graph_names.empty()) return "GRAPH";
     Inspect(query_.select);
+    // A filter on one would let nothing through, and so find no violation.
+    for (const sparql::Variable variable : sparql::ListOf(used_ & ~bound_)) {
+      const std::string& name = query_.variables[variable];
+      if (!name.empty() && !IsThis(variable)) return fmt::format("?{}, which nothing binds,", name);
+    }
     return forbidden_;
   }
 
@@ -56,6 +60,7 @@ class QueryInspector {
 
   void Inspect(const sparql::Select& select) {
     if (select.values) forbidden_ = "VALUES";
+    for (const sparql::Aggregate& aggregate : select.aggregates) bound_.set(aggregate.result);
     Inspect(select.where);
     for (const auto* binds : {&select.before_grouping, &select.binds}) {
       for (const sparql::Bind& bind : *binds) Inspect(bind);
@@ -71,12 +76,14 @@ class QueryInspector {
 
   void Inspect(const sparql::Expression& expression) {
     sparql::ForEachPart(expression, [&](const sparql::Expression& part) {
+      if (part.node.is_variable()) used_.set(part.node.index);
       if (part.pattern != nullptr) Inspect(*part.pattern);
     });
   }
 
   void Inspect(const sparql::Bind& bind) {
     if (IsThis(bind.variable)) forbidden_ = "AS $this";
+    bound_.set(bind.variable);
     Inspect(bind.expression);
   }
 
@@ -91,24 +98,24 @@ class QueryInspector {
     for (const sparql::Group& branch : alternatives.branches) Inspect(branch);
   }
 
-  void Inspect(const sparql::Path& path) {
-    NotePredicate(path.link);
-    for (const sparql::Path& part : path.parts) Inspect(part);
+  void Inspect(const sparql::TriplePattern& triple) {
+    NoteBound({triple.subject, triple.predicate, triple.object});
   }
-
-  void Inspect(const sparql::TriplePattern& triple) { NotePredicate(triple.predicate); }
-  void Inspect(const sparql::PathPattern& pattern) { Inspect(pattern.path); }
+  void Inspect(const sparql::PathPattern& pattern) { NoteBound({pattern.subject, pattern.object}); }
   void Inspect(const sparql::Optional& optional) { Inspect(optional.group); }
   void Inspect(const sparql::InGraph& /*graph*/) { forbidden_ = "GRAPH"; }
   void Inspect(const sparql::Values& /*values*/) { forbidden_ = "VALUES"; }
   void Inspect(const sparql::Minus& /*minus*/) { forbidden_ = "MINUS"; }
 
-  void NotePredicate(sparql::Node node) const {
-    if (node.is_constant()) parameter_.compiler.NotePredicate(query_.constants[node.index].value);
+  void NoteBound(std::initializer_list<sparql::Node> nodes) {
+    for (const sparql::Node node : nodes) {
+      if (node.is_variable()) bound_.set(node.index);
+    }
   }
 
   const sparql::Query& query_;
-  const Parameter& parameter_;
+  sparql::VariableSet bound_;
+  sparql::VariableSet used_;
   std::string forbidden_;
 };
 
@@ -140,11 +147,16 @@ std::shared_ptr<const sparql::Query> ReadConstraintQuery(const Parameter& parame
     graph.Refuse(select, MessageOf(query.status()));
   } else if (!query->unsupported.empty()) {
     graph.Refuse(select, query->unsupported);
-  } else if (const std::string forbidden = QueryInspector(*query, parameter).FindForbidden();
-             !forbidden.empty()) {
+  } else if (!query->warnings.empty()) {
+    graph.Refuse(select, query->warnings.front());
+  } else if (const std::string forbidden = QueryInspector(*query).FindForbidden(); !forbidden.empty()) {
     graph.Refuse(select, fmt::format("{} is not supported in the query of a constraint", forbidden));
   }
-  return graph.fault() ? nullptr : std::make_shared<sparql::Query>(*std::move(query));
+  if (graph.fault()) return nullptr;
+  for (const sparql::OwnedTerm& constant : query->constants) {
+    if (constant.kind == TermKind::kIri) parameter.compiler.NoteIri(constant.value);
+  }
+  return std::make_shared<sparql::Query>(*std::move(query));
 }
 
 }  // namespace kernelgraph::graph::shacl

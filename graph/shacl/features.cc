@@ -31,6 +31,59 @@ constexpr auto kOtherTerms = std::to_array<std::string_view>(
      "qualifiedValueShapesDisjoint", "select", "prefixes", "declare", "name", "description", "order", "group",
      "defaultValue"});
 
+// Those that may stand on what is no shape. The last is of a draft, and in the data of a W3C test.
+constexpr auto kTermsBesideShapes = std::to_array<std::string_view>({"prefix",
+                                                                     "namespace",
+                                                                     "alternativePath",
+                                                                     "inversePath",
+                                                                     "zeroOrMorePath",
+                                                                     "oneOrMorePath",
+                                                                     "zeroOrOnePath",
+                                                                     "shapesGraph",
+                                                                     "suggestedShapesGraph",
+                                                                     "conforms",
+                                                                     "result",
+                                                                     "focusNode",
+                                                                     "value",
+                                                                     "detail",
+                                                                     "resultPath",
+                                                                     "resultMessage",
+                                                                     "resultSeverity",
+                                                                     "sourceShape",
+                                                                     "sourceConstraint",
+                                                                     "sourceConstraintComponent",
+                                                                     "nodeShape"});
+
+void RefuseIfUnknown(ShapesGraph& graph, Triple statement) {
+  static const std::vector<std::string_view> kKnown = [] {
+    std::vector<std::string_view> known(kOtherTerms.begin(), kOtherTerms.end());
+    known.insert(known.end(), kTargetPredicates.begin(), kTargetPredicates.end());
+    for (const Component& component : AllComponents()) known.push_back(component.parameter);
+    return known;
+  }();
+  const std::string iri = graph.terms().ValueOf(statement.predicate);
+  if (!iri.starts_with(kSh)) return;
+  const std::string local = iri.substr(kSh.size());
+  if (std::ranges::find(kKnown, local) == kKnown.end())
+    graph.Refuse(statement, fmt::format("sh:{} is not supported here; did you mean sh:{}?", local,
+                                        Nearest(local, kKnown)));
+}
+
+// A shape that is misspelt throughout is not even found to be one.
+void RefuseStrayTerms(ShapesGraph& graph) {
+  for (const auto& [predicate, relation] : graph.shapes().relations()) {
+    const std::string iri = graph.terms().ValueOf(predicate);
+    if (!iri.starts_with(kSh)) {
+      if (iri.find("w3.org/ns/shacl") != std::string::npos && iri.find("/shacl-") == std::string::npos)
+        graph.Refuse({.predicate = predicate},
+                     fmt::format("<{}> is not of SHACL, whose namespace is <{}>", iri, kSh));
+    } else if (std::ranges::count(kTermsBesideShapes, iri.substr(kSh.size())) == 0) {
+      graph.shapes().Match({.predicate = predicate},
+                           [&](Triple statement) { RefuseIfUnknown(graph, statement); });
+    }
+  }
+}
+
 }  // namespace
 
 void RefuseUnsupportedFeatures(ShapesGraph& graph) {
@@ -38,6 +91,7 @@ void RefuseUnsupportedFeatures(ShapesGraph& graph) {
     for (const Triple statement : graph.All({}, local))
       graph.Refuse(statement, fmt::format("sh:{} is not supported: this version has no {}", local, feature));
   }
+  RefuseStrayTerms(graph);
   const TermId imports = graph.Iri(kOwlImports);
   if (!imports) return;
   graph.shapes().Match({.predicate = imports}, [&](Triple statement) {
@@ -51,20 +105,7 @@ void RefuseUnsupportedFeatures(ShapesGraph& graph) {
 }
 
 void RefuseUnknownTerms(ShapesGraph& graph, TermId node) {
-  static const std::vector<std::string_view> kKnown = [] {
-    std::vector<std::string_view> known(kOtherTerms.begin(), kOtherTerms.end());
-    known.insert(known.end(), kTargetPredicates.begin(), kTargetPredicates.end());
-    for (const Component& component : AllComponents()) known.push_back(component.parameter);
-    return known;
-  }();
-  graph.shapes().Match({.subject = node}, [&](Triple statement) {
-    const std::string iri = graph.terms().ValueOf(statement.predicate);
-    if (!iri.starts_with(kSh)) return;
-    const std::string local = iri.substr(kSh.size());
-    if (std::ranges::find(kKnown, local) == kKnown.end())
-      graph.Refuse(statement, fmt::format("sh:{} is not supported here; did you mean sh:{}?", local,
-                                          Nearest(local, kKnown)));
-  });
+  graph.shapes().Match({.subject = node}, [&](Triple statement) { RefuseIfUnknown(graph, statement); });
 }
 
 }  // namespace kernelgraph::graph::shacl

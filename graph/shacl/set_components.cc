@@ -39,7 +39,7 @@ Constraint UniqueLang(const Parameter& parameter) {
 template <typename Test>
 Constraint AgainstProperty(const Parameter& parameter, std::string_view words, Test test) {
   const PropertyPath other = PropertyPath::Link(parameter.graph, parameter.graph.IriOf(parameter));
-  parameter.compiler.NotePredicate(parameter.graph.terms().ValueOf(parameter.object));
+  parameter.compiler.NoteIri(parameter.graph.terms().ValueOf(parameter.object));
   return {fmt::format("{} {}", words, parameter.Spelled()),
           [=](Visit& visit) { test(visit, other.From(visit.focus(), visit.validation().budget)); }};
 }

@@ -1,6 +1,8 @@
 // A shape, made ready for one data graph: each of its constraints is a function over ids.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,6 +28,8 @@ struct Validation {
   // Where the present visits started.
   TermId target_shape;
   TermId target_node;
+  // For each property shape that was visited, whether its path ever led to a value.
+  absl::flat_hash_map<const Shape*, bool> found_values;
   // Each is planned when it is first needed.
   std::map<const sparql::Query*, std::unique_ptr<sparql::PreparedQuery>> queries;
 };
@@ -78,6 +82,12 @@ struct Shape {
   bool deactivated = false;
   std::vector<Constraint> constraints;  // none if it is deactivated
 
+  std::vector<const Shape*> parts;  // those that it refers to
+  bool can_fail = false;
+  // Whether no constraint asks for a value, or for none.
+  bool holds_of_no_values = true;
+  // What it has that asks for nothing, such as "has no constraint"; otherwise empty.
+  std::string flaw;
   bool is_referred_to = false;
   // Of the longest chain of shapes that starts here; 0 while it is being read.
   size_t height = 0;

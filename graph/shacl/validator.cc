@@ -1,5 +1,7 @@
 #include "graph/shacl/validator.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "base/status.h"
 #include "graph/shacl/compiler.h"
 
@@ -13,15 +15,21 @@ void AddKeys(const Graph& data, TermId predicate, Columns Run::*order, std::vect
     std::ranges::unique_copy(((*run).*order).keys(), std::back_inserter(nodes));
 }
 
-// None if the shape has no target.
-std::optional<std::vector<TermId>> FocusNodesOf(TermId shape, const ShapesGraph& graph,
-                                                std::span<const TermId> classes) {
+struct Focus {
   std::vector<TermId> nodes;
   bool has_target = false;
+  TermId idle_target;  // a class or predicate that selects nothing
+};
+
+Focus FocusOf(TermId shape, const ShapesGraph& graph, std::span<const TermId> classes) {
+  Focus focus;
+  std::vector<TermId>& nodes = focus.nodes;
   const auto each = [&](std::string_view local, const auto& add) {
     for (const Triple statement : graph.All(shape, local)) {
-      has_target = true;
+      focus.has_target = true;
+      const size_t before = nodes.size();
       add(statement.object);
+      if (nodes.size() == before) focus.idle_target = statement.object;
     }
   };
   const auto add_instances = [&](TermId kind) {
@@ -34,16 +42,34 @@ std::optional<std::vector<TermId>> FocusNodesOf(TermId shape, const ShapesGraph&
   each("targetObjectsOf",
        [&](TermId predicate) { AddKeys(graph.data(), predicate, &Run::by_object, nodes); });
   if (std::ranges::binary_search(classes, shape)) {
-    has_target = true;
+    focus.has_target = true;
     add_instances(shape);
   }
   KeepDistinct(nodes);
-  return has_target ? std::optional(std::move(nodes)) : std::nullopt;
+  return focus;
 }
 
-std::string Idleness(const Shape& shape, std::span<const TermId> focus_nodes, const ShapesGraph& graph) {
-  if (focus_nodes.empty()) return "targets nothing";
-  if (shape.constraints.empty()) return "has no constraint";
+// Of the first shape inside this one that has a flaw.
+std::string FlawInside(const Shape& shape, const ShapesGraph& graph) {
+  std::vector<const Shape*> queue = {&shape};
+  absl::flat_hash_set<const Shape*> seen;
+  for (size_t next = 0; next < queue.size(); ++next) {
+    for (const Shape* part : queue[next]->parts) {
+      if (!part->flaw.empty())
+        return fmt::format("has a part, {}, that {}", part->path ? part->path_text : graph.Spell(part->node),
+                           part->flaw);
+      if (!part->deactivated && seen.insert(part).second) queue.push_back(part);
+    }
+  }
+  return "";
+}
+
+std::string Idleness(const Shape& shape, const Focus& focus, const ShapesGraph& graph) {
+  if (focus.nodes.empty()) return "targets nothing";
+  if (focus.idle_target) return "targets nothing by " + graph.Spell(focus.idle_target);
+  if (!shape.flaw.empty()) return shape.flaw;
+  if (std::string flaw = FlawInside(shape, graph); !flaw.empty()) return flaw;
+  if (!shape.can_fail) return "cannot fail, since parts of it are deactivated";
   for (const Triple target : graph.All(shape.node, "targetNode")) {
     bool is_mentioned = target.object.kind() == TermKind::kLiteral;
     const auto note = [&](Triple /*triple*/) { is_mentioned = true; };
@@ -68,11 +94,10 @@ absl::StatusOr<ValidationReport> Validate(const Shapes& shapes, const Snapshot& 
   Validation validation{sparql::Budget(std::move(limits)), Transaction(graph.snapshot())};
   for (const auto& [node, shape] : compiler.shapes()) {
     if (shape.deactivated) continue;
-    std::optional<std::vector<TermId>> targeted = FocusNodesOf(node, graph, classes);
-    if (!targeted && shape.is_referred_to) continue;
-    Coverage& coverage =
-        report.coverage.emplace_back(Coverage{node, std::move(targeted).value_or(std::vector<TermId>())});
-    coverage.idleness = Idleness(shape, coverage.focus_nodes, graph);
+    const Focus targeted = FocusOf(node, graph, classes);
+    if (!targeted.has_target && shape.is_referred_to) continue;
+    const Coverage& coverage =
+        report.coverage.emplace_back(Coverage{node, targeted.nodes, Idleness(shape, targeted, graph)});
     validation.target_shape = node;
     for (const TermId focus : coverage.focus_nodes) {
       validation.target_node = focus;
@@ -80,8 +105,17 @@ absl::StatusOr<ValidationReport> Validate(const Shapes& shapes, const Snapshot& 
       KG_RETURN_IF_ERROR(validation.budget.status());
     }
   }
-  for (const std::string& iri : compiler.predicates()) {
-    if (!graph.data().relations().contains(graph.Iri(iri))) report.absent_predicates.push_back(iri);
+  for (const std::string& iri : compiler.iris()) {
+    if (!data.terms().Find(Term::Iri(iri))) report.absent_iris.push_back(iri);
+  }
+  for (const auto& [node, shape] : compiler.shapes()) {
+    const auto visited = validation.found_values.find(&shape);
+    if (shape.deactivated) {
+      report.remarks.emplace_back(node, "is deactivated");
+    } else if (shape.holds_of_no_values && visited != validation.found_values.end() && !visited->second) {
+      report.remarks.emplace_back(
+          node, fmt::format("checked nothing, since no focus node has {}", shape.path_text));
+    }
   }
   report.results = std::move(validation.results);
   report.snapshot = std::move(validation.new_terms).Commit();

@@ -47,8 +47,10 @@ struct ValidationReport {
 
   std::vector<Result> results;
   std::vector<Coverage> coverage;
-  // The predicates that paths and queries follow, and that no statement of the data has.
-  std::vector<std::string> absent_predicates;
+  // The predicates, classes and constants of queries that the data does not know.
+  std::vector<std::string> absent_iris;
+  // By shape, what may be meant and yet checks less than it seems to: "is deactivated".
+  std::vector<std::pair<TermId, std::string>> remarks;
 
   bool conforms() const { return results.empty(); }
   // The sh:ValidationReport.

@@ -25,6 +25,7 @@ Constraint ForEachTerm(const Parameter& parameter, std::string expectation, Hold
 
 Constraint Class(const Parameter& parameter) {
   ShapesGraph& graph = parameter.graph;
+  parameter.compiler.NoteIri(graph.terms().ValueOf(parameter.object));
   return ForEachValue("has to be a " + parameter.Spelled(),
                       [type = PropertyPath::Link(graph, graph.Iri(kRdfType)),
                        classes = SubclassesIn(graph.data(), graph.terms(), graph.IriOf(parameter))](

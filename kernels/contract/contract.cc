@@ -43,8 +43,41 @@ std::vector<std::string> DtypesOfClass(std::string_view name) {
   return {};
 }
 
+// Whether they differ only in case, or in up to two letters at one place.
+bool IsNearMiss(std::string_view key, std::string_view known) {
+  const std::string lower = AsciiLower(key);
+  const auto [from, known_from] = std::ranges::mismatch(lower, known);
+  const auto [to, known_to] = std::mismatch(lower.rbegin(), std::reverse_iterator(from), known.rbegin(),
+                                            std::reverse_iterator(known_from));
+  return key != known && to.base() - from <= 2 && known_to.base() - known_from <= 2;
+}
+
+// Other tools may add keys, but a misspelt one would take a claim or a dtype out of the check.
+absl::Status RefuseNearMisses(const YamlNode* map, std::initializer_list<std::string_view> decisive) {
+  for (const YamlNode& value : map == nullptr ? std::span<const YamlNode>() : map->children()) {
+    for (const std::string_view known : decisive) {
+      if (IsNearMiss(value.key(), known))
+        return value.ErrorHere(fmt::format("unknown key {}; did you mean `{}`?", Quoted(value.key()), known));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RefuseMisspeltKeys(const YamlNode& block) {
+  KG_RETURN_IF_ERROR(
+      RefuseNearMisses(&block, {"accept", "precision", "entry_point", "determinism", "backend"}));
+  KG_RETURN_IF_ERROR(
+      RefuseNearMisses(block.Get("precision"), {kBitStable, kMaxUlp, kMaxRelative, kMaxAbsolute}));
+  KG_RETURN_IF_ERROR(RefuseNearMisses(block.Get("accept"), {"inputs"}));
+  for (const YamlNode& input : FieldReader().Maps(block.Get("accept"), "inputs"))
+    KG_RETURN_IF_ERROR(RefuseNearMisses(&input, {"dtypes", "dtype_class"}));
+  return absl::OkStatus();
+}
+
 void ReadOperands(const YamlNode& block, FieldReader& read, Contract& contract) {
-  for (const YamlNode& node : read.Maps(read.Map(&block, "accept"), "inputs")) {
+  const YamlNode* accept = read.Map(&block, "accept");
+  contract.lists_inputs = accept != nullptr && accept->Get("inputs") != nullptr;
+  for (const YamlNode& node : read.Maps(accept, "inputs")) {
     Contract::Operand& input = contract.inputs.emplace_back(Contract::Operand{read.Text(&node, "name")});
     for (const std::string& dtype : read.RawList(&node, "dtypes")) input.dtypes.emplace_back(Trim(dtype));
     if (input.dtypes.empty()) input.dtypes = DtypesOfClass(read.Text(&node, "dtype_class"));
@@ -54,7 +87,7 @@ void ReadOperands(const YamlNode& block, FieldReader& read, Contract& contract) 
 }
 
 absl::Status ReadClaims(const YamlNode& precision, Contract& contract, std::vector<Problem>& warnings) {
-  // Other tools may add keys, but a misspelt claim would go unchecked in silence.
+  // It may be a claim that this version does not check.
   const absl::Status known =
       precision.ExpectKeys({kBitStable, kMaxUlp, kMaxRelative, kMaxAbsolute, "audited", "notes"});
   if (!known.ok()) warnings.push_back(Problem::From(known, contract.file));
@@ -85,6 +118,7 @@ absl::StatusOr<Contract> ReadContract(std::string_view file, const YamlExcerpt& 
                                       const Provider& provider, std::vector<Problem>& warnings) {
   KG_ASSIGN_OR_RETURN(const YamlNode block, ParsePlainYaml(file, excerpt.text, excerpt.first_line));
   KG_RETURN_IF_ERROR(block.ExpectMap());
+  KG_RETURN_IF_ERROR(RefuseMisspeltKeys(block));
   KG_ASSIGN_OR_RETURN(const YamlNode* name, block.Require("kernel"));
   Contract contract{.file = std::string(file), .position = name->ProblemHere("").position};
   KG_ASSIGN_OR_RETURN(contract.name, name->AsText());

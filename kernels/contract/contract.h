@@ -58,6 +58,7 @@ struct Contract {
   std::string entry_point;
   std::string determinism;
   std::string blurb;
+  bool lists_inputs = false;  // if only as `[]`
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   Cost cost;

@@ -1,6 +1,8 @@
 #include "kernels/contract/markdown.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "base/problem.h"
 #include "base/status.h"
@@ -33,6 +35,11 @@ bool NamesFkc(std::string_view info) {
   return AsciiLower(info.substr(0, info.find_first_of(" \t,{"))) == "fkc";
 }
 
+bool StartsNestedBlock(std::string_view line) {
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(">-*+.0123456789 \t")));
+  return !FenceOf(line).empty() && NamesFkc(line.substr(FenceOf(line).size()));
+}
+
 class MarkdownScanner {
  public:
   MarkdownScanner(std::string_view file, std::string_view text) : file_(file), lines_(MarkdownLines(text)) {}
@@ -43,11 +50,15 @@ class MarkdownScanner {
     KG_ASSIGN_OR_RETURN(found_.front_matter, TakeUntil("---"));
     for (++at_; at_ < lines_.size(); ++at_) {
       if (Line().starts_with("## ") || Line().starts_with("##\t")) {
+        KG_RETURN_IF_ERROR(EndSection());
         section_ = Section::kEmpty;
       } else if (!FenceOf(Line()).empty()) {
         KG_RETURN_IF_ERROR(TakeFenced());
+      } else if (StartsNestedBlock(Line())) {
+        return ErrorAt(at_, "an `fkc` block cannot stand in a quotation or a list");
       }
     }
+    KG_RETURN_IF_ERROR(EndSection());
     return std::move(found_);
   }
 
@@ -60,9 +71,25 @@ class MarkdownScanner {
     return InputError(file_, {.line = static_cast<int>(line) + 1}, message);
   }
 
+  absl::Status EndSection() {
+    const std::optional<size_t> line = std::exchange(lookalike_, std::nullopt);
+    return line && section_ == Section::kEmpty
+               ? ErrorAt(*line, "this looks like a contract, but is not fenced as `fkc`")
+               : absl::OkStatus();
+  }
+
   absl::Status TakeFenced() {
     const std::string_view fence = FenceOf(Line());
-    if (!NamesFkc(Line().substr(fence.size()))) return TakeUntil(fence).status();
+    if (!NamesFkc(Line().substr(fence.size()))) {
+      const size_t opening = at_;
+      KG_ASSIGN_OR_RETURN(const YamlExcerpt other, TakeUntil(fence));
+      const auto has_key = [&](const std::string& key) {
+        return ("\n" + other.text).find("\n" + key + ":") != std::string::npos;
+      };
+      if (has_key("kernel") && has_key("precision") && other.text.find("```") == std::string::npos)
+        lookalike_ = opening;
+      return absl::OkStatus();
+    }
     if (section_ == Section::kNone) return ErrorAt(at_, "an `fkc` block has to stand under a `## ` heading");
     if (section_ == Section::kFilled)
       return ErrorAt(at_, "a second `fkc` block in one section; give it a `## ` heading of its own");
@@ -90,6 +117,7 @@ class MarkdownScanner {
   std::vector<std::string_view> lines_;
   size_t at_ = 0;
   Section section_ = Section::kNone;
+  std::optional<size_t> lookalike_;  // in this section
   ContractExcerpts found_;
 };
 

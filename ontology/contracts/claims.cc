@@ -76,6 +76,43 @@ std::string GapIn(const Contract::Claim& claim, const Contract& contract,
   return fmt::format("{} was never verified for {}{}", Spell(claim), Join(lacking, ", "), objection);
 }
 
+// Results name only a revision. Two names for one entry point are one kernel; any other two are not.
+std::optional<Ruling> SharedRevision(const Contract& contract, const Declarations& declarations) {
+  for (const Kernel* entry : declarations.ContractsAt(kernels::FormatRevision(contract.revision))) {
+    const Contract& other = *entry->contract;
+    const bool is_the_same = other.hashed.Hash() == contract.hashed.Hash() &&
+                             (other.name == contract.name || !contract.entry_point.empty());
+    if (!other.registrable || is_the_same) continue;
+    return Ruling{State::kInconclusive,
+                  fmt::format("{} has the same revision, so a result may be of either", entry->id),
+                  "Give each contract an `entry_point` or a `kernel_revision_hash` of its own."};
+  }
+  return std::nullopt;
+}
+
+// One that is neither a pass nor a failure, such as "timeout", stands until its dtypes pass again.
+std::optional<Ruling> UnsettledResult(const Contract& contract, std::span<const VerificationRef> results) {
+  for (const VerificationRef& odd : results) {
+    const Verification& result = odd.result();
+    if (result.passed || contract.FindClaim(result.claim) == nullptr ||
+        AsciiLower(result.backend) != AsciiLower(contract.backend))
+      continue;
+    std::vector<VerificationRef> later;
+    for (const VerificationRef& ref : results) {
+      if (std::pair(ref.result().unix_seconds, &ref) > std::pair(result.unix_seconds, &odd))
+        later.push_back(ref);
+    }
+    Contract concerned = contract;
+    concerned.inputs = {{.dtypes = {result.dtypes.begin(), result.dtypes.end()}}};
+    if (GapIn(*contract.FindClaim(result.claim), concerned, later).empty()) continue;
+    return Ruling{State::kInconclusive,
+                  fmt::format("the newest result of {} says {}, in {} result {}", result.claim,
+                              Quoted(result.result), odd.ledger->label, odd.index),
+                  kVerifyIt};
+  }
+  return std::nullopt;
+}
+
 std::string DescribeChanges(const Contract& before, const Contract& now) {
   const auto spell = [](const std::string& value) { return value.empty() ? "absent" : Quoted(value); };
   std::vector<std::string> changes;
@@ -106,16 +143,36 @@ ClaimsJudge::ClaimsJudge(const Evidence& evidence, const Question& question) : q
   }
 }
 
-Ruling ClaimsJudge::Judge(const Contract& contract) const {
+Ruling ClaimsJudge::Judge(const Contract& contract, const Declarations& declarations) const {
   if (std::optional<Ruling> failure = Failure(contract)) return *std::move(failure);
   if (std::optional<Ruling> refusal = StructuralRefusal(contract)) return *std::move(refusal);
-  if (!ResultsAt(contract.revision).empty()) return Coverage(contract);
+  if (!ResultsAt(contract.revision).empty()) {
+    if (std::optional<Ruling> doubt = SharedRevision(contract, declarations)) return *std::move(doubt);
+    Ruling coverage = Coverage(contract);
+    return Blocks(coverage.state)
+               ? coverage
+               : UnsettledResult(contract, ResultsAt(contract.revision)).value_or(coverage);
+  }
   const Contract* before = LastVerified(contract);
   if (before == nullptr) return {State::kMissing, "no result at its revision", kVerifyIt};
   return {State::kStale,
           fmt::format("verified at revision {}, and {}", kernels::FormatRevision(before->revision),
                       DescribeChanges(*before, contract)),
           "Verify the contracts that changed again, and add the results to the ledger."};
+}
+
+std::string ClaimsJudge::ChangesUnderOneRevision(const Contract& contract) const {
+  const auto* versions = question_.contract_versions == nullptr
+                             ? nullptr
+                             : FindOrNull(*question_.contract_versions, contract.Id());
+  if (versions == nullptr) return "";
+  for (const auto& version : *versions) {
+    if (version->revision != contract.revision || version->hashed.Hash() == contract.hashed.Hash()) continue;
+    return fmt::format(
+        "{} states the same kernel_revision_hash as another version of it, whose results count too: {}",
+        contract.Id(), DescribeChanges(*version, contract));
+  }
+  return "";
 }
 
 std::span<const VerificationRef> ClaimsJudge::ResultsAt(uint64_t revision) const {
@@ -163,6 +220,9 @@ std::optional<Ruling> ClaimsJudge::Failure(const Contract& contract) const {
 }
 
 Ruling ClaimsJudge::Coverage(const Contract& contract) const {
+  if (!contract.lists_inputs)
+    return {State::kMissing, "it does not say what it accepts",
+            "List `accept.inputs`, as `[]` if there are none."};
   for (const Contract::Operand& input : contract.inputs) {
     if (!input.dtypes.empty()) continue;
     return {State::kMissing,

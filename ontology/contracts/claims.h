@@ -25,7 +25,10 @@ class ClaimsJudge {
  public:
   ClaimsJudge(const Evidence& evidence, const Question& question);
 
-  Ruling Judge(const kernels::Contract& contract) const;
+  Ruling Judge(const kernels::Contract& contract, const Declarations& declarations) const;
+
+  // A warning if a stated hash has stayed while what it stands for changed; otherwise empty.
+  std::string ChangesUnderOneRevision(const kernels::Contract& contract) const;
 
   std::span<const VerificationRef> ResultsAt(uint64_t revision) const;
   // Rows of receipts that carry the revision, oldest first.

@@ -200,7 +200,7 @@ class ReceiptReader {
     return numbers;
   }
 
-  std::optional<uint32_t> Registers() {
+  std::optional<uint32_t> Registers(RowDetail& detail) {
     const JsonValue* value = Field("register_budget");
     if (value != nullptr && layout_ != Layout::kRows && value->Is(JsonType::kObject))
       value = value->Get("oxide");
@@ -208,6 +208,7 @@ class ReceiptReader {
     const double count = value->Is(JsonType::kNumber) ? value->number() : -1;
     if (count >= 0 && count <= UINT32_MAX && count == std::floor(count)) return static_cast<uint32_t>(count);
     WarnOfType(*value, "a count");
+    detail.registers_unreadable = true;
     return std::nullopt;
   }
 
@@ -308,9 +309,9 @@ class ReceiptReader {
     row.kernel = Name(Field("kernel"));
     row.origin = ReadOrigin();
     last_row_ = row_;
-    row.registers = Registers();
 
     RowDetail detail;
+    row.registers = Registers(detail);
     ReadDetail(detail);
     std::tie(row.cos, row.maxdiff) = Numbers(kCos, kMaxdiff, detail.parity);
     std::tie(row.time_us, row.baseline_us) = Numbers(kTime, kBaseline, detail.timing);

@@ -49,7 +49,8 @@ std::vector<std::string_view> PartsOfSelector(std::string_view selector) {
 
 bool NamesAnyOf(std::span<const std::string> selectors, std::span<const std::string_view> names) {
   return std::ranges::any_of(selectors, [&](const std::string& selector) {
-    const std::vector<std::string_view> parts = PartsOfSelector(selector);
+    const std::string lower = AsciiLower(selector);
+    const std::vector<std::string_view> parts = PartsOfSelector(lower);
     return std::ranges::find_first_of(parts, names) != parts.end();
   });
 }
@@ -120,6 +121,11 @@ absl::StatusOr<TagWords::NodeSet> TagWords::AnyOf(std::span<const std::string_vi
   std::map<size_t, uint32_t> masks;  // by word
   for (const std::string_view name : names) {
     const size_t* bit = FindOrNull(bits_, name);
+    if (bit == nullptr && std::ranges::count(kBackendFamilies, AsciiLower(name)) > 0)
+      bit = &bits_.at(AsciiLower(name));
+    const auto has_as_tag = [&](const Kernel* kernel) { return kernel->tags.contains(std::string(name)); };
+    if (std::ranges::count(kStateFamilies, name) > 0 && std::ranges::any_of(nodes_, has_as_tag))
+      return InvalidArgument("{} is both a state and a tag; rename the tag", Quoted(name));
     if (bit == nullptr) {
       const std::vector<std::string_view> known(names_.begin(), names_.end());
       return InvalidArgument("no family is called {}; the nearest is {}", Quoted(name), Nearest(name, known));
@@ -148,6 +154,12 @@ absl::StatusOr<StringSet> TagWords::Select(std::span<const std::string> selector
   std::vector<std::string_view> plain;
   std::vector<NodeSet> sets;
   for (const std::string& selector : selectors) {
+    // Beside others, a back end that nothing has would go unnoticed. A state that nothing has is good news.
+    if (selectors.size() > 1 && std::ranges::count(kBackendFamilies, AsciiLower(selector)) > 0) {
+      KG_ASSIGN_OR_RETURN(const NodeSet members, AllOf(PartsOfSelector(selector)));
+      if (members == NodeSet(members.size()))
+        return InvalidArgument("no kernel is of the family {}", selector);
+    }
     // A tag such as `c++` is itself.
     if (bits_.contains(selector)) {
       plain.emplace_back(selector);

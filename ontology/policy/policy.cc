@@ -8,6 +8,30 @@
 namespace kernelgraph::ontology {
 namespace {
 
+// Each architecture has a count of its own. Absent if every host has one, but for those of OpenCL, which
+// tells none.
+std::optional<Ruling> GapInRegisters(const Kernel& kernel, const KernelRows& rows,
+                                     const std::set<std::string>& hosts) {
+  constexpr std::string_view kReportThem =
+      R"(Have each host's receipts report "register_budget" as a whole number.)";
+  for (const auto& [host, counted] : rows.by_host) {
+    for (const CountedRow& ref : counted) {
+      if (ref.row().detail().registers_unreadable)
+        return Ruling{State::kInconclusive, "a register count cannot be read, in " + ref.Place(),
+                      kReportThem};
+    }
+  }
+  const auto answers = [](const CountedRow& ref) {
+    return ref.row().registers || AsciiLower(ref.row().origin->environment.backend) == "opencl";
+  };
+  for (const std::string& host : hosts) {
+    if (!host.empty() && kernel.NotApplicableOn(host) == nullptr &&
+        std::ranges::none_of(RowsOn(rows.by_host, host), answers))
+      return Ruling{State::kMissing, fmt::format("no row from {} has a register count", host), kReportThem};
+  }
+  return std::nullopt;
+}
+
 Ruling RuleOnRegisters(uint32_t limit, const Kernel& kernel, const KernelRows& rows,
                        const RowFilter& filter) {
   CountedRow most;
@@ -44,10 +68,15 @@ Ruling RuleOnRegisters(uint32_t limit, const Kernel& kernel, const KernelRows& r
 
 }  // namespace
 
-std::optional<Ruling> RuleOnPolicy(const Kernel& kernel, const KernelRows& rows, const RowFilter& filter,
+std::optional<Ruling> RuleOnPolicy(const Kernel& kernel, const KernelRows& rows,
+                                   const std::set<std::string>& hosts, const RowFilter& filter,
                                    const ShapeFindings& findings) {
   std::optional<Ruling> ruling;
-  if (kernel.max_registers) ruling = RuleOnRegisters(*kernel.max_registers, kernel, rows, filter);
+  if (kernel.max_registers) {
+    ruling = RuleOnRegisters(*kernel.max_registers, kernel, rows, filter);
+    const std::optional<Ruling> gap = GapInRegisters(kernel, rows, hosts);
+    if (gap && gap->state < ruling->state) ruling = gap;
+  }
   if (const Ruling* by_shapes = FindOrNull(findings.by_kernel, kernel.id)) {
     if (!ruling || by_shapes->state < ruling->state) return *by_shapes;
     if (by_shapes->state == ruling->state) ruling->reason += "; " + by_shapes->reason;

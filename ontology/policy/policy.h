@@ -27,7 +27,8 @@ ShapeFindings ApplyShapes(const Declarations& declarations, const Evidence& evid
                           const Question& question);
 
 // Absent if the kernel has no policy cell: no rule concerns it, and its checks do not ask for one.
-std::optional<Ruling> RuleOnPolicy(const Kernel& kernel, const KernelRows& rows, const RowFilter& filter,
+std::optional<Ruling> RuleOnPolicy(const Kernel& kernel, const KernelRows& rows,
+                                   const std::set<std::string>& hosts, const RowFilter& filter,
                                    const ShapeFindings& findings);
 
 }  // namespace kernelgraph::ontology

@@ -31,7 +31,9 @@ void TallyOutcome(const ShapesOutcome& outcome, std::map<std::string, ShapeTally
       if (result.is_violation) {
         tallies[id].violations.push_back(text);
       } else if (findings.notes.size() < kMostNotes) {
-        findings.notes.push_back(fmt::format("{} of {}: {}", result.severity, id, text));
+        findings.notes.push_back(result.kernels.empty()
+                                     ? fmt::format("{}: {}", result.severity, text)
+                                     : fmt::format("{} of {}: {}", result.severity, id, text));
       }
     }
   }

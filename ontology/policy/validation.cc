@@ -101,14 +101,15 @@ class ReportReader {
   const std::array<TermId, 3> links_ = {Iri(kKern("parityReceipt")), Iri(kKg("input")), Iri(kKg("output"))};
 };
 
-// Most constraints hold of a property that nothing has, so a misspelt one would pass for good.
-bool IsMisspelt(const std::string& predicate) {
-  const auto is_in = [&](const Namespace& space) { return predicate.starts_with(space.iri); };
-  if (is_in(kSym)) {
-    const std::string spelled = fmt::format("\nsym:{} a ", predicate.substr(kSym.iri.size()));
-    return VocabularyFiles().front().bytes.find(spelled) == std::string_view::npos;
-  }
-  return (is_in(kOnt) || is_in(kKg)) && !IsDerived({.predicate = Term::Iri(predicate)});
+// Most constraints hold of a property or class that nothing has, so a misspelt one would pass for good.
+bool IsMisspelt(const std::string& iri) {
+  // Not by whole namespaces, since those may be misspelt too.
+  if (iri.find("ont.paiml.dev") == std::string::npos && !iri.starts_with("urn:kernelgraph")) return false;
+  return std::ranges::none_of(kPrefixes, [&](const graph::Prefix& prefix) {
+    return iri.starts_with(prefix.iri) &&
+           VocabularyFiles().front().bytes.find(fmt::format(
+               "\n{}:{} a ", prefix.name, iri.substr(prefix.iri.size()))) != std::string_view::npos;
+  });
 }
 
 void AddCoverage(const ReportReader& reader, ShapesOutcome& outcome) {
@@ -127,10 +128,10 @@ void AddCoverage(const ReportReader& reader, ShapesOutcome& outcome) {
   outcome.shapes = outcome.report.coverage.size();
   outcome.focus_nodes = nodes.size();
   if (outcome.shapes == 0) outcome.blockers.emplace_back("the files of shapes have no shape that is active");
-  for (const std::string& predicate : outcome.report.absent_predicates) {
-    if (IsMisspelt(predicate))
-      outcome.blockers.push_back(fmt::format(
-          "a shape follows <{}>, which is neither in the graph nor in the vocabulary", predicate));
+  for (const std::string& iri : outcome.report.absent_iris) {
+    if (IsMisspelt(iri))
+      outcome.blockers.push_back(
+          fmt::format("a shape looks for <{}>, which is neither in the graph nor in the vocabulary", iri));
   }
   std::ranges::sort(outcome.blockers);
 }
@@ -145,6 +146,14 @@ absl::StatusOr<ShapesOutcome> CheckShapes(const graph::shacl::Shapes& shapes, co
   AddCoverage(reader, outcome);
   for (const graph::shacl::Result& result : outcome.report.results)
     outcome.results.push_back(reader.Read(result));
+  for (const auto& [shape, remark] : outcome.report.remarks) {
+    const std::string name = reader.ShapeName(shape);
+    outcome.results.push_back({.focus_node = "the shape",
+                               .shape = name,
+                               .severity = "sh:Warning",
+                               .message = remark,
+                               .is_violation = false});
+  }
   // Ids depend on the order in which documents came, and a report must not.
   std::ranges::sort(outcome.results);
   std::ranges::stable_partition(outcome.results, &ShapeResult::is_violation);

@@ -30,7 +30,7 @@ struct ShapeResult {
 };
 
 struct ShapesOutcome {
-  std::vector<ShapeResult> results;  // violations first
+  std::vector<ShapeResult> results;  // violations first; the report's remarks are warnings here
   // How many shapes target each kernel or contract, or something of its own.
   StringMap<size_t> shapes_by_kernel;
   size_t shapes = 0;

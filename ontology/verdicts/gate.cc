@@ -96,7 +96,7 @@ class Gate {
         Add(std::move(cell));
       }
     }
-    JudgePolicy(kernel, rows);
+    JudgePolicy(kernel, rows, hosts);
     TallyRows(kernel, rows.by_host, hosts);
     TallyRows(kernel, rows.results_by_host, hosts);
     // A probe needs only the baseline's sources.
@@ -104,9 +104,9 @@ class Gate {
         kernel.probe == nullptr || !kernel.results.tests.empty() || !kernel.results.benchmarks.empty();
   }
 
-  void JudgePolicy(const Kernel& kernel, const KernelRows& rows) {
+  void JudgePolicy(const Kernel& kernel, const KernelRows& rows, const std::set<std::string>& hosts) {
     if (!Asks(Check::kPolicy)) return;
-    if (std::optional<Ruling> ruling = RuleOnPolicy(kernel, rows, filter_, shapes_))
+    if (std::optional<Ruling> ruling = RuleOnPolicy(kernel, rows, hosts, filter_, shapes_))
       Add(judge_.CellOf(*std::move(ruling), kernel.id, Check::kPolicy, ""));
   }
 
@@ -123,10 +123,12 @@ class Gate {
       ++(contract.registrable ? report_.selected_contracts : report_.descriptions);
       if (contract.registrable && entry.checks.empty()) report_.unclaimed_contracts.push_back(entry.id);
       if (!entry.checks.empty() && Asks(Check::kClaims)) {
-        Add(judge_.CellOf(claims.Judge(contract), entry.id, Check::kClaims, contract.backend));
+        Add(judge_.CellOf(claims.Judge(contract, declarations_), entry.id, Check::kClaims, contract.backend));
+        if (std::string note = claims.ChangesUnderOneRevision(contract); !note.empty())
+          report_.notes.push_back(std::move(note));
         has_results_ |= !claims.ResultsAt(contract.revision).empty();
       }
-      JudgePolicy(entry, {});
+      JudgePolicy(entry, {}, {});
     }
   }
 
@@ -210,7 +212,10 @@ class Gate {
     if (kernel_checks_.empty() && report_.selected_contracts + report_.descriptions > 0) {
       if (judged_checks_.empty()) blockers.emplace_back("no selected contract claims anything");
       if (judged_checks_.contains(Check::kClaims) && !has_results_)
-        blockers.emplace_back("no ledger has a result at the revision of any selected contract");
+        blockers.emplace_back(
+            evidence_.ledgers().empty()
+                ? "no ledger was read; name .fkc-verified-ledger.json, or the tree that has it"
+                : "no ledger has a result at the revision of any selected contract");
       return;
     }
     const bool of_a_build = question_.scope.kind == Scope::Kind::kBuild;
@@ -252,7 +257,7 @@ class Gate {
     const auto list = [](const std::set<std::string>& hosts) {
       return ListOf(std::vector(hosts.begin(), hosts.end()));
     };
-    report_.notes = shapes_.notes;
+    report_.notes.insert(report_.notes.end(), shapes_.notes.begin(), shapes_.notes.end());
     if (const size_t unknown = KernelsOfNoBackend(declarations_, question_.families); unknown > 0) {
       report_.notes.push_back(
           fmt::format("{} in no back end's family; give the hosts a `backend` in kernelgraph.yaml",

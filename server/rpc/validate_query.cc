@@ -44,7 +44,15 @@ absl::Status WriteReport(const graph::shacl::ValidationReport& report, std::stri
   });
 }
 
-// `response` has the refused files.
+// A graph of contracts alone has cells, and none that the shipped shapes speak of.
+bool HasCellsForShippedShapes(const graph::Snapshot& data) {
+  const graph::TermId check = data.terms().Find(graph::Term::Iri(ontology::kKg("check")));
+  return std::ranges::any_of(std::array{"parity", "timing", "safety"}, [&](const char* name) {
+    return !data.graph().Subjects(check, data.terms().Find(graph::Term::Literal(name))).empty();
+  });
+}
+
+// `response` has the refused files, and any warnings.
 absl::StatusOr<v1::ValidateResponse> RunValidation(const v1::ValidateRequest& request,
                                                    const graph::shacl::Shapes& shapes,
                                                    const graph::Snapshot& data,
@@ -60,8 +68,18 @@ absl::StatusOr<v1::ValidateResponse> RunValidation(const v1::ValidateRequest& re
   response.set_shapes(outcome->shapes);
   response.set_focus_nodes(outcome->focus_nodes);
   response.mutable_blockers()->Add(outcome->blockers.begin(), outcome->blockers.end());
+  const int remarks = response.results_size();
   for (const ontology::ShapeResult& result : outcome->results)
     *response.add_results() = ResultMessage(result);
+  std::rotate(response.mutable_results()->pointer_begin(),
+              response.mutable_results()->pointer_begin() + remarks,
+              response.mutable_results()->pointer_end());
+  const auto is_shipped = [&](const graph::shacl::Coverage& coverage) {
+    return outcome->report.snapshot.terms().ValueOf(coverage.shape) == ontology::kKg("CellShape");
+  };
+  if (std::ranges::any_of(outcome->report.coverage, is_shipped) && !HasCellsForShippedShapes(data))
+    response.add_blockers(
+        "the graph has no cell of parity, timing or safety for the shipped shapes to check");
   if (request.with_report()) KG_RETURN_IF_ERROR(WriteReport(outcome->report, *response.mutable_report()));
 
   if (!outcome->results.empty() && outcome->results.front().is_violation) {
@@ -102,6 +120,12 @@ absl::StatusOr<v1::ValidateResponse> Answer(Catalog& catalog, const v1::Validate
   ontology::Question question = context.question();
   question.default_host = request.default_host();
   v1::ValidateResponse response;
+  if (declarations.shapes != nullptr && shapes != declarations.shapes) {
+    *response.add_results() = ResultMessage({.focus_node = "its shapes",
+                                             .shape = "kernelgraph.yaml",
+                                             .severity = "sh:Warning",
+                                             .message = "were not checked, since others were asked for"});
+  }
   AddProblems(declarations.refused, *response.mutable_refused());
   AddProblems(question.refused, *response.mutable_refused());
   return RunValidation(request, *shapes, GraphForShapes(declarations, context.evidence(), question),

@@ -96,6 +96,56 @@ def test_contracts_that_claim_nothing_prove_nothing(verified):
     assert answer["cells"] == [] and answer["contracts"]["unclaimed"] == [ADD]
 
 
+@pytest.mark.parametrize("before, after, message", [
+    ("accept:", "accepts:", "did you mean `accept`?"),
+    ("inputs:", "input:", "did you mean `inputs`?"),
+    ("dtypes:", "dtype:", "did you mean `dtypes`?"),
+    ("precision:", "precison:", "did you mean `precision`?"),
+    ("```fkc", "```yaml", "not fenced as `fkc`"),
+    ("```fkc", "> ```fkc", "in a quotation or a list"),
+])
+def test_a_slip_cannot_hide_a_claim(verified, before, after, message):
+    (verified / "more.fkc.md").write_text(CONTRACT.replace(before, after))
+    assert message in run("gate", verified, expect=3).stdout
+
+
+@pytest.mark.parametrize("accept, code", [("", 2), ("accept: {inputs: []}", 0)])
+def test_inputs_that_are_not_listed_are_not_covered(verified, accept, code):
+    (verified / "ops.fkc.md").write_text(CONTRACT.replace("accept:\n  inputs: [{name: x, dtypes: [F32]}]", accept))
+    verify(verified)
+    run("gate", verified, expect=code)
+
+
+def test_one_result_does_not_verify_two_kernels(verified):
+    nameless = CONTRACT.replace('entry_point: "ours::add"', "")
+    (verified / "ops.fkc.md").write_text(nameless)
+    verify(verified)
+    (verified / "more.fkc.md").write_text(nameless.replace("add", "sub"))
+    assert counts(report("gate", verified, expect=2)) == {("claims", "inconclusive"): 2}
+
+
+@pytest.mark.parametrize("time, state", [(1, "pass"), (1999999999, "inconclusive")])
+def test_an_error_stands_until_a_later_pass(verified, time, state):
+    ledger = verified / ".fkc-verified-ledger.json"
+    [passed] = json.loads(ledger.read_text())
+    ledger.write_text(json.dumps([passed, {**passed, "result": "timeout", "verified_at": f"epoch:{time}"}]))
+    assert counts(report("gate", verified)) == {("claims", state): 1}
+
+
+def test_a_stated_hash_that_outlives_a_change_is_warned_of(server, verified):
+    pinned = CONTRACT.replace("accept:", "kernel_revision_hash: ff\naccept:")
+    (verified / "ops.fkc.md").write_text(pinned)
+    verify(verified)
+    assert "Warnings" not in server.run("gate", verified, "--build", A, expect=0).stdout
+    (verified / "ops.fkc.md").write_text(pinned.replace("flops: n", "flops: 9"))
+    assert 'cost.flops "n" is now "9"' in server.run("gate", verified, "--build", B, expect=0).stdout
+
+
+def test_what_was_not_read_or_checked_is_said(verified):
+    assert "no ledger was read" in run("gate", verified / "ops.fkc.md", expect=2).stdout
+    assert "no cell of parity, timing or safety" in run("validate", verified, expect=2).stdout
+
+
 def test_a_broken_file_blocks_the_gate(verified):
     (verified / "more.fkc.md").write_text(CONTRACT.replace("flops: n", "flops: on"))
     assert "more.fkc.md:10:15: invalid YAML" in run("gate", verified, expect=3).stdout

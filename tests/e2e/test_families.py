@@ -27,6 +27,9 @@ def engine(tmp_path):
     ("cuda", {"flash", "paged", "norm", "lost"}, 1),
     ("t69,c++", {"flash", "lost"}, 2),
     ("stale", set(), 2),
+    ("c++,metal", set(), 2),
+    ("c++,stale", {"flash"}, 0),
+    ("c++,Cuda", {"flash", "paged", "norm", "lost"}, 1),
     ("c++,atention", set(), 2),
 ])
 def test_a_family_selects(engine, family, kernels, code):
@@ -38,6 +41,12 @@ def test_a_family_selects(engine, family, kernels, code):
 def test_what_a_family_leaves_out_is_said(engine):
     assert "the nearest is attention" in run("gate", engine, "--family", "atention", expect=2).stdout
     assert "1 kernel is in no back end's family" in run("gate", engine, "--family", "cuda", expect=1).stdout
+
+
+def test_a_tag_cannot_pose_as_a_state(tmp_path):
+    declared = {"schema": "kernelgraph/v1", "hosts": ["h"], "kernels": {"k": {"tags": ["flaky"]}}}
+    run("gate", tree(tmp_path, json.dumps(declared), r=receipt(row())), expect=0)
+    assert "both a state and a tag" in run("gate", tmp_path, "--family", "flaky", expect=2).stdout
 
 
 def test_families_on_the_rpcs(api, server, engine):
@@ -52,9 +61,12 @@ def test_families_on_the_rpcs(api, server, engine):
 
 def test_max_registers(tmp_path):
     declared = {"schema": "kernelgraph/v1", "hosts": ["h"], "max_registers": 64,
-                "kernels": {"at": {}, "over": {}, "own": {"max_registers": 128}, "silent": {}}}
+                "kernels": {"at": {}, "over": {}, "own": {"max_registers": 128}, "silent": {},
+                            "half": {"hosts": ["h", "g"]}, "text": {}}}
     rows = [row("at", register_budget=64), row("over", register_budget=8), row("over", "g", register_budget=65),
-            row("own", register_budget=65), row("silent")]
+            row("own", register_budget=65), row("silent"), row("half", register_budget=8), row("half", "g"),
+            row("text", register_budget=8), row("text", register_budget="200")]
     answer = report("gate", tree(tmp_path, json.dumps(declared), r=receipt(*rows)), expect=1)
     assert states(answer, "policy") == {("at", ""): "pass", ("over", ""): "fail", ("own", ""): "pass",
-                                        ("silent", ""): "missing"}
+                                        ("silent", ""): "missing", ("half", ""): "missing",
+                                        ("text", ""): "inconclusive"}

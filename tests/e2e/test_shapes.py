@@ -16,6 +16,7 @@ HEAD = """@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix ont: <https://ont.
 """
 REGISTERS = HEAD + """:Registers sh:targetClass ont:KernelSymbol ;
   sh:property [ sh:path kern:registerBudget ; sh:minCount 1 ; sh:maxInclusive 64 ] ."""
+KERNELS = HEAD + ":S sh:targetClass ont:KernelSymbol ; "
 PEER = ROOT / "bench/shacl_peer"
 
 
@@ -60,6 +61,17 @@ def test_shapes_by_flag_add_to_those_declared(server, tmp_path):
     (REGISTERS.replace("registerBudget ; sh:minCount 1", "registers"), 2, "nor in the vocabulary"),
     (REGISTERS + ":Registers sh:deactivated true .", 2, "no shape that is active"),
     ("", 2, "no shape that is active"),
+    (KERNELS + "sh:property [ sh:path kg:tag ; kg:minCount 1 ] .", 2, "a part, kg:tag, that has no constraint"),
+    (KERNELS + "sh:node :R . :R sh:deactivated true ; sh:class :C .", 2, "cannot fail"),
+    (KERNELS + "sh:or ( [ sh:class :C ] [ sh:deactivated true ] ) .", 2, "cannot fail"),
+    (KERNELS + "sh:path kg:tag ; sh:maxCount 9 ; sh:qualifiedMinCount 5 .", 2, "a qualified value shape and a count"),
+    (REGISTERS + ":Registers sh:targetClass :Kernel .", 2, "targets nothing by <urn:team:Kernel>"),
+    (KERNELS + "sh:not [ sh:class ont:KernelSymbl ] .", 2, "nor in the vocabulary"),
+    (KERNELS + "sh:path <urn:kernelgraph#tag> ; sh:maxCount 0 .", 2, "nor in the vocabulary"),
+    (KERNELS + "sh:sparql [ sh:select 'SELECT $this { $this a ont:Kernl }' ] .", 2, "nor in the vocabulary"),
+    (KERNELS + "sh:sparql [ sh:select 'SELECT $this { $this kg:tag ?t FILTER (?u) }' ] .", 3, "which nothing binds"),
+    (REGISTERS + ":B sh:targetclass ont:KernelSymbol .", 3, "did you mean sh:targetClass?"),
+    (REGISTERS + ":B <https://www.w3.org/ns/shacl#targetClass> :C .", 3, "is not of SHACL"),
     (HEAD + ":S sh:targetClass kg:Cell ; sh:sparql [ sh:select 'SELECT $this (true AS ?failure) {}' ] .", 2,
      "could not be validated"),
     (HEAD + ":S sh:targetClass kg:Cell ; sh:sparql [ sh:select 'SELECT $this { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }' ] .",
@@ -100,7 +112,15 @@ def test_warnings_and_waivers(tmp_path):
     assert states(answer, "policy")["k", ""] == "waived"
 
 
-def test_the_example_policy(tmp_path):
+def test_what_went_unchecked_is_said(tmp_path):
+    more = ":Registers sh:property [ sh:path kern:cos ; sh:minInclusive 2 ] . :Off sh:deactivated true ; sh:class :C ."
+    for command in ["gate", "validate"]:
+        text = run(command, checkout(tmp_path, REGISTERS + more), expect=0).stdout
+        assert "no focus node has kern:cos" in text and "is deactivated" in text
+    assert "were not checked" in run("validate", tmp_path, "--shipped", expect=0).stdout
+
+
+def test_the_example_policy():
     example = ROOT / "examples/policy"
     answer = report("gate", example, expect=1)
     assert states(answer, "policy") == {("gemm_f64", ""): "fail", ("norm_f64", ""): "pass", ("rope", ""): "fail"}

@@ -120,9 +120,10 @@ TEST(Contracts, NeverLoseAKernelOrAClaim) {
   EXPECT_THAT(ContractRefusal("flops: n", "flops: [n]"), HasSubstr("expected text for `flops`"));
   EXPECT_THAT(ContractRefusal("max_ulp: 2", "max_ulp: few"), HasSubstr("expected a number"));
   EXPECT_THAT(ContractRefusal("hardware: true", "hardware: ture"), HasSubstr("`true` or `false`"));
+  EXPECT_THAT(ContractRefusal("max_ulp", "max_ulps"), HasSubstr("did you mean `max_ulp`?"));
   EXPECT_THAT(
-      Unwrap(kernels::ReadContracts("a.fkc.md", Edited("max_ulp", "max_ulps"))).warnings.at(0).message,
-      HasSubstr("did you mean `max_ulp`?"));
+      Unwrap(kernels::ReadContracts("a.fkc.md", Edited("max_ulp", "mean_error"))).warnings.at(0).message,
+      HasSubstr("unknown key"));
 }
 
 struct ClaimsScenario {

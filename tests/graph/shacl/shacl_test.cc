@@ -62,7 +62,7 @@ TEST(Shacl, TellsOfShapesThatCouldNotFail) {
             "targets <urn:b>, which is not in the graph");
   EXPECT_THAT(
       Unwrap(Validated(":S sh:path (:p :q) ; sh:sparql [ sh:select 'SELECT * { $this <urn:r>+ 1 }' ] ."))
-          .absent_predicates,
+          .absent_iris,
       ElementsAre("urn:q", "urn:r"));
 }
 
