@@ -62,7 +62,7 @@ class NaiveEngine {
   void Work(size_t steps) {
     constexpr size_t kMostSteps = 100'000;
     work_ += steps;
-if (work_ > kMostSteps) throw TooMuchWork();
+    if (work_ > kMostSteps) throw TooMuchWork();
   }
 
   Mappings Join(const Mappings& left, const Mappings& right) {
@@ -125,17 +125,15 @@ if (work_ > kMostSteps) throw TooMuchWork();
   }
 
   std::set<TermId> Neighbours(const Path& path, TermId from, bool forward, const Graph& graph) const {
-std::set<TermId> reached;
-      graph.Match({forward ? from : TermId(), terms_.IdOf(path.link), forward ? TermId() : from},
-                  [&](Triple triple) {
-                    const auto excludes = [&](const Path& part) {
-                      return terms_.IdOf(part.link) == triple.predicate;
-                    };
-                    if (std::ranges::none_of(path.parts, excludes))
-                      reached.insert(forward ? triple.object : triple.subject);
-                  });
-return reached;
-}
+    std::set<TermId> reached;
+    graph.Match(
+        {forward ? from : TermId(), terms_.IdOf(path.link), forward ? TermId() : from}, [&](Triple triple) {
+          const auto excludes = [&](const Path& part) { return terms_.IdOf(part.link) == triple.predicate; };
+          if (std::ranges::none_of(path.parts, excludes))
+            reached.insert(forward ? triple.object : triple.subject);
+        });
+    return reached;
+  }
 
   std::set<TermId> Reach(const Path& path, TermId from, bool forward, const Graph& graph) {
     Work(1);

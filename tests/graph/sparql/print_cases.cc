@@ -1,5 +1,5 @@
-// sparql_cases FIRST COUNT [QUERY] prints, as JSON, that many random cases with our result for each.
-// QUERY takes the place of their own.
+// sparql_cases FIRST COUNT [QUERY GRAPH...] prints, as JSON, that many random cases with our result for each.
+// A query and graphs take the place of their own.
 #include "base/json_writer.h"
 #include "graph/sparql/parser.h"
 #include "graph/sparql/result_writer.h"
@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
   json.BeginArray();
   for (int64_t seed = std::stoi(argv[1]); seed < std::stoi(argv[1]) + std::stoi(argv[2]); ++seed) {
     auto made = kernelgraph::graph::sparql::MakeRandomCase(seed);
-    if (argc > 3) made.query = argv[3];
+    if (argc > 3) made = {{argv + 4, argv + argc}, argv[3]};
     json.BeginObject()
         .Key("seed")
         .Integer(seed)
