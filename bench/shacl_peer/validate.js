@@ -1,6 +1,5 @@
 // node validate.js SHAPES DATA...
-// For each data file, prints a line of JSON: the focus node and shape of each result, and the seconds
-// that shacl-engine took, without reading the files.
+// For each data file, prints a line of JSON: the focus node and shape of each result.
 import { createReadStream } from "node:fs";
 import process from "node:process";
 
@@ -19,9 +18,7 @@ const [shapesFile, ...dataFiles] = process.argv.slice(2);
 const shapes = await load(shapesFile);
 for (const file of dataFiles) {
   const dataset = await load(file);
-  const start = process.hrtime.bigint();
   const report = await new Validator(shapes, { factory }).validate({ dataset });
-  const seconds = Number(process.hrtime.bigint() - start) / 1e9;
   const results = report.results.map((result) => [result.focusNode.term.value, result.shape.ptr.term.value]);
-  process.stdout.write(`${JSON.stringify({ seconds, results })}\n`);
+  process.stdout.write(`${JSON.stringify({ results })}\n`);
 }
