@@ -1,5 +1,8 @@
 #include "graph/sparql/engine.h"
 
+#include <algorithm>
+#include <map>
+
 #include "base/status.h"
 #include "graph/sparql/plan/explain.h"
 #include "graph/sparql/run/operator.h"
@@ -8,12 +11,22 @@
 namespace kernelgraph::graph::sparql {
 namespace {
 
-VariableSet Named(const Query& query, std::span<const std::string_view> names) {
-  VariableSet named;
+// Each variable that has one of the names, with that name's position. Subqueries may have their own.
+using Parameters = std::map<Variable, size_t>;
+
+Parameters ParametersNamed(const Query& query, std::span<const std::string_view> names) {
+  Parameters parameters;
   for (Variable variable = 0; variable < query.variables.size(); ++variable) {
-    named[variable] = std::ranges::count(names, query.variables[variable]) > 0;
+    const auto name = std::ranges::find(names, query.variables[variable]);
+    if (name != names.end()) parameters[variable] = name - names.begin();
   }
-  return named;
+  return parameters;
+}
+
+VariableSet VariablesOf(const Parameters& parameters) {
+  VariableSet variables;
+  for (const auto& [variable, position] : parameters) variables.set(variable);
+  return variables;
 }
 
 }  // namespace
@@ -22,17 +35,17 @@ struct PreparedQuery::Machine {
   Machine(const Query& parsed, const Snapshot& snapshot, std::span<const std::string_view> names,
           Budget& budget)
       : query(parsed),
-        parameters(names.begin(), names.end()),
+        parameters(ParametersNamed(query, names)),
         terms(std::make_shared<Terms>(snapshot.terms(), query)),
         dataset(snapshot, query.dataset, *terms, budget),
-        plan(MakePlan(query, Named(query, names), dataset, *terms, budget)),
+        plan(MakePlan(query, VariablesOf(parameters), dataset, *terms, budget)),
         context(query, plan, *terms, budget),
         solutions(query.select.projection, budget),
         sink([this](Batch& batch) { return solutions.Append(batch); }),
         chain(plan.pipeline, context, sink) {}
 
   const Query& query;
-  std::vector<std::string> parameters;
+  Parameters parameters;
   std::shared_ptr<Terms> terms;
   Dataset dataset;
   Plan plan;
@@ -59,11 +72,8 @@ absl::StatusOr<Result> PreparedQuery::Run(std::span<const TermId> arguments) {
   Context& context = machine_->context;
   Table& solutions = machine_->solutions;
   Batch seed = context.NewBatch(1);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    for (Variable variable = 0; variable < query.variables.size(); ++variable) {
-      if (query.variables[variable] == machine_->parameters[i]) seed.columns[variable] = {arguments[i]};
-    }
-  }
+  for (const auto& [variable, position] : machine_->parameters)
+    seed.columns[variable] = {arguments[position]};
   context.seed = {&seed, ++context.seeds};
   machine_->chain.Run(seed);
   context.seed = {};
