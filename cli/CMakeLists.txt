@@ -6,10 +6,13 @@ kernelgraph_library(cli
   client.cc
   command_line.cc
   completion.cc
+  completion_command.cc
   contract_report.cc
   current_build.cc
+  daemon.cc
   diff_command.cc
   export_command.cc
+  flags.cc
   gate_command.cc
   gate_json.cc
   gate_junit.cc
@@ -20,25 +23,30 @@ kernelgraph_library(cli
   ingest_command.cc
   init_command.cc
   jobs_command.cc
+  judging.cc
   missing_tests.cc
   names.cc
   probe_command.cc
   probe_report.cc
   query_command.cc
   report_formats.cc
+  retract_command.cc
   revision_command.cc
+  schema_command.cc
   serve_command.cc
   status_command.cc
+  target.cc
   terminal.cc
   validate_command.cc
-  why_command.cc)
+  why_command.cc
+  worker_command.cc)
 kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles
   ../schemas/probe.schema.json ../schemas/settings.schema.json)
 target_compile_definitions(kernelgraph_cli PRIVATE KERNELGRAPH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernelgraph_cli PUBLIC kernelgraph_kernels kernelgraph_server
   PRIVATE CLI11::CLI11 pugixml::pugixml spdlog::spdlog)
 # Parsing a few arguments gains nothing from the optimizer, which needs half a minute for CLI11.
-set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(kernelgraph main.cc)
 target_link_libraries(kernelgraph PRIVATE kernelgraph_cli)

@@ -18,6 +18,7 @@
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "kernelgraph/v1/sparql.grpc.pb.h"
 #include "server/rpc/convert.h"
+#include "server/server.h"
 
 namespace kernelgraph::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "cli/commands.h"
+#include "cli/target.h"
 #include "kernelgraph/v1/ingest.pb.h"
 #include "kernelgraph/v1/inspect.pb.h"
 #include "kernelgraph/v1/jobs.pb.h"

@@ -5,12 +5,20 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
 
 namespace kernelgraph::cli {
 namespace {
+
+struct Diffing {
+  std::string before;
+  std::string after;
+  double threshold_percent = 10;
+  Judging judging;
+};
 
 using Comparison = v1::CompareBuildsResponse;
 
@@ -104,9 +112,8 @@ std::string ComparisonJson(const Comparison& comparison) {
   return json.EndArray().EndObject().Finish();
 }
 
-}  // namespace
-
-Outcome Diff(const Diffing& diffing, const Judging& judging) {
+Outcome Diff(const Diffing& diffing) {
+  const Judging& judging = diffing.judging;
   v1::CompareBuildsRequest request;
   KG_ASSIGN_OR_RETURN(*request.mutable_gate(), GateRequestFor(judging));
   request.mutable_gate()->mutable_scope()->set_fresh(judging.fresh);
@@ -125,6 +132,26 @@ Outcome Diff(const Diffing& diffing, const Judging& judging) {
       (comparison.after().refused().empty() ? comparison.before() : comparison.after()).refused();
   PrintProblems(refused);
   return refused.empty() ? ExitCode::kOk : ExitCode::kBadInput;
+}
+
+}  // namespace
+
+void AddDiff(Command program) {
+  const Command command = program.AddCommand("diff", "Show what differs between two builds");
+  Diffing& diffing = command.Runs(Diff);
+  Judging& judging = diffing.judging;
+  command.Text("before", "SHA", diffing.before, "The earlier build: a full sha, or a prefix").Required();
+  command.Text("after", "SHA", diffing.after, "The later build").Required();
+  AddJudgingFlags(command, judging);
+  command.Remove("--build");
+  command.Text("--kernel", "PATTERN", judging.kernels, "Only kernels whose id or name fits; may be repeated");
+  command.List("--family", judging.families,
+               "Only kernels with any of these tags or back ends; A+B needs both");
+  command
+      .Number("--threshold", "PERCENT", diffing.threshold_percent, 0, 1e6,
+              "List times that moved by more than this")
+      .ShowDefault();
+  command.Choice("--format", judging.format, {"text", "json"});
 }
 
 }  // namespace kernelgraph::cli

@@ -1,10 +1,18 @@
 #include "base/status.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/names.h"
 
 namespace kernelgraph::cli {
+namespace {
 
-Outcome Export(const Target& target, const std::string& format) {
+struct Exporting {
+  Target target;
+  std::string format = "ntriples";
+};
+
+Outcome Export(const Exporting& exporting) {
+  const auto& [target, format] = exporting;
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::ForReading(target));
   v1::ExportRequest request;
   request.set_build(target.build);
@@ -19,6 +27,18 @@ Outcome Export(const Target& target, const std::string& format) {
     return FlushOutput();
   }));
   return code;
+}
+
+}  // namespace
+
+void AddExport(Command program) {
+  const Command command = program.AddCommand("export", "Print the graph as RDF");
+  auto& [target, format] = command.Runs(Export);
+  AddPaths(command, target, "Trees and files; by default the server, or else the current folder");
+  command.Text("--build", "SHA", target.build, "Only this build, with its cells");
+  command.Text("--host", "NAME", target.host, "The host of result files that name none");
+  command.Choice("--format", format, {"ntriples", "turtle"});
+  AddServerFlags(command, target);
 }
 
 }  // namespace kernelgraph::cli

@@ -1,85 +1,109 @@
-// The kinds of flag that commands have, on CLI11. All is inline, since CLI11 is slow to compile.
+// Declaring commands and their flags. CLI11 does the parsing and stays behind this header, since it is
+// slow to compile. Flag and Command are handles, valid as long as their Parser.
 #pragma once
 
 #include <absl/time/time.h>
-#include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
-#include <cmath>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
 
-#include "base/numbers.h"
-#include "base/strings.h"
-#include "base/text.h"
-#include "cli/completion.h"
+#include "cli/outcome.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+class Option;
+}  // namespace CLI
 
 namespace kernelgraph::cli {
 
-// `--build "$SHA"` with the variable unset must not turn into a gate on any build at all.
-inline std::string RequireText(const std::string& value) {
-  if (Trim(value).empty()) return "is blank; is the variable that should hold it set?";
-  return IsUtf8(value) ? "" : "is not UTF-8";
-}
+struct CommandOutline;
+class Parser;
 
-// CLI11 would take the next argument for the value of `--build=`.
-inline void RefuseBlankValues(const std::vector<std::string>& arguments) {
-  for (const std::string& argument : arguments) {
-    if (argument.starts_with("--") && argument.find('=') == argument.size() - 1) {
-      throw CLI::ValidationError(argument.substr(0, argument.size() - 1), RequireText(""));
-    }
+class Flag {
+ public:
+  explicit Flag(CLI::Option* option) : option_(option) {}
+
+  Flag Required() const;
+  Flag Needs(Flag other) const;
+  Flag Excludes(Flag other) const;
+  Flag OneOf(const std::vector<std::string>& choices) const;
+  // Refuses a value that is blank or not UTF-8.
+  Flag TextOnly() const;
+  // The help shows the variable's present value.
+  Flag ShowDefault() const;
+
+ private:
+  CLI::Option* option_;
+};
+
+// A `name` without dashes declares a positional argument. `type` stands for the value in the help.
+class Command {
+ public:
+  Command(Parser& parser, CLI::App& app) : parser_(&parser), app_(&app) {}
+
+  Command AddCommand(const std::string& name, const std::string& summary) const;
+
+  // Says what the command does. Returns the options that `run` will get, for flags to be bound to.
+  template <typename Parameter>
+  auto& Runs(Outcome (*run)(Parameter)) const {
+    const auto options = std::make_shared<std::remove_cvref_t<Parameter>>();
+    Runs([options, run] { return run(*options); });
+    return *options;
   }
-}
+  void Runs(std::function<Outcome()> run) const;
+  // Called before the command runs, and only if it is the one chosen.
+  void AfterParsing(std::function<void()> complete) const;
 
-template <typename Value>
-CLI::Option* Text(CLI::App& command, const std::string& name, const std::string& type, Value& value,
-                  const std::string& help) {
-  return command.add_option(name, value, help)->type_name(type)->check(RequireText)->allow_extra_args(false);
-}
+  Flag Switch(const std::string& name, bool& value, const std::string& help) const;
+  // Never blank. With a vector, the flag may be repeated.
+  Flag Text(const std::string& name, const std::string& type, std::string& value,
+            const std::string& help) const;
+  Flag Text(const std::string& name, const std::string& type, std::vector<std::string>& values,
+            const std::string& help) const;
+  // Items with commas between them; may be repeated.
+  Flag List(const std::string& name, std::vector<std::string>& items, const std::string& help) const;
+  Flag Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help = "") const;
+  // For int, int64_t and double.
+  template <typename Value>
+  Flag Number(const std::string& name, const std::string& type, Value& value, std::type_identity_t<Value> low,
+              std::type_identity_t<Value> high, const std::string& help) const;
+  // "90s", "1h30m", or a number of seconds; at most a week.
+  Flag Span(const std::string& name, absl::Duration& span, const std::string& help) const;
+  // All remaining positional arguments, as std::string or uint64_t.
+  template <typename Value>
+  Flag Rest(const std::string& name, const std::string& type, std::vector<Value>& values,
+            const std::string& help) const;
 
-// CLI::Range would let NaN through.
-template <typename Value>
-CLI::Option* Number(CLI::App& command, const std::string& name, const std::string& type, Value& value,
-                    Value low, Value high, const std::string& help) {
-  return command.add_option(name, value, help)->type_name(type)->check([=](const std::string& text) {
-    const double number = ParseDouble(text).value_or(NAN);
-    const bool fits = number >= static_cast<double>(low) && number <= static_cast<double>(high);
-    return fits ? "" : fmt::format("expected a number from {} to {}", low, high);
-  });
-}
+  // One that was declared before.
+  Flag Find(const std::string& name) const;
+  void Remove(const std::string& name) const;
 
-inline CLI::Option* Span(CLI::App& command, const std::string& name, absl::Duration& span,
-                         const std::string& help) {
-  const auto parse = [&span, name](const std::string& text) {
-    const std::string with_unit = ParseDouble(text) ? text + "s" : text;
-    if (!absl::ParseDuration(with_unit, &span) || span < absl::ZeroDuration() || span > absl::Hours(24 * 7)) {
-      throw CLI::ValidationError(name, "expected a time such as 90s, 20m or 1h30m, of at most a week");
-    }
-  };
-  return command.add_option_function<std::string>(name, parse, help)
-      ->type_name("TIME")
-      ->default_str(absl::FormatDuration(span));
-}
+  // The commands below this one, for completion.
+  std::vector<CommandOutline> Outline() const;
 
-// CLI11 tells an option's choices only in its type's name, as in "TEXT:{text,json}".
-inline FlagOutline OutlineOf(const CLI::Option& option) {
-  FlagOutline flag{option.get_lnames().empty() ? "" : "--" + option.get_lnames().front(),
-                   option.get_description(), option.get_expected_min() > 0};
-  const std::string type = option.get_type_name();
-  if (const size_t start = type.find('{'); start != std::string::npos) {
-    for (const std::string_view choice :
-         Split(std::string_view(type).substr(start + 1, type.find('}') - start - 1), ','))
-      flag.choices.emplace_back(choice);
-  }
-  return flag;
-}
+ private:
+  Parser* parser_;
+  CLI::App* app_;
+};
 
-inline std::vector<CommandOutline> OutlineOf(const CLI::App& app) {
-  std::vector<CommandOutline> commands;
-  for (const CLI::App* command : app.get_subcommands({})) {
-    CommandOutline& outline =
-        commands.emplace_back(CommandOutline{command->get_name(), command->get_description()});
-    for (const CLI::Option* option : command->get_options()) outline.flags.push_back(OutlineOf(*option));
-  }
-  return commands;
-}
+class Parser {
+ public:
+  Parser(const std::string& name, const std::string& version, const std::string& summary,
+         const std::string& footer);
+  ~Parser();
+
+  Command program();
+  // Runs the command that the arguments name, or prints the help or the version.
+  Outcome Run(int count, const char* const* arguments);
+
+ private:
+  friend class Command;
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace kernelgraph::cli

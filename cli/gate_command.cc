@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/current_build.h"
 #include "cli/gate_probing.h"
 #include "cli/gate_report.h"
@@ -14,7 +14,6 @@
 #include "cli/report_formats.h"
 #include "kernels/probe/probe.h"
 #include "ontology/documents/tree.h"
-#include "server/rpc/convert.h"
 
 namespace kernelgraph::cli {
 namespace {
@@ -58,7 +57,7 @@ absl::StatusOr<v1::GateResponse> AskGate(Judging& judging, bool& could_not_run) 
   if (!probes_here && !(judging.out.empty() && judging.policy.empty())) {
     return InvalidArgument("--out and --policy are for probes on this machine, not for a server's workers");
   }
-  if (probes_here && judging.host.empty()) judging.target.host = judging.host = kernels::MachineName();
+  if (probes_here && judging.target.host.empty()) judging.target.host = kernels::MachineName();
   KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(judging));
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, probes_here
                                                                 ? ProbeAndConnect(judging, could_not_run)
@@ -104,36 +103,6 @@ v1::GateResponse ReportOfError(const absl::Status& error) {
   return report;
 }
 
-}  // namespace
-
-absl::Status LoadRdfFiles(const std::vector<std::string>& paths,
-                          google::protobuf::RepeatedPtrField<v1::RdfFile>& files) {
-  for (const std::string& path : paths) {
-    absl::StatusOr<std::string> bytes = ReadFile(path, ontology::kMaxDocumentBytes);
-    if (!bytes.ok()) return InputError(path, {}, MessageOf(bytes.status()));
-    v1::RdfFile& file = *files.Add();
-    file.set_name(Printable(path));
-    file.set_content(*std::move(bytes));
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging) {
-  v1::GateRequest request;
-  request.mutable_kernels()->Add(judging.kernels.begin(), judging.kernels.end());
-  for (const std::string& name : judging.checks) {
-    KG_ASSIGN_OR_RETURN(const ontology::Check check, ontology::ParseCheck(name));
-    request.add_checks(server::ToProto(check));
-  }
-  request.mutable_families()->Add(judging.families.begin(), judging.families.end());
-  KG_RETURN_IF_ERROR(LoadRdfFiles(judging.shapes, *request.mutable_shapes()));
-  request.set_default_host(judging.host);
-  request.set_baseline(judging.target.baseline);
-  request.set_accept_changes(judging.accept_changes);
-  request.set_undeclared(judging.undeclared);
-  return request;
-}
-
 Outcome Gate(Judging judging) {
   KG_ASSIGN_OR_RETURN(const std::vector<ReportFile> files, ParseReportFiles(judging.reports));
   KG_RETURN_IF_ERROR(RefuseToOverwriteInputs(files, judging));
@@ -153,6 +122,36 @@ Outcome Gate(Judging judging) {
   }
   KG_RETURN_IF_ERROR(WriteReportFiles(files, *report, judging.all));
   return could_not_run ? ExitCode::kCouldNotRun : static_cast<ExitCode>(report->exit_code());
+}
+
+}  // namespace
+
+void AddGate(Command program) {
+  const Command command =
+      program.AddCommand("gate", "Say what is not proven and why; the exit code is the verdict");
+  Judging& judging = command.Runs(Gate);
+  AddJudgingFlags(command, judging);
+  AddSelectionFlags(command, judging);
+  const Flag format =
+      command.Choice("--format", judging.format, {"text", "json", "junit", "markdown", "github", "csv"});
+  const Flag report =
+      command.Text("--report", "FORMAT=FILE", judging.reports, "Write this format too; may be repeated");
+  const Flag probe =
+      command.Switch("--probe", judging.probe,
+                     "First have whatever lacks evidence probed: by the server's workers, or else here");
+  command
+      .Switch("--list-missing", judging.list_missing,
+              "Print the tests that still have to run on --host, and no verdict")
+      .Needs(command.Find("--host"))
+      .Excludes(format)
+      .Excludes(report)
+      .Excludes(probe);
+  command.Number("--seed", "N", judging.seed, 0, int64_t{1} << 53, "Picks the probes' cases").Needs(probe);
+  command.Text("--out", "DIR", judging.out, "Keep the probes' receipts here").Needs(probe);
+  command.Text("--policy", "FILE", judging.policy, "Capabilities that this machine denies").Needs(probe);
+  command.Span("--wait", judging.wait, "How long to wait for the workers").Needs(probe);
+  command.Choice("--rerun", judging.rerun, {"failed"}, "Measure failed cells again").Needs(probe);
+  AddBaselineFiles(command, judging.target);
 }
 
 }  // namespace kernelgraph::cli

@@ -17,7 +17,7 @@ namespace kernelgraph::cli {
 
 absl::StatusOr<std::unique_ptr<Client>> ProbeAndConnect(const Judging& judging, bool& could_not_run) {
   Target target = judging.target;
-  server::LocalProbing probing{.host = judging.host,
+  server::LocalProbing probing{.host = judging.target.host,
                                .build = target.build,
                                .judges_build = !target.build.empty(),
                                .fresh = judging.fresh,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/judging.h"
 
 namespace kernelgraph::cli {
 

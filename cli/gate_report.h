@@ -1,21 +1,12 @@
-// Asking the gate and showing its answer; gate, status and why share these.
+// Showing the gate's answer; gate, status and why share these.
 #pragma once
-
-#include <absl/status/statusor.h>
 
 #include <string>
 
-#include "cli/commands.h"
+#include "cli/judging.h"
 #include "kernelgraph/v1/query.pb.h"
 
 namespace kernelgraph::cli {
-
-// The files of `--shapes`, or others, by the names that the user gave.
-absl::Status LoadRdfFiles(const std::vector<std::string>& paths,
-                          google::protobuf::RepeatedPtrField<v1::RdfFile>& files);
-
-// All but the scope.
-absl::StatusOr<v1::GateRequest> GateRequestFor(const Judging& judging);
 
 // For `--format json`; the response has every cell.
 std::string GateJson(const v1::GateResponse& report);

@@ -67,7 +67,7 @@ std::string WhyCommand(const std::string& kernel, const v1::GateResponse& report
     add("--project", target.project);
   }
   add("--build", report.scope().build());
-  add("--host", judging.host);
+  add("--host", judging.target.host);
   add("--baseline", target.baseline);
   for (const std::string& file : judging.shapes) add("--shapes", file);
   return Join(words, " ");

@@ -3,12 +3,19 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 #include "server/timestamps.h"
 #include "server/worker/this_machine.h"
 
 namespace kernelgraph::cli {
 namespace {
+
+struct HostOptions {
+  Target target;
+  std::string policy;
+  bool explain = false;
+};
 
 Phrase PresenceOf(const v1::Worker& worker) {
   if (!worker.has_last_seen()) return "not a worker";
@@ -53,9 +60,8 @@ void PrintWorker(const v1::Worker& worker, bool explain) {
   }
 }
 
-}  // namespace
-
-Outcome Hosts(const Target& target, const std::string& policy, bool explain) {
+Outcome Hosts(const HostOptions& options) {
+  const auto& [target, policy, explain] = options;
   if (target.server.empty()) {
     KG_ASSIGN_OR_RETURN(
         const v1::Worker machine,
@@ -75,6 +81,17 @@ Outcome Hosts(const Target& target, const std::string& policy, bool explain) {
         target.server)});
   }
   return ExitCode::kOk;
+}
+
+}  // namespace
+
+void AddHosts(Command program) {
+  const Command command =
+      program.AddCommand("hosts", "Show a server's workers, or else this machine's devices");
+  auto& [target, policy, explain] = command.Runs(Hosts);
+  command.Switch("--explain", explain, "With each capability, and the evidence for it");
+  command.Text("--policy", "FILE", policy, "Capabilities that this machine denies");
+  AddServerFlags(command, target);
 }
 
 }  // namespace kernelgraph::cli

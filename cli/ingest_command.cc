@@ -1,17 +1,19 @@
-// The two commands that change what a server holds.
-#include <absl/time/clock.h>
-
 #include <map>
 
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
-#include "server/timestamps.h"
 
 namespace kernelgraph::cli {
 namespace {
+
+struct Ingesting {
+  Target target;
+  bool replace_declarations = false;
+};
 
 void PrintStored(const v1::IngestResponse& stored, const std::string& project) {
   std::map<v1::StoredReceipts::Outcome, std::vector<std::string>> documents;
@@ -36,23 +38,8 @@ void PrintStored(const v1::IngestResponse& stored, const std::string& project) {
                          stored.declarations_changed() ? "has changed" : "is unchanged")});
 }
 
-absl::Status ParseMoment(const std::string& text, google::protobuf::Timestamp& timestamp) {
-  absl::Time time;
-  absl::Duration ago;
-  if (absl::ParseDuration(text, &ago)) {
-    time = absl::Now() - ago;
-  } else if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
-             !absl::ParseTime("%Y-%m-%d", text, &time, nullptr)) {
-    return InvalidArgument("expected a time such as 2027-01-31, 2027-01-31T14:00:00Z or 36h, found {}",
-                           Quoted(text));
-  }
-  timestamp = server::ToProto(time);
-  return absl::OkStatus();
-}
-
-}  // namespace
-
-Outcome Ingest(const Target& target, bool replace_declarations) {
+Outcome Ingest(const Ingesting& ingesting) {
+  const auto& [target, replace_declarations] = ingesting;
   KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
   if (upload.empty()) return ontology::NoDocumentsIn(target.paths.front());
   if (replace_declarations && !upload.has_declarations()) {
@@ -69,19 +56,18 @@ Outcome Ingest(const Target& target, bool replace_declarations) {
   return ExitCode::kOk;
 }
 
-Outcome Retract(const Target& target, const Retraction& retraction) {
-  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::OfServer(target));
-  v1::RetractRequest request;
-  request.mutable_documents()->Add(retraction.documents.begin(), retraction.documents.end());
-  request.set_device(retraction.device);
-  if (!retraction.since.empty()) KG_RETURN_IF_ERROR(ParseMoment(retraction.since, *request.mutable_since()));
-  if (!retraction.until.empty()) KG_RETURN_IF_ERROR(ParseMoment(retraction.until, *request.mutable_until()));
-  request.set_build(target.build);
-  request.set_reason(retraction.reason);
-  KG_ASSIGN_OR_RETURN(const v1::RetractResponse response, client->Retract(request));
-  for (const std::string& label : response.retracted()) PrintLine({"Retracted " + label});
-  for (const std::string& label : response.already_retracted()) PrintLine({"Already retracted: " + label});
-  return ExitCode::kOk;
+}  // namespace
+
+void AddIngest(Command program) {
+  const Command command = program.AddCommand("ingest", "Store documents on a server, all or none");
+  auto& [target, replace_declarations] = command.Runs(Ingest);
+  AddPaths(command, target, "Trees, files and HOST=RESULTS").Required();
+  command.Text("--build", "SHA", target.build,
+               "The build of result files; update its declarations, not the current ones");
+  command.Text("--host", "NAME", target.host, "The host of result files that name none");
+  command.Switch("--replace-declarations", replace_declarations,
+                 "Drop the declarations that are not among these files");
+  AddServerFlags(command, target);
 }
 
 }  // namespace kernelgraph::cli

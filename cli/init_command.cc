@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/target.h"
 #include "cli/terminal.h"
 #include "kernels/manifest/draft.h"
 #include "kernels/manifest/file_set.h"
@@ -14,8 +15,13 @@
 #include "ontology/results/reader.h"
 
 namespace kernelgraph::cli {
-
 namespace {
+
+struct Drafting {
+  Target target;
+  std::string entry;
+  bool print = false;
+};
 
 absl::Status RefuseToOverwrite(const std::string& path) {
   std::error_code ignored;
@@ -76,9 +82,9 @@ Outcome InitSettings(const Target& target, bool print) {
   return ExitCode::kOk;
 }
 
-}  // namespace
-
-Outcome Init(const Target& target, const std::string& entry, bool print) {
+// A probe's manifest from a kernel's source, or kernelgraph.yaml from result files.
+Outcome Init(const Drafting& drafting) {
+  const auto& [target, entry, print] = drafting;
   const std::string& first = target.paths.front();
   const std::string ending = AsciiLower(std::filesystem::path(first).extension().string());
   if (ending != ".cu" && ending != ".cl") {
@@ -90,6 +96,22 @@ Outcome Init(const Target& target, const std::string& entry, bool print) {
   const absl::StatusOr<std::string> bytes = ReadFile(first, kernels::kMaxSourceBytes);
   if (!bytes.ok()) return InputError(first, {}, MessageOf(bytes.status()));
   return InitProbe(first, *bytes, entry);
+}
+
+}  // namespace
+
+void AddInit(Command program) {
+  const Command command = program.AddCommand(
+      "init", "Draft a probe from a kernel's source, or kernelgraph.yaml from result files");
+  auto& [target, entry, print] = command.Runs(Init);
+  command
+      .Rest("paths", "PATH", target.paths,
+            "KERNEL.cu or KERNEL.cl; or result files, each perhaps as HOST=PATH")
+      .TextOnly()
+      .Required();
+  command.Text("--host", "NAME", target.host, "The host of result files that name none");
+  command.Switch("--print", print, "Print the draft of kernelgraph.yaml, and write nothing");
+  command.Text("--entry", "NAME", entry, "Which kernel, if the source has several");
 }
 
 }  // namespace kernelgraph::cli

@@ -3,11 +3,19 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
 
 namespace kernelgraph::cli {
 namespace {
+
+struct JobOptions {
+  Target target;
+  std::vector<uint64_t> ids;
+  bool cancel = false;
+  bool all = false;
+};
 
 Outcome CancelSome(Client& client, const std::vector<uint64_t>& ids, const std::string& build) {
   v1::CancelJobsRequest request;
@@ -31,9 +39,8 @@ Line RowOf(const v1::Job& job) {
           Join(about, ", ")};
 }
 
-}  // namespace
-
-Outcome Jobs(const Target& target, const std::vector<uint64_t>& ids, bool cancel, bool all) {
+Outcome Jobs(const JobOptions& options) {
+  const auto& [target, ids, cancel, all] = options;
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::OfServer(target));
   if (cancel) return CancelSome(*client, ids, target.build);
   v1::ListJobsRequest request;
@@ -58,6 +65,19 @@ Outcome Jobs(const Target& target, const std::vector<uint64_t>& ids, bool cancel
   constexpr size_t kJobsShown = 30;
   PrintCutTable(rows, all ? SIZE_MAX : kJobsShown + 1, rows.size());
   return ExitCode::kOk;
+}
+
+}  // namespace
+
+void AddJobs(Command program) {
+  const Command command = program.AddCommand("jobs", "List or cancel a server's jobs");
+  auto& [target, ids, cancel, all] = command.Runs(Jobs);
+  const Flag cancels =
+      command.Switch("--cancel", cancel, "Cancel the jobs with these ids, or those of --build");
+  command.Rest("ids", "ID", ids, "").Needs(cancels);
+  command.Text("--build", "SHA", target.build, "Only this build's");
+  command.Switch("--all", all, "Cut no list short");
+  AddServerFlags(command, target);
 }
 
 }  // namespace kernelgraph::cli

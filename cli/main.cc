@@ -2,7 +2,7 @@
 #include <exception>
 
 #include "cli/command_line.h"
-#include "cli/commands.h"
+#include "cli/outcome.h"
 #include "kernels/sandbox/child.h"
 
 int main(int argc, char** argv) {

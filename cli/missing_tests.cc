@@ -18,16 +18,16 @@ Outcome PrintMissingTests(const v1::GateResponse& report, const Judging& judging
   size_t unlisted = 0;
   for (const v1::Cell& cell : report.cells()) {
     if (!cell.host().empty()) hosts.insert(cell.host());
-    if (cell.host() != Trim(judging.host) || !Blocks(cell.state())) continue;
+    if (cell.host() != Trim(judging.target.host) || !Blocks(cell.state())) continue;
     if (cell.to_run().empty() || (judging.checks.empty() && cell.check() != v1::CHECK_PARITY)) {
       ++unlisted;
     } else {
       names.insert(cell.to_run().begin(), cell.to_run().end());
     }
   }
-  if (!hosts.contains(std::string(Trim(judging.host)))) {
+  if (!hosts.contains(std::string(Trim(judging.target.host)))) {
     return InvalidArgument(
-        "no selected kernel is required on the host {}{}", Quoted(judging.host),
+        "no selected kernel is required on the host {}{}", Quoted(judging.target.host),
         hosts.empty() ? "" : "; the hosts are " + ListOf(std::vector(hosts.begin(), hosts.end())));
   }
   for (const std::string& name : names) PrintLine({name});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/judging.h"
 #include "kernelgraph/v1/query.pb.h"
 
 namespace kernelgraph::cli {

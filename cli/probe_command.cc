@@ -16,6 +16,24 @@
 namespace kernelgraph::cli {
 namespace {
 
+// What probe runs, and where its receipts go. Empty text and a deadline of 0 stand for the defaults.
+struct Probing {
+  std::vector<std::string> manifests;  // with `builtin`: names of built-in kernels, or none for all
+  bool builtin = false;
+  std::string backend;
+  int device = 0;
+  int64_t seed = 1;
+  double deadline_seconds = 0;
+  double ratio = 1.2;
+  bool bandwidth = false;
+  std::string replay;
+  std::string policy;
+  std::string out;
+  std::string build;
+  std::string host;
+  std::string format = "text";
+};
+
 ExitCode GraverOf(ExitCode one, ExitCode other) {
   constexpr std::array kGravestFirst = {ExitCode::kCouldNotRun, ExitCode::kBadInput, ExitCode::kFailed,
                                         ExitCode::kUnproven, ExitCode::kOk};
@@ -86,8 +104,6 @@ Outcome ProbeOne(const std::string& name, const Probing& probing, const kernels:
   return ExitCodeOf(result.verdict());
 }
 
-}  // namespace
-
 Outcome Probe(Probing probing) {
   KG_RETURN_IF_ERROR(Complete(probing));
   KG_ASSIGN_OR_RETURN(const kernels::ProbeOptions options, ProbeOptionsOf(probing));
@@ -108,6 +124,30 @@ Outcome Probe(Probing probing) {
     PrintRaw(kernels::WriteReceipt(probes, probing.build, probing.host));
   }
   return code;
+}
+
+}  // namespace
+
+void AddProbe(Command program) {
+  const Command command = program.AddCommand("probe", "Run kernels against their references on this machine");
+  Probing& probing = command.Runs(Probe);
+  command.Rest("manifests", "MANIFEST", probing.manifests, "NAME.probe.yaml files");
+  command.Switch("--builtin", probing.builtin, "Probe the built-in kernels, or those that are named");
+  command.Choice("--backend", probing.backend, {"cuda", "opencl", "cpu"},
+                 "By default the first that has a device here");
+  command.Number("--device", "N", probing.device, 0, 1023, "Which of the back end's devices").ShowDefault();
+  command.Number("--seed", "N", probing.seed, 0, int64_t{1} << 53, "Picks the cases").ShowDefault();
+  command.Number("--deadline", "SECONDS", probing.deadline_seconds, 0.001, 86'400,
+                 "For one launch; by default the manifest's");
+  command.Number("--ratio", "LIMIT", probing.ratio, 0.001, 1000, "The most that time / baseline may be")
+      .ShowDefault();
+  command.Switch("--bandwidth", probing.bandwidth, "Set each timing against a copy on the device");
+  const Flag replay = command.Text("--replay", "CASE", probing.replay, "Run only the case of a finding");
+  command.Text("--policy", "FILE", probing.policy, "Capabilities that this machine denies");
+  command.Text("--out", "DIR", probing.out, "Write a receipt for each probe").Excludes(replay);
+  command.Text("--build", "SHA", probing.build, "The build of the receipts; by default CI's or git's");
+  command.Text("--host", "NAME", probing.host, "The host of the receipts; by default this machine");
+  command.Choice("--format", probing.format, {"text", "json"}, "json prints the receipts");
 }
 
 }  // namespace kernelgraph::cli

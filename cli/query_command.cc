@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/names.h"
 #include "graph/sparql/parser.h"
 #include "ontology/vocabulary.h"
@@ -16,6 +17,15 @@
 
 namespace kernelgraph::cli {
 namespace {
+
+// Exactly one of `text` and `file` has the query. The target's build becomes its default graph.
+struct Querying {
+  Target target;
+  std::string text;
+  std::string file;  // "-" is the standard input
+  std::string format = "table";
+  bool explain = false;
+};
 
 // A table is held whole, to align its columns.
 constexpr size_t kMostTableRows = 10'000;
@@ -128,8 +138,6 @@ class ResultPrinter {
   std::string open_line_;
 };
 
-}  // namespace
-
 Outcome Query(const Querying& querying) {
   KG_ASSIGN_OR_RETURN(const v1::QueryRequest request, RequestFor(querying));
   // Before the files are read, which takes far longer.
@@ -142,6 +150,21 @@ Outcome Query(const Querying& querying) {
   if (absl::IsUnimplemented(done)) return absl::InvalidArgumentError(done.message());
   KG_RETURN_IF_ERROR(done);
   return printer.Finish(querying.explain);
+}
+
+}  // namespace
+
+void AddQuery(Command program) {
+  const Command command = program.AddCommand("query", "Ask the graph a question in SPARQL");
+  Querying& querying = command.Runs(Query);
+  AddPaths(command, querying.target, "Trees and files; by default the server, or else the current folder");
+  command.Text("-e", "TEXT", querying.text, "The query");
+  command.Text("-f", "FILE", querying.file, "A file with the query; - is the standard input");
+  command.Text("--build", "SHA", querying.target.build, "Ask only this build's graph, which has its cells");
+  command.Choice("--format", querying.format, {"table", "tsv", "csv", "json", "xml", "turtle", "ntriples"},
+                 "The last two are for CONSTRUCT and DESCRIBE");
+  command.Switch("--explain", querying.explain, "Print the plan, with estimated and actual rows");
+  AddServerFlags(command, querying.target);
 }
 
 }  // namespace kernelgraph::cli

@@ -46,8 +46,6 @@ absl::StatusOr<ontology::FoundDocuments> FilesWithRevisions(const std::string& p
   return found;
 }
 
-}  // namespace
-
 Outcome Revision(const std::vector<std::string>& paths) {
   std::vector<Problem> refused;
   for (const std::string& path : paths) {
@@ -60,6 +58,15 @@ Outcome Revision(const std::vector<std::string>& paths) {
   }
   for (const Problem& problem : refused) PrintError(Printable(problem.ToString()));
   return refused.empty() ? ExitCode::kOk : ExitCode::kBadInput;
+}
+
+}  // namespace
+
+void AddRevision(Command program) {
+  const Command command =
+      program.AddCommand("revision", "Print the revisions of contracts and probe manifests");
+  command.Rest("paths", "PATH", command.Runs(Revision), "*.fkc.md and *.probe.yaml files, or trees")
+      .Required();
 }
 
 }  // namespace kernelgraph::cli

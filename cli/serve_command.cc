@@ -1,75 +1,65 @@
-// The two commands that run until they are told to stop.
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
-
-#include <csignal>
-
 #include "base/status.h"
 #include "cli/commands.h"
+#include "cli/daemon.h"
+#include "cli/target.h"
 #include "cli/terminal.h"
+#include "server/server.h"
 #include "server/worker/worker.h"
 
 namespace kernelgraph::cli {
 namespace {
 
-// Made before gRPC starts its threads, so that all of them block the signals.
-class Daemon {
- public:
-  Daemon() {
-    sigemptyset(&stops_);
-    sigaddset(&stops_, SIGINT);
-    sigaddset(&stops_, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stops_, nullptr);
-    // Losing the reader of its messages is no reason to end.
-    std::signal(SIGPIPE, SIG_IGN);
-    spdlog::set_default_logger(spdlog::stderr_color_mt("kernelgraph"));
-  }
-
-  static bool IsToldToStop() {
-    sigset_t pending;
-    sigpending(&pending);
-    return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
-  }
-
-  // Prints the lines that scripts wait for.
-  Outcome RunUntilStopped(const std::vector<std::string>& greeting) const {
-    for (const std::string& line : greeting) PrintLine({line});
-    KG_RETURN_IF_ERROR(FlushOutput());
-    int received = 0;
-    sigwait(&stops_, &received);
-    spdlog::info("stopping");
-    // A second signal ends it at once.
-    pthread_sigmask(SIG_UNBLOCK, &stops_, nullptr);
-    return ExitCode::kOk;
-  }
-
- private:
-  sigset_t stops_{};
+struct Serving {
+  server::ServerOptions server;
+  std::string data = server.data.string();
+  Target shown;
+  server::WorkerOptions workers;
+  int most_devices = 0;
 };
 
-}  // namespace
-
-Outcome Serve(const server::ServerOptions& options, const server::WorkerOptions& workers) {
-  if (options.lease_time < absl::Milliseconds(100))
+Outcome Serve(Serving serving) {
+  serving.server.files = {serving.shown.paths, serving.shown.assume_build, ProgressOf("reading")};
+  serving.server.data = serving.data;
+  serving.workers.max_devices = serving.most_devices;
+  if (serving.server.lease_time < absl::Milliseconds(100))
     return InvalidArgument("--lease has to be at least 100ms");
   const Daemon daemon;
-  KG_ASSIGN_OR_RETURN(const std::unique_ptr<server::Server> server, server::Server::Listen(options));
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<server::Server> server, server::Server::Listen(serving.server));
   std::unique_ptr<server::Worker> worker;
-  if (workers.max_devices > 0) {
-    KG_ASSIGN_OR_RETURN(worker, server::Worker::Start(workers, server->Channel(), Daemon::IsToldToStop));
+  if (serving.most_devices > 0) {
+    KG_ASSIGN_OR_RETURN(worker,
+                        server::Worker::Start(serving.workers, server->Channel(), Daemon::IsToldToStop));
   }
   return daemon.RunUntilStopped(
       {"listening on " + server->address(), "dashboard on http://" + server->http_address()});
 }
 
-Outcome Work(const Target& target, const server::WorkerOptions& options) {
-  const Daemon daemon;
-  KG_ASSIGN_OR_RETURN(const auto channel, server::Dial(target.server));
-  const absl::StatusOr<std::unique_ptr<server::Worker>> worker =
-      server::Worker::Start(options, channel, Daemon::IsToldToStop);
-  if (absl::IsCancelled(worker.status())) return ExitCode::kOk;
-  KG_RETURN_IF_ERROR(worker.status());
-  return daemon.RunUntilStopped({"working for " + target.server});
+}  // namespace
+
+void AddServe(Command program) {
+  const Command command = program.AddCommand("serve", "Run the server and its dashboard");
+  Serving& serving = command.Runs(Serve);
+  server::ServerOptions& options = serving.server;
+  const Flag paths =
+      AddPaths(command, serving.shown, "Show these trees and files as they change, and store nothing");
+  command.Find("--assume-build").Needs(paths);
+  command.Text("--listen", "HOST:PORT", options.listen,
+               "For gRPC; by default 127.0.0.1:7433. Port 0 takes a free one");
+  command.Text("--http", "HOST:PORT", options.http,
+               "For the dashboard; by default 127.0.0.1:7480, or else a free port");
+  command.Text("--data", "DIR", serving.data, "The folder of the log").ShowDefault().Excludes(paths);
+  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
+  command.Span("--lease", options.lease_time, "How long a silent worker keeps its jobs");
+  command.Span("--query-time", options.query_limits.time, "How long a SPARQL query may run");
+  command
+      .Number("--query-memory", "MIB", options.query_limits.memory_mib, 1, 1 << 20,
+              "How much memory one may take")
+      .ShowDefault();
+  command
+      .Number("--workers", "N", serving.most_devices, 0, 1024,
+              "Run probes on up to N of this machine's devices")
+      .Excludes(paths);
+  AddWorkerFlags(command, serving.workers);
 }
 
 }  // namespace kernelgraph::cli

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
 #include "cli/report_formats.h"
@@ -52,8 +53,6 @@ void PrintMatrix(const v1::GateResponse& report, bool all) {
   PrintCutTable(rows, all ? SIZE_MAX : kKernelsShown + 1, rows.size());
 }
 
-}  // namespace
-
 Outcome Status(const Judging& judging) {
   KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(judging));
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::ForReading(judging.target));
@@ -70,6 +69,17 @@ Outcome Status(const Judging& judging) {
     PrintRemarks(report, judging);
   }
   return report.refused().empty() ? ExitCode::kOk : ExitCode::kBadInput;
+}
+
+}  // namespace
+
+void AddStatus(Command program) {
+  const Command command = program.AddCommand("status", "Show the table of kernels and hosts");
+  Judging& judging = command.Runs(Status);
+  AddJudgingFlags(command, judging);
+  AddSelectionFlags(command, judging);
+  command.Choice("--format", judging.format, {"text", "json", "csv"});
+  AddBaselineFiles(command, judging.target);
 }
 
 }  // namespace kernelgraph::cli

@@ -8,12 +8,18 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
 #include "server/rpc/validate_query.h"
 
 namespace kernelgraph::cli {
 namespace {
+
+struct Validating {
+  Judging judging;
+  bool shipped = false;  // against the shapes that state the gate's rules
+};
 
 // Read as declarations, an export would lose its derived facts.
 bool NamesOnlyRdfFiles(const Target& target) {
@@ -26,7 +32,7 @@ absl::StatusOr<v1::ValidateResponse> AskForValidation(const Judging& judging, bo
   v1::ValidateRequest request;
   request.set_shipped_shapes(shipped);
   request.set_with_report(judging.format == "turtle");
-  request.set_default_host(judging.host);
+  request.set_default_host(judging.target.host);
   KG_RETURN_IF_ERROR(LoadRdfFiles(judging.shapes, *request.mutable_shapes()));
   const Target& target = judging.target;
   if (NamesOnlyRdfFiles(target) && !target.server_was_named) {
@@ -93,9 +99,8 @@ void PrintValidation(const v1::ValidateResponse& response, bool all) {
   for (const std::string& blocker : response.blockers()) PrintLine({"  ", blocker});
 }
 
-}  // namespace
-
-Outcome Validate(const Judging& judging, bool shipped) {
+Outcome Validate(const Validating& validating) {
+  const auto& [judging, shipped] = validating;
   KG_ASSIGN_OR_RETURN(const v1::ValidateResponse response, AskForValidation(judging, shipped));
   PrintProblems(response.refused());
   if (judging.format == "json") {
@@ -110,6 +115,27 @@ Outcome Validate(const Judging& judging, bool shipped) {
   if (response.exit_code() == 0 && response.verdict() != v1::VERDICT_PROVEN)
     return absl::InternalError("the server gave no verdict");
   return static_cast<ExitCode>(response.exit_code());
+}
+
+}  // namespace
+
+void AddValidate(Command program) {
+  const Command command =
+      program.AddCommand("validate", "Check the graph against SHACL shapes; the exit code is the verdict");
+  auto& [judging, shipped] = command.Runs(Validate);
+  AddPaths(
+      command, judging.target,
+      "Trees and files, or RDF files to take as they are; by default the server, or else the current folder");
+  command.Text("--shapes", "FILE", judging.shapes,
+               "May be repeated; by default those of kernelgraph.yaml, or else the shipped ones");
+  command.Switch("--shipped", shipped, "The shapes that state the gate's own rules");
+  command.Text("--build", "SHA", judging.target.build, "The graph of this build");
+  command.Text("--host", "NAME", judging.target.host,
+               "The host of result files that name none, and the required host of kernels that declare none");
+  command.Switch("--fresh", judging.fresh, "Reuse no row of another build");
+  command.Switch("--all", judging.all, "Cut no list short");
+  command.Choice("--format", judging.format, {"text", "json", "turtle"}, "turtle prints the standard report");
+  AddServerFlags(command, judging.target);
 }
 
 }  // namespace kernelgraph::cli

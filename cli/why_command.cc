@@ -2,6 +2,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
+#include "cli/commands.h"
 #include "cli/contract_report.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
@@ -9,6 +10,11 @@
 
 namespace kernelgraph::cli {
 namespace {
+
+struct Explaining {
+  std::string kernel;
+  Judging judging;
+};
 
 void PrintDeclaration(const v1::GetHistoryResponse& history) {
   const v1::Kernel& kernel = history.kernel();
@@ -75,9 +81,8 @@ void PrintRows(const v1::GetHistoryResponse& history, size_t limit) {
   PrintCutTable({}, limit, history.total_entries() - entries.size());
 }
 
-}  // namespace
-
-Outcome Why(const std::string& kernel, const Judging& judging) {
+Outcome Why(const Explaining& explaining) {
+  const auto& [kernel, judging] = explaining;
   KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(judging));
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Client> client, Client::ForReading(judging.target));
   v1::GetHistoryRequest asked;
@@ -105,6 +110,16 @@ Outcome Why(const std::string& kernel, const Judging& judging) {
                                                                      judging.all ? SIZE_MAX : kRowsShown);
   PrintNextSteps(report, judging, /*suggest_why=*/false);
   return report.refused().empty() ? ExitCode::kOk : ExitCode::kBadInput;
+}
+
+}  // namespace
+
+void AddWhy(Command program) {
+  const Command command = program.AddCommand("why", "Show one kernel's evidence, and what to do next");
+  auto& [kernel, judging] = command.Runs(Why);
+  command.Text("kernel", "KERNEL", kernel, "Its id or name").Required();
+  AddJudgingFlags(command, judging);
+  AddBaselineFiles(command, judging.target);
 }
 
 }  // namespace kernelgraph::cli

@@ -192,3 +192,10 @@ def test_an_independent_validator_agrees(exports):
         assert flagged(export) == Counter(
             (unquote(node.split("/symbol/")[1]), shape.replace("urn:kernelgraph:", "kg:"))
             for node, shape in json.loads(line)["results"]), export
+
+
+def test_validate_requires_the_named_host_as_the_gate_does(tmp_path):
+    folder = tree(tmp_path / "a", settings(hosts=[]), r=receipt(row()))
+    for host, proven in [("h", True), ("other", False)]:
+        for command in [["gate"], ["validate", "--shipped"]]:
+            assert (report(*command, folder, "--host", host)["verdict"] == "proven") == proven, (command, host)

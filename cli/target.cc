@@ -1,0 +1,41 @@
+#include "cli/target.h"
+
+#include <cstdlib>
+
+#include "base/strings.h"
+
+namespace kernelgraph::cli {
+namespace {
+
+void FillFromEnvironment(std::string& value, const char* variable) {
+  const char* const setting = std::getenv(variable);
+  if (value.empty() && setting != nullptr) value = Trim(setting);
+}
+
+}  // namespace
+
+Flag AddPaths(Command command, Target& target, const std::string& help) {
+  command.Text("--assume-build", "SHA", target.assume_build, "The build of receipts that name none");
+  return command.Rest("paths", "PATH", target.paths, help);
+}
+
+void AddConnectionFlags(Command command, Target& target) {
+  command.Text("--server", "HOST:PORT", target.server, "The server to ask; by default $KERNELGRAPH_SERVER");
+  command.AfterParsing([&target] {
+    target.server_was_named = !target.server.empty();
+    FillFromEnvironment(target.server, "KERNELGRAPH_SERVER");
+  });
+}
+
+void AddServerFlags(Command command, Target& target) {
+  AddConnectionFlags(command, target);
+  command.Text("--project", "NAME", target.project,
+               "The server's project; by default $KERNELGRAPH_PROJECT, or that of kernelgraph.yaml");
+  command
+      .Number("--timeout", "SECONDS", target.timeout_seconds, 1, 86'400,
+              "How long to wait for each answer of a server")
+      .ShowDefault();
+  command.AfterParsing([&target] { FillFromEnvironment(target.project, "KERNELGRAPH_PROJECT"); });
+}
+
+}  // namespace kernelgraph::cli
