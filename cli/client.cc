@@ -17,6 +17,8 @@
 #include "kernelgraph/v1/jobs.grpc.pb.h"
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "kernelgraph/v1/sparql.grpc.pb.h"
+#include "server/access/dial.h"
+#include "server/access/tls_diagnosis.h"
 #include "server/rpc/convert.h"
 #include "server/server.h"
 
@@ -51,6 +53,7 @@ struct Client::Connection {
   std::shared_ptr<grpc::Channel> channel;
   std::string default_build;
   std::string address;
+  server::access::DialOptions dial;
   std::string project;
   int timeout_seconds = 0;
   bool waits_for_restart = false;
@@ -101,6 +104,8 @@ struct Client::Connection {
   absl::Status Explain(const grpc::Status& status) const {
     const auto code = static_cast<absl::StatusCode>(status.error_code());
     if (code == absl::StatusCode::kUnavailable) {
+      if (const std::optional<std::string> cause = server::access::DiagnoseTls(address, dial))
+        return Error(code, "cannot connect to the server at {}: {}", address, *cause);
       return Error(code, "the server at {} is not available ({}); is `kernelgraph serve` running there?",
                    address, status.error_message());
     }
@@ -142,6 +147,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::OfServer(const Target& target) {
         "--baseline-files is for a gate on files; on a server, name the build with --baseline");
   auto connection = std::make_unique<Connection>();
   connection->address = target.server;
+  connection->dial = target.dial;
   connection->timeout_seconds = target.timeout_seconds;
   connection->project = target.project;
   if (target.project.empty()) {
@@ -150,7 +156,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::OfServer(const Target& target) {
     paths.emplace_back(".");
     KG_ASSIGN_OR_RETURN(connection->project, server::ProjectOf(paths));
   }
-  KG_ASSIGN_OR_RETURN(connection->channel, server::Dial(target.server));
+  KG_ASSIGN_OR_RETURN(connection->channel, server::access::Dial(target.server, target.dial));
   return std::unique_ptr<Client>(new Client(std::move(connection)));
 }
 

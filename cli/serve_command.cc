@@ -28,10 +28,22 @@ Outcome Serve(Serving serving) {
   std::unique_ptr<server::Worker> worker;
   if (serving.most_devices > 0) {
     KG_ASSIGN_OR_RETURN(worker,
-                        server::Worker::Start(serving.workers, server->Channel(), Daemon::IsToldToStop));
+                        server::Worker::Start(serving.workers, {server->Channel()}, Daemon::IsToldToStop));
   }
-  return daemon.RunUntilStopped(
-      {"listening on " + server->address(), "dashboard on http://" + server->http_address()});
+  return daemon.RunUntilStopped({"listening on " + server->address(), "dashboard on " + server->http_url()});
+}
+
+void AddAccessFlags(Command command, server::access::ServingOptions& options) {
+  const Flag certificate = command.Text("--tls-cert", "FILE", options.certificate_file,
+                                        "Speak TLS on both ports, with this certificate and its chain");
+  const Flag key = command.Text("--tls-key", "FILE", options.key_file, "The certificate's private key");
+  certificate.Needs(key);
+  key.Needs(certificate);
+  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
+  command.Number("--max-connections", "N", options.limits.connections, 1, 1'000'000, "On each port")
+      .ShowDefault();
+  command.Number("--max-calls", "N", options.limits.calls, 8, 1'000'000, "gRPC calls under way at once")
+      .ShowDefault();
 }
 
 }  // namespace
@@ -48,7 +60,7 @@ void AddServe(Command program) {
   command.Text("--http", "HOST:PORT", options.http,
                "For the dashboard; by default 127.0.0.1:7480, or else a free port");
   command.Text("--data", "DIR", serving.data, "The folder of the log").ShowDefault().Excludes(paths);
-  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
+  AddAccessFlags(command, options.access);
   command.Span("--lease", options.lease_time, "How long a silent worker keeps its jobs");
   command.Span("--query-time", options.query_limits.time, "How long a SPARQL query may run");
   command

@@ -12,6 +12,13 @@ void FillFromEnvironment(std::string& value, const char* variable) {
   if (value.empty() && setting != nullptr) value = Trim(setting);
 }
 
+void SwitchOnFromEnvironment(bool& value, const char* variable) {
+  std::string setting;
+  FillFromEnvironment(setting, variable);
+  setting = AsciiLower(setting);
+  value = value || setting == "1" || setting == "true" || setting == "yes" || setting == "on";
+}
+
 }  // namespace
 
 Flag AddPaths(Command command, Target& target, const std::string& help) {
@@ -21,7 +28,13 @@ Flag AddPaths(Command command, Target& target, const std::string& help) {
 
 void AddConnectionFlags(Command command, Target& target) {
   command.Text("--server", "HOST:PORT", target.server, "The server to ask; by default $KERNELGRAPH_SERVER");
+  command.Switch("--tls", target.dial.tls,
+                 "Speak TLS, and trust this system's authorities; or KERNELGRAPH_TLS=1");
+  command.Text("--tls-ca", "FILE", target.dial.ca_file,
+               "Speak TLS, and trust only these; by default $KERNELGRAPH_TLS_CA");
   command.AfterParsing([&target] {
+    SwitchOnFromEnvironment(target.dial.tls, "KERNELGRAPH_TLS");
+    FillFromEnvironment(target.dial.ca_file, "KERNELGRAPH_TLS_CA");
     target.server_was_named = !target.server.empty();
     FillFromEnvironment(target.server, "KERNELGRAPH_SERVER");
   });

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/flags.h"
+#include "server/access/options.h"
 
 namespace kernelgraph::cli {
 
@@ -13,6 +14,7 @@ struct Target {
   std::vector<std::string> paths;
   std::string server;             // HOST:PORT; if empty, the command works on the files
   bool server_was_named = false;  // by the flag, not by the environment
+  server::access::DialOptions dial;
   std::string project;
   std::string build;
   std::string assume_build;

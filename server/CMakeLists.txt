@@ -1,3 +1,4 @@
+find_package(OpenSSL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
@@ -20,6 +21,11 @@ kernelgraph_library(server
   server.cc
   timings.cc
   upload.cc
+  access/dial.cc
+  access/grpc_port.cc
+  access/secret.cc
+  access/tls.cc
+  access/tls_diagnosis.cc
   http/admission.cc
   http/api_routes.cc
   http/badge_route.cc
@@ -72,4 +78,4 @@ kernelgraph_library(server
 include(dashboard/dashboard.cmake)
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
-  PRIVATE gRPC::grpc++_reflection PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)
+  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)

@@ -19,6 +19,10 @@ absl::StatusOr<Address> Address::Parse(const std::string& text) {
 
 std::string Address::ToString() const { return fmt::format("{}:{}", host, port); }
 
+std::string Address::BareHost() const {
+  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+}
+
 bool IsLoopback(std::string_view address) {
   const std::string host =
       AsciiLower(address.ends_with(']') ? address : address.substr(0, address.rfind(':')));

@@ -14,6 +14,8 @@ struct Address {
 
   static absl::StatusOr<Address> Parse(const std::string& text);
   std::string ToString() const;
+  // Without brackets.
+  std::string BareHost() const;
 };
 
 // Whether HOST or HOST:PORT is this machine, by its spelling alone.

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "server/access/options.h"
 #include "server/local_files.h"
 #include "server/sparql/limits.h"
 
@@ -26,15 +27,11 @@ struct ServerOptions {
   std::filesystem::path data = "kernelgraph-data";
   // If it has paths, they are shown as they change, and nothing is stored or can be written.
   LocalFiles files;
-  // Whoever can connect can write, so an address beyond loopback has to be asked for.
-  bool insecure = false;
+  access::ServingOptions access;
   // How long a worker may be silent before it counts as offline and loses its jobs.
   absl::Duration lease_time = absl::Seconds(15);
   QueryLimits query_limits;
 };
-
-// A channel to the server at HOST:PORT. It connects when it is first used, and again when need be.
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address);
 
 class Server {
  public:
@@ -48,7 +45,7 @@ class Server {
 
   // With the ports that were taken.
   const std::string& address() const { return address_; }
-  const std::string& http_address() const { return http_address_; }
+  const std::string& http_url() const { return http_url_; }
   std::shared_ptr<grpc::Channel> Channel() const;
 
  private:
@@ -58,7 +55,7 @@ class Server {
 
   std::unique_ptr<Parts> parts_;
   std::string address_;
-  std::string http_address_;
+  std::string http_url_;
 };
 
 }  // namespace kernelgraph::server

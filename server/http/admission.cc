@@ -19,7 +19,7 @@ std::optional<Response> RefuseOtherSites(const Request& request) {
     return Refuse(403, fmt::format("this server answers to localhost only, not to {}", Quoted(host)));
   }
   const std::string origin = request.Header("origin");
-  if (!origin.empty() && origin != "http://" + host) {
+  if (!origin.empty() && origin != (request.over_tls ? "https://" : "http://") + host) {
     return Refuse(403, fmt::format("pages of {} may not use this server", Quoted(origin)));
   }
   return std::nullopt;

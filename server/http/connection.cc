@@ -1,5 +1,6 @@
 #include "server/http/connection.h"
 
+#include <fmt/core.h>
 #include <poll.h>
 
 namespace kernelgraph::server::http {
@@ -10,7 +11,35 @@ constexpr std::chrono::seconds kLongestStall(30);
 constexpr std::chrono::seconds kLingerTime(1);
 constexpr size_t kOutputBufferBytes = 64 << 10;
 
+access::Transfer TransferOf(ssize_t result, short event) {
+  if (result >= 0) return {.bytes = static_cast<size_t>(result)};
+  return {.awaited = errno == EAGAIN ? event : short{0}};
+}
+
 }  // namespace
+
+Connection::Connection(int socket, const access::TlsIdentity* tls) : socket_(socket) {
+  if (tls != nullptr) tls_.emplace(*tls, socket);
+}
+
+bool Connection::AgreeOnProtocol() {
+  constexpr char kTlsHandshake = 0x16;
+  char first = 0;
+  if (!Await(POLLIN, Clock::now() + kTimeToSendRequest) ||
+      recv(socket_, &first, 1, MSG_PEEK | MSG_DONTWAIT) != 1)
+    return false;
+  if ((first == kTlsHandshake) == tls_.has_value()) return true;
+  TurnAway("400 Bad Request",
+           tls_ ? "this port speaks TLS; use https://" : "this port does not speak TLS; use http://");
+  return false;
+}
+
+void Connection::TurnAway(std::string_view status, std::string_view why) const {
+  const std::string answer = fmt::format(
+      "HTTP/1.1 {}\r\nConnection: close\r\nContent-Type: text/plain\r\nContent-Length: {}\r\n\r\n{}\n",
+      status, why.size() + 1, why);
+  send(socket_, answer.data(), answer.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
 
 bool Connection::AwaitRequest(size_t max_bytes) {
   if (unread_.empty() && !Receive(Clock::now() + kIdleTime)) return false;
@@ -26,6 +55,8 @@ bool Connection::Flush() {
 }
 
 void Connection::Linger() {
+  if (tls_ && !broken_) tls_->Close();
+  tls_.reset();
   shutdown(socket_, SHUT_WR);
   const Clock::time_point deadline = Clock::now() + kLingerTime;
   while (Receive(deadline)) {
@@ -67,24 +98,23 @@ bool Connection::Await(short event, Clock::time_point deadline) const {
 }
 
 bool Connection::Receive(Clock::time_point deadline) {
-  while (Await(POLLIN, deadline)) {
-    const ssize_t size = recv(socket_, input_.data(), input_.size(), MSG_DONTWAIT);
-    if (size < 0 && errno == EAGAIN) continue;
-    if (size <= 0) break;
-    unread_ = {input_.data(), static_cast<size_t>(size)};
-    return true;
+  while (Clock::now() < deadline) {
+    const auto [size, awaited] =
+        tls_ ? tls_->Read(input_)
+             : TransferOf(recv(socket_, input_.data(), input_.size(), MSG_DONTWAIT), POLLIN);
+    unread_ = {input_.data(), size};
+    if (awaited == 0 || !Await(awaited, deadline)) return size > 0;
   }
   return false;
 }
 
 bool Connection::Send(std::string_view bytes) {
   while (!bytes.empty() && !broken_) {
-    const ssize_t sent = send(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0) {
-      bytes.remove_prefix(sent);
-    } else {
-      broken_ = errno != EAGAIN || !Await(POLLOUT, Clock::now() + kLongestStall);
-    }
+    const auto [sent, awaited] =
+        tls_ ? tls_->Write(bytes)
+             : TransferOf(send(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), POLLOUT);
+    bytes.remove_prefix(sent);
+    broken_ = sent == 0 && (awaited == 0 || !Await(awaited, Clock::now() + kLongestStall));
   }
   return !broken_;
 }

@@ -8,7 +8,10 @@
 
 #include <array>
 #include <chrono>
+#include <optional>
 #include <string>
+
+#include "server/access/tls.h"
 
 namespace kernelgraph::server::http {
 
@@ -17,8 +20,13 @@ inline constexpr std::chrono::seconds kIdleTime(120);
 
 class Connection final : public httplib::Stream {
  public:
-  // It borrows the socket.
-  explicit Connection(int socket) : socket_(socket) {}
+  // It borrows the socket. `tls` is null for plain text.
+  Connection(int socket, const access::TlsIdentity* tls);
+
+  // Waits for the first byte. False if none came, or if only one side speaks TLS, which the client is told.
+  bool AgreeOnProtocol();
+  // Answers in plain text, whatever was asked, and without waiting.
+  void TurnAway(std::string_view status, std::string_view why) const;
 
   // Waits for the next request, of which at most `max_bytes` will be read. False if none came.
   bool AwaitRequest(size_t max_bytes);
@@ -46,6 +54,7 @@ class Connection final : public httplib::Stream {
   bool Send(std::string_view bytes);
 
   int socket_;
+  std::optional<access::TlsSession> tls_;
   std::array<char, 16 << 10> input_{};
   std::string_view unread_;  // of input_
   size_t allowance_ = 0;

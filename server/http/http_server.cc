@@ -15,8 +15,6 @@
 namespace kernelgraph::server::http {
 namespace {
 
-constexpr size_t kMaxConnections = 512;
-
 // One request and its answer.
 struct Exchange {
   Connection& connection;
@@ -61,7 +59,7 @@ void Deliver(Response response, Exchange& exchange, httplib::Response& out) {
 
 class Listener final : public HttpServer, private httplib::Server {
  public:
-  Listener(Address address, Routes routes) : address_(std::move(address)) {
+  Listener(const PortOptions& options, Routes routes) : options_(options), address_(options.address) {
     for (Route& route : routes) routes_.emplace(route.path, std::move(route));
     new_task_queue = [] { return new RunAtOnce; };
     set_tcp_nodelay(true);
@@ -103,8 +101,7 @@ class Listener final : public HttpServer, private httplib::Server {
   }
 
   absl::Status Start() {
-    const std::string& name = address_.host;
-    const std::string host = name.starts_with('[') ? name.substr(1, name.size() - 2) : name;
+    const std::string host = address_.BareHost();
     const int port = address_.port == 0                  ? bind_to_any_port(host)
                      : bind_to_port(host, address_.port) ? address_.port
                                                          : -1;
@@ -126,8 +123,18 @@ class Listener final : public HttpServer, private httplib::Server {
  private:
   bool process_and_close_socket(socket_t socket) override {
     const absl::MutexLock lock(&mutex_);
-    if (sockets_.size() >= kMaxConnections) return close(socket) == 0;
-    sockets_.insert(socket);
+    if (std::ssize(sockets_) < options_.most_connections && StartConversation(socket)) {
+      sockets_.insert(socket);
+      return true;
+    }
+    // A handshake is the very work that is being refused.
+    if (options_.tls == nullptr)
+      Connection(socket, nullptr).TurnAway("503 Service Unavailable", "the server has too many connections");
+    return close(socket) == 0;
+  }
+
+  // False if the system has no more threads.
+  bool StartConversation(int socket) try {
     std::thread([this, socket] {
       Converse(socket);
       const absl::MutexLock closing(&mutex_);
@@ -135,10 +142,13 @@ class Listener final : public HttpServer, private httplib::Server {
       sockets_.erase(socket);
     }).detach();
     return true;
+  } catch (const std::system_error&) {
+    return false;
   }
 
   void Converse(int socket) {
-    Connection connection(socket);
+    Connection connection(socket, options_.tls);
+    if (!connection.AgreeOnProtocol()) return connection.Linger();
     while (connection.AwaitRequest(kMaxHeadBytes)) {
       Exchange exchange{connection};
       current_exchange = &exchange;
@@ -153,6 +163,7 @@ class Listener final : public HttpServer, private httplib::Server {
     Request& request = exchange.request;
     request.method = in.method == "HEAD" ? "GET" : in.method;
     request.path = in.path;
+    request.over_tls = options_.tls != nullptr;
     if (const size_t mark = in.target.find('?'); mark != std::string::npos) {
       request.parameters = ParseParameters(std::string_view(in.target).substr(mark + 1));
     }
@@ -192,6 +203,7 @@ class Listener final : public HttpServer, private httplib::Server {
                                        : ErrorResponse(InvalidArgument("the body broke off"));
   }
 
+  const PortOptions options_;
   Address address_;
   const bool on_loopback_ = IsLoopback(address_.host);
   std::map<std::string, Route> routes_;
@@ -202,8 +214,8 @@ class Listener final : public HttpServer, private httplib::Server {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Listen(const Address& address, Routes routes) {
-  auto listener = std::make_unique<Listener>(address, std::move(routes));
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Listen(const PortOptions& options, Routes routes) {
+  auto listener = std::make_unique<Listener>(options, std::move(routes));
   KG_RETURN_IF_ERROR(listener->Start());
   return listener;
 }

@@ -5,15 +5,22 @@
 
 #include <memory>
 
+#include "server/access/tls.h"
 #include "server/address.h"
 #include "server/http/route.h"
 
 namespace kernelgraph::server::http {
 
+struct PortOptions {
+  Address address;
+  const access::TlsIdentity* tls = nullptr;  // borrowed; null for plain text
+  int most_connections = 0;
+};
+
 class HttpServer {
  public:
   // Returns once the port is open.
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(const Address& address, Routes routes);
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(const PortOptions& options, Routes routes);
 
   // Tells the handlers that their clients have left, and waits for them.
   virtual ~HttpServer() = default;

@@ -23,6 +23,7 @@ struct Request {
   Parameters parameters;                       // of the URL
   std::map<std::string, std::string> headers;  // by lower-case name
   std::string body;
+  bool over_tls = false;
   // Whether the client has hung up, or the server is stopping. It costs a system call, may be called
   // from any thread, and lives until the response has been sent.
   std::function<bool()> client_left;

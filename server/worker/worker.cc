@@ -44,12 +44,17 @@ void LimitTo(absl::Duration time, grpc::ClientContext& call) {
   call.set_deadline(absl::ToChronoTime(absl::Now() + time));
 }
 
+// To ask again would not help.
+bool RefusesToken(const grpc::Status& status) {
+  return status.error_code() == grpc::UNAUTHENTICATED || status.error_code() == grpc::PERMISSION_DENIED;
+}
+
 }  // namespace
 
 class Worker::Crew {
  public:
-  Crew(v1::Worker self, const std::shared_ptr<grpc::Channel>& channel)
-      : stub_(v1::WorkerService::NewStub(channel)), self_(std::move(self)) {}
+  Crew(v1::Worker self, ServerLink link)
+      : link_(std::move(link)), stub_(v1::WorkerService::NewStub(link_.channel)), self_(std::move(self)) {}
 
   ~Crew() {
     Update([](v1::Worker& self) { self.set_draining(true); });
@@ -118,8 +123,11 @@ class Worker::Crew {
       }
       stream->WritesDone();
       const grpc::Status status = stream->Finish();
+      if (RefusesToken(status))
+        return link_.on_refusal({static_cast<absl::StatusCode>(status.error_code()), status.error_message()});
       if (!done_.HasBeenNotified() && std::exchange(was_attending, false)) {
-        spdlog::warn("no contact with the server, trying again: {}", Printable(status.error_message()));
+        spdlog::warn("no contact with the server, trying again: {}",
+                     Printable(link_.diagnose().value_or(status.error_message())));
       }
     } while (!done_.WaitForNotificationWithTimeout(backoff.Next()));
   }
@@ -185,12 +193,14 @@ class Worker::Crew {
       v1::CompleteResponse response;
       const grpc::Status status = stub_->Complete(&call, outcome, &response);
       if (status.ok()) return response.accepted() ? "reported" : "its lease had ended";
+      if (RefusesToken(status)) break;
       if (status.error_code() == grpc::INVALID_ARGUMENT)
         outcome.set_error("the server refused the result: " + status.error_message());
     }
     return "could not be reported";
   }
 
+  const ServerLink link_;
   const std::unique_ptr<v1::WorkerService::Stub> stub_;
   absl::Mutex mutex_;
   v1::Worker self_ ABSL_GUARDED_BY(mutex_);
@@ -208,15 +218,14 @@ Worker::Worker(std::unique_ptr<Crew> crew) : crew_(std::move(crew)) {}
 
 Worker::~Worker() = default;
 
-absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const WorkerOptions& options,
-                                                      const std::shared_ptr<grpc::Channel>& channel,
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const WorkerOptions& options, ServerLink link,
                                                       const std::function<bool()>& is_stopping) {
   KG_ASSIGN_OR_RETURN(v1::Worker self, DescribeThisMachine(options));
   for (const v1::Worker::Device& device : self.devices()) {
     spdlog::info("{} has {} on {}", Printable(self.host()), Printable(device.environment().device()),
                  device.environment().backend());
   }
-  auto crew = std::make_unique<Crew>(std::move(self), channel);
+  auto crew = std::make_unique<Crew>(std::move(self), std::move(link));
   KG_RETURN_IF_ERROR(crew->Start(options, is_stopping));
   return std::unique_ptr<Worker>(new Worker(std::move(crew)));
 }

@@ -5,6 +5,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "server/worker/options.h"
 
@@ -14,12 +16,20 @@ class Channel;
 
 namespace kernelgraph::server {
 
+// How a worker reaches its server.
+struct ServerLink {
+  std::shared_ptr<grpc::Channel> channel;
+  // Asked when there is no contact, for a better reason than gRPC gives.
+  std::function<std::optional<std::string>()> diagnose = [] { return std::nullopt; };
+  // Called once, from any thread, if the server refuses the worker's token. It gets no more jobs then.
+  std::function<void(absl::Status)> on_refusal = [](const absl::Status&) {};
+};
+
 class Worker {
  public:
   // Returns once the devices have passed the built-in probes; it is an error if none has, or if
   // `is_stopping` while it waits for the lock. The server need not be up yet.
-  static absl::StatusOr<std::unique_ptr<Worker>> Start(const WorkerOptions& options,
-                                                       const std::shared_ptr<grpc::Channel>& channel,
+  static absl::StatusOr<std::unique_ptr<Worker>> Start(const WorkerOptions& options, ServerLink link,
                                                        const std::function<bool()>& is_stopping);
 
   // Drains: takes no more jobs, and finishes and reports those that it has.

@@ -1,0 +1,136 @@
+#include "server/access/tls.h"
+
+#include <fcntl.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+
+#include <vector>
+
+#include "base/files.h"
+#include "base/problem.h"
+#include "base/status.h"
+#include "base/strings.h"
+#include "base/text.h"
+
+namespace kernelgraph::server::access {
+namespace {
+
+using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
+using PrivateKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
+
+// Without what editors and secret stores add, of which OpenSSL forgives only some.
+absl::StatusOr<std::string> ReadPem(const std::string& file) {
+  constexpr size_t kMostBytes = 4 << 20;
+  const absl::StatusOr<std::string> bytes = ReadFile(file, kMostBytes);
+  if (!bytes.ok()) return InputError(file, {}, MessageOf(bytes.status()));
+  const absl::StatusOr<std::string> text = DecodeText(file, *bytes);
+  if (!text.ok()) return InputError(file, {}, "is not text; expected PEM, which starts with -----BEGIN");
+  const std::string lines = WithLineFeeds(*text);
+  std::string pem;
+  for (const std::string_view line : Split(lines, '\n')) {
+    if (!Trim(line).empty()) pem.append(Trim(line)).push_back('\n');
+  }
+  return pem;
+}
+
+std::unique_ptr<BIO, decltype(&BIO_free)> ReaderOf(const std::string& pem) {
+  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free};
+}
+
+// By default OpenSSL would ask on the terminal.
+int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
+
+absl::StatusOr<std::vector<Certificate>> ParseCertificates(const std::string& file, const std::string& pem) {
+  std::vector<Certificate> certificates;
+  const auto reader = ReaderOf(pem);
+  while (X509* next = PEM_read_bio_X509(reader.get(), nullptr, NoPassphrase, nullptr))
+    certificates.emplace_back(next, X509_free);
+  const bool is_at_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  ERR_clear_error();
+  if (!is_at_end)
+    return InputError(file, {}, fmt::format("certificate {} is damaged", certificates.size() + 1));
+  if (certificates.empty())
+    return InputError(file, {}, "has no certificate; expected -----BEGIN CERTIFICATE-----");
+  return certificates;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadCertificates(const std::string& file) {
+  KG_ASSIGN_OR_RETURN(std::string pem, ReadPem(file));
+  KG_RETURN_IF_ERROR(ParseCertificates(file, pem).status());
+  return pem;
+}
+
+absl::StatusOr<std::unique_ptr<TlsIdentity>> TlsIdentity::Load(const std::string& certificate_file,
+                                                               const std::string& key_file) {
+  auto identity = std::make_unique<TlsIdentity>();
+  KG_ASSIGN_OR_RETURN(identity->certificates_, ReadPem(certificate_file));
+  KG_ASSIGN_OR_RETURN(const std::vector<Certificate> chain,
+                      ParseCertificates(certificate_file, identity->certificates_));
+  KG_ASSIGN_OR_RETURN(identity->key_, ReadPem(key_file));
+  const PrivateKey key(
+      PEM_read_bio_PrivateKey(ReaderOf(identity->key_).get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
+  if (key == nullptr) return InputError(key_file, {}, "has no private key in PEM, or one with a passphrase");
+  X509* const own = chain.front().get();
+  if (X509_check_private_key(own, key.get()) != 1)
+    return InputError(key_file, {},
+                      "is not the key of the first certificate in " + Printable(certificate_file));
+  if (X509_cmp_current_time(X509_get0_notAfter(own)) < 0)
+    return InputError(certificate_file, {}, "has expired");
+
+  identity->context_.reset(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX* const context = identity->context_.get();
+  bool is_usable = context != nullptr && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) == 1 &&
+                   SSL_CTX_use_cert_and_key(context, own, key.get(), nullptr, 1) == 1;
+  for (const Certificate& issuer : std::span(chain).subspan(1))
+    is_usable = is_usable && SSL_CTX_add1_chain_cert(context, issuer.get()) == 1;
+  if (!is_usable) {
+    const char* const reason = ERR_reason_error_string(ERR_peek_last_error());
+    return InputError(certificate_file, {}, fmt::format("cannot be used: {}", reason ? reason : "unknown"));
+  }
+  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_RELEASE_BUFFERS);
+  return identity;
+}
+
+TlsSession::TlsSession(const TlsIdentity& identity, int socket)
+    : ssl_(SSL_new(identity.context_.get()), SSL_free) {
+  fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK);
+  if (ssl_ == nullptr || SSL_set_fd(ssl_.get(), socket) != 1) throw std::bad_alloc();
+  SSL_set_accept_state(ssl_.get());
+}
+
+Transfer TlsSession::Read(std::span<char> buffer) {
+  size_t bytes = 0;
+  ERR_clear_error();
+  const int result = SSL_read_ex(ssl_.get(), buffer.data(), buffer.size(), &bytes);
+  return Outcome(result, bytes);
+}
+
+Transfer TlsSession::Write(std::string_view bytes) {
+  size_t written = 0;
+  ERR_clear_error();
+  const int result = SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &written);
+  return Outcome(result, written);
+}
+
+void TlsSession::Close() {
+  if (SSL_is_init_finished(ssl_.get()) == 1) SSL_shutdown(ssl_.get());
+}
+
+Transfer TlsSession::Outcome(int result, size_t bytes) const {
+  switch (SSL_get_error(ssl_.get(), result)) {
+    case SSL_ERROR_NONE:
+      return {.bytes = bytes};
+    case SSL_ERROR_WANT_READ:
+      return {.awaited = POLLIN};
+    case SSL_ERROR_WANT_WRITE:
+      return {.awaited = POLLOUT};
+    default:
+      return {};
+  }
+}
+
+}  // namespace kernelgraph::server::access
