@@ -3,6 +3,7 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 
 kernelgraph_library(cli
+  backup_command.cc
   client.cc
   command_line.cc
   completion.cc
@@ -24,6 +25,7 @@ kernelgraph_library(cli
   init_command.cc
   jobs_command.cc
   judging.cc
+  log_flags.cc
   missing_tests.cc
   names.cc
   probe_command.cc

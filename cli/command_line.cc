@@ -34,6 +34,8 @@ int RunCommandLine(int count, const char* const* arguments) {
   AddWorker(parser.program());
   AddJobs(parser.program());
   AddHosts(parser.program());
+  AddBackup(parser.program());
+  AddRestore(parser.program());
   AddCompletion(parser.program());
   AddSchema(parser.program());
 

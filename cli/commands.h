@@ -21,6 +21,8 @@ void AddServe(Command program);
 void AddWorker(Command program);
 void AddJobs(Command program);
 void AddHosts(Command program);
+void AddBackup(Command program);
+void AddRestore(Command program);
 void AddCompletion(Command program);
 void AddSchema(Command program);
 

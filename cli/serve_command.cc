@@ -1,6 +1,7 @@
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/daemon.h"
+#include "cli/log_flags.h"
 #include "cli/target.h"
 #include "cli/terminal.h"
 #include "server/server.h"
@@ -11,7 +12,6 @@ namespace {
 
 struct Serving {
   server::ServerOptions server;
-  std::string data = server.data.string();
   Target shown;
   server::WorkerOptions workers;
   int most_devices = 0;
@@ -19,7 +19,6 @@ struct Serving {
 
 Outcome Serve(Serving serving) {
   serving.server.files = {serving.shown.paths, serving.shown.assume_build, ProgressOf("reading")};
-  serving.server.data = serving.data;
   serving.workers.max_devices = serving.most_devices;
   if (serving.server.lease_time < absl::Milliseconds(100))
     return InvalidArgument("--lease has to be at least 100ms");
@@ -39,7 +38,6 @@ void AddAccessFlags(Command command, server::access::ServingOptions& options) {
   const Flag key = command.Text("--tls-key", "FILE", options.key_file, "The certificate's private key");
   certificate.Needs(key);
   key.Needs(certificate);
-  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
   command.Number("--max-connections", "N", options.limits.connections, 1, 1'000'000, "On each port")
       .ShowDefault();
   command.Number("--max-calls", "N", options.limits.calls, 8, 1'000'000, "gRPC calls under way at once")
@@ -59,7 +57,8 @@ void AddServe(Command program) {
                "For gRPC; by default 127.0.0.1:7433. Port 0 takes a free one");
   command.Text("--http", "HOST:PORT", options.http,
                "For the dashboard; by default 127.0.0.1:7480, or else a free port");
-  command.Text("--data", "DIR", serving.data, "The folder of the log").ShowDefault().Excludes(paths);
+  AddLogFlags(command, options.log);
+  for (const char* flag : {"--data", "--database"}) command.Find(flag).Excludes(paths);
   AddAccessFlags(command, options.access);
   command.Span("--lease", options.lease_time, "How long a silent worker keeps its jobs");
   command.Span("--query-time", options.query_limits.time, "How long a SPARQL query may run");

@@ -1,4 +1,5 @@
 find_package(OpenSSL REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
@@ -13,6 +14,7 @@ kernelgraph_library(server
   contract_archive.cc
   declaration_sets.cc
   file_watcher.cc
+  follower.cc
   local_probes.cc
   local_project.cc
   project.cc
@@ -37,13 +39,22 @@ kernelgraph_library(server
   http/route.cc
   http/routes.cc
   http/sparql_route.cc
+  log/backup.cc
   log/blob.cc
+  log/connections.cc
+  log/database.cc
+  log/job_store.cc
   log/log.cc
+  log/postgres.cc
+  log/schema.cc
   log/sqlite.cc
+  log/worker_store.cc
   pool/devices.cc
+  pool/job_moves.cc
   pool/job_queue.cc
   pool/job_table.cc
   pool/matching.cc
+  pool/pool.cc
   pool/roster.cc
   rpc/compare_query.cc
   rpc/contract_messages.cc
@@ -78,4 +89,5 @@ kernelgraph_library(server
 include(dashboard/dashboard.cmake)
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
-  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)
+  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd PostgreSQL::PostgreSQL
+    SQLite::SQLite3 spdlog::spdlog)

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "server/follower.h"
 #include "server/local_probes.h"
 #include "server/local_project.h"
 #include "server/pool/pool.h"
@@ -27,15 +28,18 @@ ontology::HostDevices Catalog::Devices() const {
   return pool_ == nullptr ? local_devices_ : pool_->roster.Devices();
 }
 
-absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const std::filesystem::path& folder,
+absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const LogLocation& location,
                                                        absl::Duration lease_time) {
-  KG_ASSIGN_OR_RETURN(std::unique_ptr<Log> log, Log::Open(folder));
-  KG_ASSIGN_OR_RETURN(const std::vector<std::string> names, log->Projects());
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Log> log, Log::Open(location));
   std::unique_ptr<Catalog> catalog(new Catalog(std::move(log)));
-  for (const std::string& name : names) KG_RETURN_IF_ERROR(catalog->ForWriting(name).Replay());
-  catalog->pool_ = std::make_unique<Pool>(*catalog->log_, lease_time);
-  KG_RETURN_IF_ERROR(catalog->pool_->roster.Load());
-  KG_RETURN_IF_ERROR(catalog->pool_->queue.Load());
+  KG_RETURN_IF_ERROR(catalog->CatchUp());
+  KG_ASSIGN_OR_RETURN(catalog->pool_, Pool::Open(*catalog->log_, lease_time));
+  if (catalog->log_->is_shared()) {
+    catalog->follower_ = std::make_unique<Follower>(location.url, [self = catalog.get()] {
+      KG_RETURN_IF_ERROR(self->pool_->queue.Refresh());
+      return self->CatchUp();
+    });
+  }
   return catalog;
 }
 
@@ -71,7 +75,41 @@ std::vector<std::string> Catalog::ProjectNames() const {
   return names;
 }
 
-Project& Catalog::ForReading(const std::string& name) {
+absl::Status Catalog::CatchUp() {
+  if (log_ == nullptr) return absl::OkStatus();
+  uint64_t sequence = caught_up_to_;
+  KG_ASSIGN_OR_RETURN(const std::vector<std::string> names, log_->ProjectsChangedSince(sequence));
+  absl::Status status;
+  for (const std::string& name : names) status.Update(ForReading(name).status());
+  if (status.ok()) caught_up_to_ = sequence;
+  return status;
+}
+
+absl::Status Catalog::CheckReady() {
+  KG_RETURN_IF_ERROR(CatchUp());
+  // A database that was rewound has nothing new, so each project has to be looked at.
+  for (const std::string& name : ProjectNames()) KG_RETURN_IF_ERROR(ForReading(name).status());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Project*> Catalog::ForReading(const std::string& name) {
+  if (log_ == nullptr) return &Known(name);
+  const Log::Head before = Known(name).State()->head();
+  KG_ASSIGN_OR_RETURN(const Log::Head head, log_->HeadOf(name));
+  // Only a reader that would miss something waits for the writer, and not one that it has overtaken.
+  const Log::Head after = Known(name).State()->head();
+  const bool has_all = head == after || (before != after && before.sequence <= head.sequence &&
+                                         head.sequence < after.sequence);
+  if (!has_all) KG_RETURN_IF_ERROR(ForWriting(name).CatchUp());
+  return &Known(name);
+}
+
+absl::StatusOr<std::shared_ptr<const ProjectState>> Catalog::StateOf(const std::string& name) {
+  KG_ASSIGN_OR_RETURN(const Project* const project, ForReading(name));
+  return project->State();
+}
+
+Project& Catalog::Known(const std::string& name) {
   const absl::MutexLock lock(&mutex_);
   Slot* slot = FindOrNull(slots_, name);
   return slot == nullptr ? empty_ : slot->project;

@@ -4,7 +4,7 @@
 #include <absl/status/statusor.h>
 #include <absl/synchronization/mutex.h>
 
-#include <filesystem>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
@@ -22,12 +22,13 @@ namespace kernelgraph::server {
 // The name that a request's `project` stands for.
 absl::StatusOr<std::string> ProjectName(const std::string& requested);
 
-struct Pool;
+class Follower;
+class Pool;
 
 class Catalog {
  public:
-  // Replays the log in `folder`. A worker's lease ends `lease_time` after its last heartbeat.
-  static absl::StatusOr<std::unique_ptr<Catalog>> Open(const std::filesystem::path& folder,
+  // Replays the log. A worker's lease ends `lease_time` after its last heartbeat.
+  static absl::StatusOr<std::unique_ptr<Catalog>> Open(const LogLocation& location,
                                                        absl::Duration lease_time);
 
   // Reads the files, on all cores, into the project "default". There is no log, and nothing can be
@@ -36,16 +37,27 @@ class Catalog {
 
   ~Catalog();
 
-  // Those that have been written to, sorted.
+  // Learns all that other servers have written, to any project.
+  absl::Status CatchUp();
+  // Whether this server could answer for all projects now.
+  absl::Status CheckReady();
+
+  // Those that are known to have been written to, sorted.
   std::vector<std::string> ProjectNames() const;
-  // An empty one if there is none of that name.
-  Project& ForReading(const std::string& name);
+  // The project with every write that any server had acknowledged, or else an error. An empty one if there
+  // is none of that name.
+  absl::StatusOr<Project*> ForReading(const std::string& name);
+  // Its state, likewise.
+  absl::StatusOr<std::shared_ptr<const ProjectState>> StateOf(const std::string& name);
+  // Only on files.
+  Project& OfTheFiles() { return Known("default"); }
   // Only with a log.
   ProjectWriter& ForWriting(const std::string& name);
 
   DeclarationSets& sets() { return sets_; }
-  // Both are null on files.
+  // These are null on files.
   const Log* log() const { return log_.get(); }
+  Log* log() { return log_.get(); }
   Pool* pool() { return pool_.get(); }
 
   // Only on files: those that are served, for whoever asks for a document.
@@ -63,6 +75,8 @@ class Catalog {
 
   explicit Catalog(std::unique_ptr<Log> log);
 
+  Project& Known(const std::string& name);
+
   std::unique_ptr<Log> log_;
   DeclarationSets sets_;
   std::unique_ptr<Pool> pool_;
@@ -71,6 +85,8 @@ class Catalog {
   Project empty_;
   mutable absl::Mutex mutex_;
   std::map<std::string, Slot> slots_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<uint64_t> caught_up_to_ = 0;  // in all projects
+  std::unique_ptr<Follower> follower_;
 };
 
 }  // namespace kernelgraph::server

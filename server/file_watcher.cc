@@ -54,7 +54,7 @@ void FileWatcher::Watch(size_t fingerprint) {
     const size_t now = Fingerprint(files_.paths);
     pause = std::clamp(10 * (absl::Now() - start), kShortestPause, kLongestPause);
     if (std::exchange(fingerprint, now) == now) continue;
-    if (pause > kShortestPause) WithdrawVerdict(catalog_.ForReading("default"), files_.paths.front());
+    if (pause > kShortestPause) WithdrawVerdict(catalog_.OfTheFiles(), files_.paths.front());
     ReadAgain();
   }
 }
@@ -65,12 +65,12 @@ void FileWatcher::ReadAgain() {
   auto state = std::make_shared<ProjectState>();
   auto declarations = Declare(DeclarationDocuments());
   if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = Catalog::OfFiles(files); fresh.ok()) {
-    *state = *(*fresh)->ForReading("default").State();
+    *state = *(*fresh)->OfTheFiles().State();
     declarations = (*fresh)->sets().Recall(state->current_set);
   } else {
     state->refused.push_back(Problem::From(fresh.status(), files_.paths.front()));
   }
-  Project& project = catalog_.ForReading("default");
+  Project& project = catalog_.OfTheFiles();
   state->sequence = project.State()->sequence + 1;
   // Anything may be gone, so nothing that was derived from the last state can be built upon.
   state->last_retraction = state->sequence;

@@ -30,7 +30,9 @@ struct Bindings {
 };
 
 struct ProjectState {
-  uint64_t sequence = 0;  // of the last log entry that it holds
+  // Of the last log entry that it holds.
+  uint64_t sequence = 0;
+  absl::Time time;
   uint64_t last_retraction = 0;
   ontology::Evidence evidence;
 
@@ -43,6 +45,7 @@ struct ProjectState {
   // Only on files: those that could not be read.
   std::vector<Problem> refused;
 
+  Log::Head head() const { return {sequence, time}; }
   // The build's own set, or else the current one.
   const std::string& SetOf(std::string_view build) const;
 };

@@ -1,7 +1,5 @@
 #include "server/project_writer.h"
 
-#include <absl/time/clock.h>
-
 #include <algorithm>
 
 #include "base/digest.h"
@@ -9,6 +7,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/documents/evidence_reader.h"
+#include "server/log/job_store.h"
 #include "server/rpc/convert.h"
 #include "server/timestamps.h"
 
@@ -44,8 +43,15 @@ absl::StatusOr<ontology::ReceiptFile> ReadStored(const Log& log, const storage::
 
 }  // namespace
 
-absl::Status ProjectWriter::Replay() {
-  KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, log_.Entries(name_));
+absl::Status ProjectWriter::CatchUp() {
+  const absl::MutexLock lock(&mutex_);
+  return ApplyNewEntries();
+}
+
+absl::Status ProjectWriter::ApplyNewEntries() {
+  const std::shared_ptr<const ProjectState> before = project_.State();
+  KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, log_.EntriesAfter(name_, before->head()));
+  if (entries.empty()) return absl::OkStatus();
   std::vector<const storage::Receipts*> stored;
   StringSet retracted;
   for (const LogEntry& entry : entries) {
@@ -61,38 +67,47 @@ absl::Status ProjectWriter::Replay() {
                       : ReadStored(log_, receipts);
   });
 
-  const absl::MutexLock lock(&mutex_);
+  for (const absl::StatusOr<ontology::ReceiptFile>& file : read) KG_RETURN_IF_ERROR(file.status());
+
+  auto state = std::make_shared<ProjectState>(*before);
   auto next = read.begin();
   for (const LogEntry& entry : entries) {
     ontology::ReceiptFiles files;
     for (const storage::Receipts& receipts : entry.change.added()) {
-      KG_ASSIGN_OR_RETURN(ontology::ReceiptFile file, std::move(*next++));
-      registry_.Add(receipts,
-                    files.emplace_back(std::make_shared<ontology::ReceiptFile>(std::move(file))).get(),
-                    entry.time);
+      files.push_back(std::make_shared<ontology::ReceiptFile>(*std::move(*next++)));
+      registry_.Add(receipts, files.back().get(), entry.time);
     }
-    Apply(entry, files);
+    Apply(entry, files, *state);
   }
+  project_.Publish(std::move(state));
   return absl::OkStatus();
 }
 
 absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(Batch batch, const v1::IngestOptions& options,
                                                          StoredJob* job) {
-  const absl::MutexLock lock(&mutex_);
   v1::IngestResponse response;
+  const auto decide = [&](Draft& draft) {
+    KG_RETURN_IF_ERROR(DraftIngest(batch, options, draft, response));
+    if (job == nullptr) return absl::OkStatus();
+    job->job.set_receipt(response.receipts(0).document());
+    draft.jobs = {job, 1};
+    return absl::OkStatus();
+  };
+  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(options.writer(), decide));
+  response.set_sequence(sequence);
+  return response;
+}
+
+absl::Status ProjectWriter::DraftIngest(Batch& batch, const v1::IngestOptions& options, Draft& draft,
+                                        v1::IngestResponse& response) {
   KG_ASSIGN_OR_RETURN(*response.mutable_build(), BuildOf(batch, options));
-  Draft draft;
   KG_RETURN_IF_ERROR(DraftBinding(batch, options, draft, response));
   KG_RETURN_IF_ERROR(PlaceResults(batch, options, draft, response.build()));
   if (!batch.refused.empty() && !options.keep_going()) return RefuseBatch(batch.refused);
   AddProblems(batch.refused, *response.mutable_refused());
   DraftReceipts(batch, draft, response);
   if (!response.build().empty()) DraftTraces(batch, response.build(), draft);
-  if (job != nullptr) job->job.set_receipt(response.receipts(0).document());
-  draft.job = job;
-  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(std::move(draft), options.writer()));
-  response.set_sequence(sequence);
-  return response;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> ProjectWriter::BuildOf(const Batch& batch,
@@ -209,7 +224,16 @@ absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const v1::RetractRequ
   if (Trim(request.reason()).empty()) return InvalidArgument("a retraction needs a reason");
   if (request.documents().empty() && request.build().empty() && request.device().empty())
     return InvalidArgument("name the documents to retract, a build or a device");
-  const absl::MutexLock lock(&mutex_);
+  v1::RetractResponse response;
+  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(request.writer(), [&](Draft& draft) {
+                        return DraftRetraction(request, draft, response);
+                      }));
+  response.set_sequence(sequence);
+  return response;
+}
+
+absl::Status ProjectWriter::DraftRetraction(const v1::RetractRequest& request, Draft& draft,
+                                            v1::RetractResponse& response) {
   std::string build = ontology::NormalBuild(request.build());
   // Receipts that were filed under an abbreviated sha can be retracted by just that.
   if (!request.build().empty() && !project_.State()->evidence.FindBuild(build)) {
@@ -220,64 +244,69 @@ absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const v1::RetractRequ
   if (request.has_since()) selector.since = FromProto(request.since());
   if (request.has_until()) selector.until = FromProto(request.until());
   KG_ASSIGN_OR_RETURN(const auto selected, registry_.Select(selector));
-  v1::RetractResponse response;
   for (const ReceiptRegistry::Entry* entry : selected) {
     *(entry->file == nullptr ? response.add_already_retracted() : response.add_retracted()) =
         entry->stored.label();
   }
-  Draft draft;
   if (!response.retracted().empty()) {
     *draft.entry.change.mutable_retraction()->mutable_labels() = response.retracted();
     draft.entry.change.mutable_retraction()->set_reason(request.reason());
   }
-  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(std::move(draft), request.writer()));
-  response.set_sequence(sequence);
-  return response;
+  return absl::OkStatus();
 }
 
-absl::StatusOr<uint64_t> ProjectWriter::Commit(Draft draft, const std::string& writer) {
+absl::StatusOr<uint64_t> ProjectWriter::Commit(const std::string& writer,
+                                               absl::FunctionRef<absl::Status(Draft&)> decide) {
+  const absl::MutexLock lock(&mutex_);
+  Draft draft;
   LogEntry& entry = draft.entry;
-  if (entry.change.ByteSizeLong() == 0 && draft.job == nullptr) return project_.State()->sequence;
   entry.project = name_;
   entry.writer = writer;
-  absl::StatusOr<uint64_t> sequence = log_.Append(entry, draft.blobs, draft.job);
-  if (!sequence.ok()) {
+  // Most of the way first, while other servers need not wait for it.
+  if (log_.is_shared()) KG_RETURN_IF_ERROR(ApplyNewEntries());
+  const absl::Status stored = log_.Append(draft, [&] {
+    KG_RETURN_IF_ERROR(ApplyNewEntries());
+    return decide(draft);
+  });
+  if (!stored.ok()) {
+    // If it was committed and only the answer was lost, it comes back with the next entries.
     for (const storage::Receipts& receipts : entry.change.added()) registry_.Forget(receipts.label());
-    return sequence;
+    return stored;
   }
-  entry.sequence = *sequence;
-  Apply(entry, draft.files);
-  return sequence;
+  if (entry.sequence == 0) return project_.State()->sequence;
+  auto state = std::make_shared<ProjectState>(*project_.State());
+  Apply(entry, draft.files, *state);
+  project_.Publish(std::move(state));
+  return entry.sequence;
 }
 
-void ProjectWriter::Apply(const LogEntry& entry, const ontology::ReceiptFiles& files) {
-  auto state = std::make_shared<ProjectState>(*project_.State());
-  state->sequence = entry.sequence;
-  if (!files.empty()) state->evidence = state->evidence.With(files);
+void ProjectWriter::Apply(const LogEntry& entry, const ontology::ReceiptFiles& files, ProjectState& state) {
+  state.sequence = entry.sequence;
+  state.time = entry.time;
+  if (!files.empty()) state.evidence = state.evidence.With(files);
 
   if (entry.change.has_binding()) {
     const storage::Binding& binding = entry.change.binding();
-    if (binding.build().empty() || !state->current_was_ingested) state->current_set = binding.set_digest();
-    auto bindings = std::make_shared<Bindings>(*state->bindings);
+    if (binding.build().empty() || !state.current_was_ingested) state.current_set = binding.set_digest();
+    auto bindings = std::make_shared<Bindings>(*state.bindings);
     bindings->all.insert(binding.set_digest());
     if (binding.build().empty()) {
-      state->current_was_ingested = true;
+      state.current_was_ingested = true;
     } else {
       bindings->by_build[binding.build()] = binding.set_digest();
       if (binding.whole()) bindings->whole_builds.insert(binding.build());
-      state->evidence = state->evidence.WithBuild(binding.build());
+      state.evidence = state.evidence.WithBuild(binding.build());
     }
-    state->bindings = std::move(bindings);
+    state.bindings = std::move(bindings);
   }
 
   if (entry.change.has_retraction()) {
     absl::flat_hash_set<const ontology::ReceiptFile*> retracted;
     for (const std::string& label : entry.change.retraction().labels())
       retracted.insert(registry_.MarkRetracted(label));
-    state->evidence = state->evidence.Without(retracted);
-    state->last_retraction = entry.sequence;
+    state.evidence = state.evidence.Without(retracted);
+    state.last_retraction = entry.sequence;
   }
-  project_.Publish(std::move(state));
 }
 
 }  // namespace kernelgraph::server

@@ -1,10 +1,10 @@
 // Changes one project: decides what a request means, appends that to the log, and only then shows it
-// to readers. A replay applies the same changes in the same way. Thread-safe; writes take turns.
+// to readers. What the log had at the start, and what other servers add, is applied in the same way.
+// Thread-safe; writes take turns, also with those of other servers.
 #pragma once
 
 #include <absl/status/statusor.h>
 #include <absl/synchronization/mutex.h>
-#include <absl/time/clock.h>
 
 #include <string>
 
@@ -23,8 +23,8 @@ class ProjectWriter {
   ProjectWriter(std::string name, Project& project, Log& log, DeclarationSets& sets)
       : name_(std::move(name)), project_(project), log_(log), sets_(sets) {}
 
-  // Before anything else: brings back what the log holds of the project.
-  absl::Status Replay();
+  // Shows readers all that the log holds of the project, or fails and leaves them as they were.
+  absl::Status CatchUp();
 
   // See ingest.proto for both. A job, whose receipt the batch is, is stored in the same transaction.
   absl::StatusOr<v1::IngestResponse> Ingest(Batch batch, const v1::IngestOptions& options,
@@ -33,16 +33,18 @@ class ProjectWriter {
 
  private:
   // A change on its way to the log.
-  struct Draft {
-    LogEntry entry{.time = absl::Now()};
-    std::vector<Blob> blobs;
+  struct Draft : Log::Addition {
     ontology::ReceiptFiles files;
-    const StoredJob* job = nullptr;
     // Null unless the batch had declarations.
     std::shared_ptr<const ontology::Declarations> declarations;
     bool has_settings = false;
   };
 
+  absl::Status ApplyNewEntries() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status DraftIngest(Batch& batch, const v1::IngestOptions& options, Draft& draft,
+                           v1::IngestResponse& response) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status DraftRetraction(const v1::RetractRequest& request, Draft& draft, v1::RetractResponse& response)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<std::string> BuildOf(const Batch& batch, const v1::IngestOptions& options) const;
   absl::Status DraftBinding(Batch& batch, const v1::IngestOptions& options, Draft& draft,
                             v1::IngestResponse& response);
@@ -52,10 +54,10 @@ class ProjectWriter {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse& response)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Returns the project's sequence afterwards. An empty change is not written.
-  absl::StatusOr<uint64_t> Commit(Draft draft, const std::string& writer)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Apply(const LogEntry& entry, const ontology::ReceiptFiles& files)
+  // Stores what `decide` drafts from the newest state, and returns the project's sequence afterwards. An
+  // empty change is not written.
+  absl::StatusOr<uint64_t> Commit(const std::string& writer, absl::FunctionRef<absl::Status(Draft&)> decide);
+  void Apply(const LogEntry& entry, const ontology::ReceiptFiles& files, ProjectState& state)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string name_;

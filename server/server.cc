@@ -34,9 +34,9 @@ struct Server::Parts {
 
   absl::Status OpenCatalog(const ServerOptions& options) {
     if (options.files.paths.empty()) {
-      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.data, options.lease_time));
+      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time));
       spdlog::info("read {} from {}", Counted(catalog->ProjectNames().size(), "project"),
-                   options.data.string());
+                   catalog->log()->name());
       return absl::OkStatus();
     }
     const size_t fingerprint = Fingerprint(options.files.paths);

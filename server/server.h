@@ -4,12 +4,12 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-#include <filesystem>
 #include <memory>
 #include <string>
 
 #include "server/access/options.h"
 #include "server/local_files.h"
+#include "server/log/location.h"
 #include "server/sparql/limits.h"
 
 namespace grpc {
@@ -24,7 +24,7 @@ struct ServerOptions {
   // Likewise, for HTTP. If empty, port 7480 of loopback, or a free one if that is taken or `listen`
   // asks for a free one.
   std::string http;
-  std::filesystem::path data = "kernelgraph-data";
+  LogLocation log;
   // If it has paths, they are shown as they change, and nothing is stored or can be written.
   LocalFiles files;
   access::ServingOptions access;

@@ -109,7 +109,8 @@ absl::Status FillRequest(const Parameters& parameters, Message& request) {
 absl::Status FillDefaultScope(Catalog& catalog, v1::GateRequest& request) {
   if (request.scope().rows_case() != v1::Scope::ROWS_NOT_SET) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
-  request.mutable_scope()->MergeFrom(DefaultScope(catalog, *catalog.ForReading(project).State()));
+  KG_ASSIGN_OR_RETURN(const auto state, catalog.StateOf(project));
+  request.mutable_scope()->MergeFrom(DefaultScope(catalog, *state));
   return absl::OkStatus();
 }
 

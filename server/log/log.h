@@ -1,83 +1,106 @@
 // The durable log: every change to every project, in order, and the bytes that the changes refer to.
-// Beside it stand the jobs and the workers. All else in a server is rebuilt from these. docs/log.md gives the
-// format.
+// Its database also has the jobs, workers and tokens. All else in a server is rebuilt from these.
+// docs/log.md gives the format.
 //
-// Thread-safe. Reads have a connection of their own, so they do not wait for a write.
+// Thread-safe, and on PostgreSQL shared by any number of servers. Reads do not wait for a write.
+// Entries become visible in the order of their sequence, so whoever has seen one has missed none before.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
-#include <absl/synchronization/mutex.h>
 #include <absl/time/time.h>
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "kernelgraph/v1/jobs.pb.h"
 #include "log/change.pb.h"
-#include "log/job_detail.pb.h"
 #include "server/log/blob.h"
+#include "server/log/database.h"
+#include "server/log/location.h"
 
 namespace kernelgraph::server {
 
-class Sqlite;
-
-// The newest. A log stays at format 1 until an entry needs more, so that an older server can still open it.
-inline constexpr int64_t kLogFormatVersion = 2;
+class Connections;
+struct StoredJob;
 
 struct LogEntry {
   uint64_t sequence = 0;  // from 1
   std::string project;
   absl::Time time;
-  std::string writer;
+  std::string writer;  // as the client named itself
+  std::string token;   // that which it was let in with, if any
   storage::Change change;
-};
-
-inline bool HasEnded(const v1::Job& job) { return job.state() > v1::Job::STATE_RUNNING; }
-
-struct StoredJob {
-  v1::Job job;
-  storage::JobDetail detail;
-
-  bool HasEnded() const { return server::HasEnded(job); }
 };
 
 class Log {
  public:
-  // Creates the folder and the log if need be. A folder that another server uses, and a log of a
-  // newer format, are refused untouched.
-  static absl::StatusOr<std::unique_ptr<Log>> Open(const std::filesystem::path& folder);
+  enum class Use {
+    kServe,   // A data folder is for one server at a time.
+    kBeside,  // For a command, while a server may be running.
+  };
+
+  // What is stored together or not at all.
+  struct Addition {
+    LogEntry entry;
+    std::vector<Blob> blobs;
+    std::span<const StoredJob> jobs;
+  };
+
+  // A project's last entry. The time tells it from one that took its number after the database was rewound.
+  struct Head {
+    uint64_t sequence = 0;
+    absl::Time time;
+
+    bool operator==(const Head&) const = default;
+  };
+
+  // Creates the log or upgrades it if need be. One of a newer format is refused untouched.
+  static absl::StatusOr<std::unique_ptr<Log>> Open(const LogLocation& location, Use use = Use::kServe);
   ~Log();
 
-  // Stores all or nothing, the job too if there is one, and has synced when it returns the entry's
-  // sequence.
-  absl::StatusOr<uint64_t> Append(const LogEntry& entry, std::span<const Blob> blobs,
-                                  const StoredJob* job = nullptr);
+  // Whether other servers may write to it.
+  bool is_shared() const { return !location_.url.empty(); }
+  const LogLocation& location() const { return location_; }
+  // For messages.
+  const std::string& name() const { return name_; }
 
-  absl::StatusOr<std::vector<std::string>> Projects() const;
+  // Calls `decide`, which may read the log and fills in the addition, while nobody else can add to the
+  // entry's project. Then stores the addition unless it is empty, sets the entry's sequence and time, and has
+  // synced when it returns. Aborted if one of the jobs has changed since it was read.
+  absl::Status Append(Addition& addition, absl::FunctionRef<absl::Status()> decide);
+  // As Append(), for jobs alone.
+  absl::Status SaveJobs(std::span<const StoredJob> jobs, std::span<const Blob> blobs);
+
+  absl::StatusOr<Head> HeadOf(std::string_view project) const;
+  // Those with entries after `sequence`, which it advances.
+  absl::StatusOr<std::vector<std::string>> ProjectsChangedSince(uint64_t& sequence) const;
   // Oldest first.
   absl::StatusOr<std::vector<LogEntry>> Entries(std::string_view project, uint64_t after = 0,
                                                 int64_t limit = INT64_MAX) const;
+  // As Entries(), for one who holds all up to `head`. DataLoss if the log itself no longer does.
+  absl::StatusOr<std::vector<LogEntry>> EntriesAfter(std::string_view project, const Head& head,
+                                                     int64_t limit = INT64_MAX - 1) const;
   absl::StatusOr<std::string> ReadBlob(const std::string& digest) const;
 
-  // These replace the job with the same id, and the worker with the same host and machine.
-  absl::Status SaveJobs(std::span<const StoredJob> jobs, std::span<const Blob> blobs);
-  absl::Status SaveWorker(const v1::Worker& worker);
-  // By id: all that have not ended, and the last `ended` that have.
-  absl::StatusOr<std::vector<StoredJob>> Jobs(size_t ended) const;
-  absl::StatusOr<std::vector<v1::Worker>> Workers() const;
+  // For the other tables. Here each statement stands alone, and `body` must not call the log.
+  absl::Status Read(absl::FunctionRef<absl::Status(Database&)> body) const;
+  // Here all are one transaction, and `body` may read the log.
+  absl::Status Write(absl::FunctionRef<absl::Status(Database&)> body);
 
  private:
-  Log();
+  explicit Log(LogLocation location);
 
+  absl::Status EnterFolder(Use use);
+
+  const LogLocation location_;
+  std::string name_;
   int folder_lock_ = -1;
-  absl::Mutex write_mutex_;
-  std::unique_ptr<Sqlite> writer_ ABSL_PT_GUARDED_BY(write_mutex_);
-  mutable absl::Mutex read_mutex_;
-  std::unique_ptr<Sqlite> reader_ ABSL_PT_GUARDED_BY(read_mutex_);
+  // Apart, so that writers cannot take all the connections that they need for reading.
+  std::unique_ptr<Connections> readers_;
+  std::unique_ptr<Connections> writers_;
 };
 
 }  // namespace kernelgraph::server

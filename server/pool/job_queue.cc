@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "server/pool/devices.h"
+#include "server/pool/job_moves.h"
 #include "server/pool/matching.h"
 #include "server/timestamps.h"
 
@@ -17,38 +17,33 @@ namespace {
 // gRPC's synchronous calls are not woken when their client leaves, so they look this often.
 constexpr absl::Duration kLookAround = absl::Milliseconds(250);
 
-StoredJob MovedTo(v1::Job::State state, StoredJob stored, std::string note) {
-  stored.job.set_state(state);
-  stored.job.set_note(std::move(note));
-  stored.detail.clear_lease();
-  stored.detail.clear_holder();
-  if (stored.HasEnded()) *stored.job.mutable_ended() = ToProto(absl::Now());
-  return stored;
-}
-
-StoredJob AfterFault(const StoredJob& stored, std::string_view fault) {
-  std::string note = fmt::format("attempt {} of {} failed on {}: {}", stored.job.attempts(), kMaxAttempts,
-                                 stored.job.worker(), fault);
-  return MovedTo(stored.job.attempts() < kMaxAttempts ? v1::Job::STATE_QUEUED : v1::Job::STATE_BROKEN, stored,
-                 std::move(note));
-}
+constexpr std::string_view kWorkerLost = "the worker was lost";
 
 absl::Status NoSuchJob(uint64_t id) {
   return Error(absl::StatusCode::kNotFound, "the project has no job {}", id);
 }
 
+bool IsAwaitedBy(const std::string& build, const StoredJob& stored) {
+  return std::ranges::count(stored.job.waiting_builds(), build) > 0;
+}
+
 }  // namespace
 
-JobQueue::~JobQueue() { Stop(); }
-
-absl::Status JobQueue::Load() {
-  KG_ASSIGN_OR_RETURN(std::vector<StoredJob> jobs, log_.Jobs(kEndedJobsKept));
+absl::Status JobQueue::Refresh() {
+  Jobs jobs;
+  const uint64_t known = version();
+  KG_RETURN_IF_ERROR(log_.Read([&](Database& database) -> absl::Status {
+    KG_ASSIGN_OR_RETURN(jobs, JobsAfter(database, known, kEndedJobsKept));
+    return absl::OkStatus();
+  }));
   const absl::MutexLock lock(&mutex_);
   for (StoredJob& stored : jobs) {
-    last_id_ = stored.job.id();
+    // Another thread may have read further meanwhile.
+    if (stored.version <= table_.version()) continue;
+    if (stored.job.state() == v1::Job::STATE_QUEUED) job_queued_.SignalAll();
+    job_changed_.SignalAll();
     table_.Put(std::move(stored));
   }
-  tidier_ = std::jthread([this] { TidyUntilStopped(); });
   return absl::OkStatus();
 }
 
@@ -69,182 +64,188 @@ uint64_t JobQueue::version() const {
   return table_.version();
 }
 
-absl::Status JobQueue::Commit(std::vector<StoredJob> jobs, std::span<const Blob> blobs) {
-  if (jobs.empty()) return absl::OkStatus();
-  KG_RETURN_IF_ERROR(log_.SaveJobs(jobs, blobs));
-  for (StoredJob& stored : jobs) {
-    if (stored.job.state() == v1::Job::STATE_QUEUED) job_queued_.SignalAll();
-    table_.Put(std::move(stored));
+absl::Status JobQueue::UntilNotOvertaken(absl::FunctionRef<absl::Status()> attempt) {
+  const absl::Time give_up = absl::Now() + absl::Seconds(10);
+  for (absl::Duration pause = absl::Milliseconds(1);; pause = std::min(2 * pause, kLookAround)) {
+    KG_RETURN_IF_ERROR(Refresh());
+    const absl::Status status = attempt();
+    if (!absl::IsAborted(status)) return status;
+    if (absl::Now() > give_up) return absl::UnavailableError(status.message());
+    absl::SleepFor(pause);
   }
-  job_changed_.SignalAll();
-  return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<uint64_t>> JobQueue::Submit(std::vector<StoredJob> wanted,
-                                                       std::span<const Blob> blobs, uint64_t version) {
-  const absl::MutexLock lock(&mutex_);
-  std::vector<uint64_t> ids;
-  std::vector<StoredJob> changed;
-  for (StoredJob& stored : wanted) {
-    const std::string build = stored.job.build();
-    const JobTable::Entry* equal = table_.FindLast(stored.detail.key());
-    if (equal != nullptr &&
-        (!equal->HasEnded() || (equal->job.state() == v1::Job::STATE_DONE && equal->version > version))) {
-      ids.push_back(equal->job.id());
-      const JobTable::Lease* lease = FindOrNull(table_.leases(), equal->detail.lease());
-      if (equal->HasEnded() || (lease != nullptr && lease->finishing) ||
-          std::ranges::count(equal->job.waiting_builds(), build) > 0)
-        continue;
-      stored = *equal;
-    } else {
-      stored.job.set_id(ids.emplace_back(++last_id_));
-      stored.job.set_state(v1::Job::STATE_QUEUED);
-      *stored.job.mutable_submitted() = ToProto(absl::Now());
+absl::Status JobQueue::Change(absl::FunctionRef<absl::Status(const JobTable&, Jobs&)> decide,
+                              std::span<const Blob> blobs) {
+  return UntilNotOvertaken([&] {
+    const absl::MutexLock turn(&turn_mutex_);
+    Jobs changed;
+    {
+      const absl::MutexLock lock(&mutex_);
+      KG_RETURN_IF_ERROR(decide(table_, changed));
     }
-    stored.job.add_waiting_builds(build);
-    changed.push_back(std::move(stored));
-  }
-  KG_RETURN_IF_ERROR(Commit(std::move(changed), blobs));
+    if (changed.empty()) return absl::OkStatus();
+    KG_RETURN_IF_ERROR(log_.SaveJobs(changed, blobs));
+    // The change is stored, whether or not this works.
+    Refresh().IgnoreError();
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::vector<uint64_t>> JobQueue::Submit(const std::vector<StoredJob>& wanted,
+                                                       std::span<const Blob> blobs, uint64_t version) {
+  std::vector<uint64_t> ids;
+  // Ids have no gaps, so whoever gets the next one has seen all jobs that could be equal to it.
+  const auto decide = [&](const JobTable& table, Jobs& changed) {
+    ids.clear();
+    uint64_t last_id = table.last_id();
+    for (const StoredJob& stored : wanted) {
+      const std::string& build = stored.job.build();
+      const StoredJob* equal = table.FindLast(stored.detail.key());
+      if (equal != nullptr &&
+          (!equal->HasEnded() || (equal->job.state() == v1::Job::STATE_DONE && equal->version > version))) {
+        ids.push_back(equal->job.id());
+        if (!equal->HasEnded() && !IsAwaitedBy(build, *equal))
+          changed.emplace_back(*equal).job.add_waiting_builds(build);
+        continue;
+      }
+      v1::Job& job = changed.emplace_back(MovedTo(v1::Job::STATE_QUEUED, stored)).job;
+      job.set_id(ids.emplace_back(++last_id));
+      job.add_waiting_builds(build);
+      *job.mutable_submitted() = ToProto(absl::Now());
+    }
+    return absl::OkStatus();
+  };
+  KG_RETURN_IF_ERROR(Change(decide, blobs));
   return ids;
 }
 
 absl::StatusOr<std::vector<uint64_t>> JobQueue::Cancel(const std::string& project,
                                                        std::span<const uint64_t> ids,
                                                        const std::string& build) {
-  const absl::MutexLock lock(&mutex_);
-  for (const uint64_t id : ids) {
-    const JobTable::Entry* entry = FindOrNull(table_.jobs(), id);
-    if (entry == nullptr || entry->job.project() != project) return NoSuchJob(id);
-  }
   std::vector<uint64_t> cancelled;
-  std::vector<StoredJob> changed;
-  for (const auto& [id, entry] : table_.jobs()) {
-    const JobTable::Lease* lease = FindOrNull(table_.leases(), entry.detail.lease());
-    if (entry.HasEnded() || entry.job.project() != project || (lease != nullptr && lease->finishing))
-      continue;
-    const bool build_waits = std::ranges::count(entry.job.waiting_builds(), build) > 0;
-    if (std::ranges::count(ids, id) > 0 || (build_waits && entry.job.waiting_builds_size() == 1)) {
-      changed.push_back(MovedTo(v1::Job::STATE_CANCELLED, entry, ""));
-      cancelled.push_back(id);
-    } else if (build_waits) {
-      auto& builds = *changed.emplace_back(entry).job.mutable_waiting_builds();
-      builds.erase(std::find(builds.begin(), builds.end(), build));
+  KG_RETURN_IF_ERROR(Change([&](const JobTable& table, Jobs& changed) {
+    cancelled.clear();
+    for (const uint64_t id : ids) {
+      const StoredJob* stored = FindOrNull(table.jobs(), id);
+      if (stored == nullptr || stored->job.project() != project) return NoSuchJob(id);
     }
-  }
-  KG_RETURN_IF_ERROR(Commit(std::move(changed)));
+    for (const auto& [id, stored] : table.jobs()) {
+      if (stored.HasEnded() || stored.job.project() != project) continue;
+      const bool build_waits = IsAwaitedBy(build, stored);
+      if (std::ranges::count(ids, id) > 0 || (build_waits && stored.job.waiting_builds_size() == 1)) {
+        changed.push_back(MovedTo(v1::Job::STATE_CANCELLED, stored));
+        cancelled.push_back(id);
+      } else if (build_waits) {
+        auto& builds = *changed.emplace_back(stored).job.mutable_waiting_builds();
+        builds.erase(std::find(builds.begin(), builds.end(), build));
+      }
+    }
+    return absl::OkStatus();
+  }));
   return cancelled;
 }
 
 absl::StatusOr<std::optional<StoredJob>> JobQueue::Lease(const v1::LeaseRequest& request, absl::Time deadline,
                                                          absl::FunctionRef<bool()> has_left) {
-  const std::string holder = fmt::format("{}/{}", request.worker_id(), request.device());
-  const absl::MutexLock lock(&mutex_);
-  KG_RETURN_IF_ERROR(Reclaim(
-      [&](const JobTable::Lease&, const StoredJob& stored) { return stored.detail.holder() == holder; }));
-  for (; !stopped_ && absl::Now() < deadline && !has_left();
-       job_queued_.WaitWithTimeout(&mutex_, kLookAround)) {
-    const std::optional<v1::Worker> worker = roster_.Find(request.worker_id());
-    if (!worker || request.device() >= static_cast<uint32_t>(worker->devices_size())) {
-      return absl::FailedPreconditionError("no such worker or device is attending");
-    }
-    const v1::Worker::Device& device = worker->devices(static_cast<int>(request.device()));
-    if (worker->draining() || !device.fault().empty()) continue;
-    const ontology::HostDevice able = FromProto(device);
-    const JobTable::Entry* next =
-        table_.Next(worker->host(), [&](const StoredJob& stored) { return CanRun(stored, able).Permits(); });
-    if (next == nullptr) continue;
-
-    StoredJob taken = MovedTo(v1::Job::STATE_RUNNING, *next, "");
-    taken.job.set_attempts(taken.job.attempts() + 1);
-    taken.job.set_worker(fmt::format("{}:{}", worker->machine(), device.index()));
-    *taken.job.mutable_started() = ToProto(absl::Now());
-    taken.detail.set_holder(holder);
-    taken.detail.set_lease(RandomToken());
-    KG_RETURN_IF_ERROR(Commit({taken}));
-    return taken;
+  const std::string holder = HolderOf(request.worker_id(), request.device());
+  KG_RETURN_IF_ERROR(Change([&](const JobTable& table, Jobs& changed) {
+    table.ForEachRunning([&](const StoredJob& stored, absl::Time /*since*/) {
+      if (stored.detail.holder() == holder) changed.push_back(AfterFault(stored, kWorkerLost));
+    });
+    return absl::OkStatus();
+  }));
+  while (!stopped() && absl::Now() < deadline && !has_left()) {
+    const uint64_t seen = version();
+    KG_ASSIGN_OR_RETURN(const v1::Worker worker, Attendee(request));
+    KG_ASSIGN_OR_RETURN(std::optional<StoredJob> taken, TakeNext(worker, request.device()));
+    if (taken) return taken;
+    const absl::MutexLock lock(&mutex_);
+    if (!stopped_ && table_.version() == seen) job_queued_.WaitWithTimeout(&mutex_, kLookAround);
   }
-  if (stopped_) return absl::UnavailableError("the server is stopping");
+  if (stopped()) return absl::UnavailableError("the server is stopping");
   return std::nullopt;
 }
 
-void JobQueue::Renew(const std::string& lease) {
-  const absl::MutexLock lock(&mutex_);
-  if (JobTable::Lease* held = FindOrNull(table_.leases(), lease)) held->renewed = absl::Now();
+absl::StatusOr<v1::Worker> JobQueue::Attendee(const v1::LeaseRequest& request) {
+  // It may have come to another server just now.
+  if (!roster_.Find(request.worker_id())) KG_RETURN_IF_ERROR(roster_.Refresh());
+  std::optional<v1::Worker> worker = roster_.Find(request.worker_id());
+  if (!worker || request.device() >= static_cast<uint32_t>(worker->devices_size()))
+    return absl::FailedPreconditionError("no such worker or device is attending");
+  return *std::move(worker);
+}
+
+absl::StatusOr<std::optional<StoredJob>> JobQueue::TakeNext(const v1::Worker& worker, uint32_t device) {
+  const v1::Worker::Device& described = worker.devices(static_cast<int>(device));
+  if (worker.draining() || !described.fault().empty()) return std::nullopt;
+  const ontology::HostDevice able = FromProto(described);
+  // A job that another server is giving out is passed over, not waited for.
+  std::set<uint64_t> passed;
+  const auto fits = [&](const StoredJob& stored) {
+    return !passed.contains(stored.job.id()) && CanRun(stored, able).Permits();
+  };
+  const absl::MutexLock turn(&turn_mutex_);
+  while (true) {
+    StoredJob taken;
+    {
+      const absl::MutexLock lock(&mutex_);
+      const StoredJob* next = table_.Next(worker.host(), fits);
+      if (next == nullptr) return std::nullopt;
+      taken = TakenBy(worker, device, *next);
+    }
+    const absl::Status saved = log_.SaveJobs({&taken, 1}, {});
+    if (!absl::IsAborted(saved)) KG_RETURN_IF_ERROR(saved);
+    Refresh().IgnoreError();
+    if (saved.ok()) return taken;
+    passed.insert(taken.job.id());
+  }
 }
 
 absl::StatusOr<bool> JobQueue::Finish(const std::string& lease,
                                       absl::FunctionRef<absl::Status(StoredJob&)> store) {
-  StoredJob done;
-  {
-    const absl::MutexLock lock(&mutex_);
-    JobTable::Lease* held = FindOrNull(table_.leases(), lease);
-    if (held == nullptr) return false;
-    if (std::exchange(held->finishing, true)) return absl::UnavailableError("this result is being stored");
-    done = MovedTo(v1::Job::STATE_DONE, table_.jobs().at(held->job), "");
-  }
-  // Outside the lock, since the project's writer may be busy with a large batch.
-  const absl::Status stored = store(done);
-  const absl::MutexLock lock(&mutex_);
-  table_.leases().at(lease).finishing = false;
-  KG_RETURN_IF_ERROR(stored);
-  table_.Put(std::move(done));
-  job_changed_.SignalAll();
-  return true;
+  std::optional<StoredJob> done;
+  // Out of turn, since the project's writer may be busy with a large batch.
+  KG_RETURN_IF_ERROR(UntilNotOvertaken([&] {
+    {
+      const absl::MutexLock lock(&mutex_);
+      const StoredJob* held = table_.FindLeased(lease);
+      done = held == nullptr ? std::nullopt : std::optional(MovedTo(v1::Job::STATE_DONE, *held));
+    }
+    return done ? store(*done) : absl::OkStatus();
+  }));
+  Refresh().IgnoreError();
+  return done.has_value();
 }
 
 absl::StatusOr<bool> JobQueue::EndWithoutReceipt(const v1::CompleteRequest& request) {
-  const absl::MutexLock lock(&mutex_);
-  const JobTable::Lease* held = FindOrNull(table_.leases(), request.lease());
-  if (held == nullptr || held->finishing) return false;
-  StoredJob stored = table_.jobs().at(held->job);
-  if (request.has_fault()) {
-    stored = AfterFault(stored, request.fault());
-  } else if (request.has_error()) {
-    stored = MovedTo(v1::Job::STATE_BROKEN, stored, request.error());
-  } else if (request.has_refusal()) {
-    stored = MovedTo(v1::Job::STATE_REFUSED, stored, request.refusal());
-  } else if (request.returned()) {
-    stored = MovedTo(v1::Job::STATE_QUEUED, stored, "");
-    stored.job.set_attempts(stored.job.attempts() - 1);
-  } else {
-    return InvalidArgument("`outcome` is not set");
-  }
-  KG_RETURN_IF_ERROR(Commit({stored}));
-  return true;
+  bool was_held = false;
+  KG_RETURN_IF_ERROR(Change([&](const JobTable& table, Jobs& changed) -> absl::Status {
+    const StoredJob* held = table.FindLeased(request.lease());
+    was_held = held != nullptr;
+    if (!was_held) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(changed.emplace_back(), AfterOutcome(*held, request));
+    return absl::OkStatus();
+  }));
+  return was_held;
 }
 
-absl::Status JobQueue::RefuseImpossible() {
-  std::map<std::string, std::vector<ontology::HostDevice>> devices;
-  std::vector<StoredJob> refused;
-  table_.ForEachQueued([&](const StoredJob& stored) {
-    const auto [entry, fresh] = devices.try_emplace(stored.job.host());
-    if (fresh) entry->second = roster_.RecentDevices(entry->first);
-    if (auto refusal = RefusalByAll(stored, entry->second))
-      refused.push_back(MovedTo(v1::Job::STATE_REFUSED, stored, *std::move(refusal)));
+absl::Status JobQueue::Tidy(absl::Time listening_since) {
+  const absl::Time oldest = absl::Now() - lease_time_;
+  return Change([&](const JobTable& table, Jobs& changed) {
+    table.ForEachRunning([&](const StoredJob& stored, absl::Time since) {
+      if (std::max({since, listening_since, roster_.LastNamed(stored.detail.lease())}) < oldest)
+        changed.push_back(AfterFault(stored, kWorkerLost));
+    });
+    std::map<std::string, std::vector<ontology::HostDevice>> devices;
+    table.ForEachQueued([&](const StoredJob& stored) {
+      const auto [entry, fresh] = devices.try_emplace(stored.job.host());
+      if (fresh) entry->second = roster_.RecentDevices(entry->first, listening_since);
+      if (auto refusal = RefusalByAll(stored, entry->second))
+        changed.push_back(MovedTo(v1::Job::STATE_REFUSED, stored, *std::move(refusal)));
+    });
+    return absl::OkStatus();
   });
-  return Commit(std::move(refused));
-}
-
-absl::Status JobQueue::Reclaim(absl::FunctionRef<bool(const JobTable::Lease&, const StoredJob&)> is_lost) {
-  std::vector<StoredJob> lost;
-  for (const auto& [token, lease] : table_.leases()) {
-    const StoredJob& stored = table_.jobs().at(lease.job);
-    if (!lease.finishing && is_lost(lease, stored)) lost.push_back(AfterFault(stored, "the worker was lost"));
-  }
-  return Commit(std::move(lost));
-}
-
-void JobQueue::TidyUntilStopped() {
-  constexpr absl::Duration kPause = absl::Milliseconds(500);
-  const absl::MutexLock lock(&mutex_);
-  while (!mutex_.AwaitWithTimeout(absl::Condition(&stopped_), kPause)) {
-    const absl::Time oldest = absl::Now() - lease_time_;
-    // If the disk is full, the leases stay, and the next round tries again.
-    Reclaim([&](const JobTable::Lease& lease, const StoredJob&) {
-      return lease.renewed < oldest;
-    }).IgnoreError();
-    RefuseImpossible().IgnoreError();
-  }
 }
 
 v1::Job JobQueue::Explained(const StoredJob& stored,
@@ -273,15 +274,16 @@ std::vector<v1::Job> JobQueue::List(absl::FunctionRef<bool(const v1::Job&)> want
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobQueue::Changes(const std::string& project,
-                                                       std::span<const uint64_t> ids,
-                                                       uint64_t& version) const {
+                                                       std::span<const uint64_t> ids, uint64_t& version) {
+  // Later changes come by this server's own writes, or by its follower.
+  if (version == 0) KG_RETURN_IF_ERROR(Refresh());
   const absl::MutexLock lock(&mutex_);
   if (version == table_.version() && version > 0) job_changed_.WaitWithTimeout(&mutex_, kLookAround);
   if (stopped_) return absl::UnavailableError("the server is stopping");
   std::vector<v1::Job> jobs;
   std::map<std::string, std::vector<v1::Worker>> workers;
   for (const uint64_t id : ids) {
-    const JobTable::Entry* entry = FindOrNull(table_.jobs(), id);
+    const StoredJob* entry = FindOrNull(table_.jobs(), id);
     if (entry == nullptr || entry->job.project() != project) return NoSuchJob(id);
     if (entry->version > version) jobs.push_back(Explained(*entry, workers));
   }

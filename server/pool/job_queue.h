@@ -1,8 +1,8 @@
 // The queue of probe jobs. Thread-safe.
 //
-// Every change is in the log's database before anyone sees it, leases too, so a restart loses
-// nothing and a worker's lease outlives it. A job ends once: its receipt and its end are one
-// transaction, which only the holder of its present lease can make.
+// The database has the jobs, leases too, so a restart loses nothing and any number of servers share the
+// queue. Each decides a change from its copy in memory, and decides again if another was first. A job
+// ends once: its receipt and its end are one transaction, which only the holder of its lease can make.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -12,7 +12,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "kernelgraph/v1/worker.pb.h"
@@ -22,18 +21,14 @@
 
 namespace kernelgraph::server {
 
-// How often a job is given to a worker before the machines' faults count as its own.
-inline constexpr uint32_t kMaxAttempts = 5;
-
 class JobQueue {
  public:
-  // A lease that is not renewed for `lease_time` ends.
-  JobQueue(Log& log, const Roster& roster, absl::Duration lease_time)
+  // A lease that no heartbeat has named for `lease_time` ends.
+  JobQueue(Log& log, Roster& roster, absl::Duration lease_time)
       : log_(log), roster_(roster), lease_time_(lease_time) {}
-  ~JobQueue();
 
-  // Before anything else.
-  absl::Status Load();
+  // Brings the copy in memory up to date. Only version() and List() do not do that themselves.
+  absl::Status Refresh();
   // Ends all waiting, for good.
   void Stop();
   bool stopped() const;
@@ -42,8 +37,8 @@ class JobQueue {
   uint64_t version() const;
   // Queues each job or joins an equal one, and returns their ids. `blobs` are the jobs' files.
   // `version` is from before the evidence was looked at: a job that is done since is joined too.
-  absl::StatusOr<std::vector<uint64_t>> Submit(std::vector<StoredJob> wanted, std::span<const Blob> blobs,
-                                               uint64_t version);
+  absl::StatusOr<std::vector<uint64_t>> Submit(const std::vector<StoredJob>& wanted,
+                                               std::span<const Blob> blobs, uint64_t version);
   // `build` is in full, or empty.
   absl::StatusOr<std::vector<uint64_t>> Cancel(const std::string& project, std::span<const uint64_t> ids,
                                                const std::string& build);
@@ -51,41 +46,46 @@ class JobQueue {
   // Waits for a job until `deadline`, or until the caller `has_left`.
   absl::StatusOr<std::optional<StoredJob>> Lease(const v1::LeaseRequest& request, absl::Time deadline,
                                                  absl::FunctionRef<bool()> has_left);
-  void Renew(const std::string& lease);
   // These two return false if the lease had ended. `store` has to append the receipt to the log
-  // together with the job that it is given.
+  // together with the job that it is given, and is called again if that is Aborted.
   absl::StatusOr<bool> Finish(const std::string& lease, absl::FunctionRef<absl::Status(StoredJob&)> store);
   absl::StatusOr<bool> EndWithoutReceipt(const v1::CompleteRequest& request);
+
+  // Takes back the leases that have run out since `listening_since`, and ends the queued jobs that all
+  // devices which their host has had lately refuse.
+  absl::Status Tidy(absl::Time listening_since);
 
   // Newest first, below the id `before`. A queued job's note says what it waits for.
   std::vector<v1::Job> List(absl::FunctionRef<bool(const v1::Job&)> wanted, uint64_t before = UINT64_MAX,
                             size_t limit = SIZE_MAX) const;
   // Those of the jobs that have changed since `version`, which it advances; it waits a moment for one.
   absl::StatusOr<std::vector<v1::Job>> Changes(const std::string& project, std::span<const uint64_t> ids,
-                                               uint64_t& version) const;
+                                               uint64_t& version);
 
  private:
-  absl::Status Commit(std::vector<StoredJob> jobs, std::span<const Blob> blobs = {})
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Takes back the leases that `is_lost`, as a fault of their machine.
-  absl::Status Reclaim(absl::FunctionRef<bool(const JobTable::Lease&, const StoredJob&)> is_lost)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Ends the queued jobs that all devices which their host has had lately refuse.
-  absl::Status RefuseImpossible() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void TidyUntilStopped();
+  using Jobs = std::vector<StoredJob>;
+
+  // Calls `attempt` on a fresh copy until it is not Aborted.
+  absl::Status UntilNotOvertaken(absl::FunctionRef<absl::Status()> attempt);
+  // Stores the jobs that `decide` adds to the list.
+  absl::Status Change(absl::FunctionRef<absl::Status(const JobTable&, Jobs&)> decide,
+                      std::span<const Blob> blobs = {});
+  absl::StatusOr<v1::Worker> Attendee(const v1::LeaseRequest& request);
+  absl::StatusOr<std::optional<StoredJob>> TakeNext(const v1::Worker& worker, uint32_t device);
   v1::Job Explained(const StoredJob& stored, std::map<std::string, std::vector<v1::Worker>>& workers) const
       ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
   Log& log_;
-  const Roster& roster_;
+  Roster& roster_;
   const absl::Duration lease_time_;
+  // This server's changes take turns, or most would be overtaken.
+  absl::Mutex turn_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  // Never held while the database is asked.
   mutable absl::Mutex mutex_;
   absl::CondVar job_queued_;
-  mutable absl::CondVar job_changed_;
+  absl::CondVar job_changed_;
   JobTable table_ ABSL_GUARDED_BY(mutex_);
-  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
-  std::jthread tidier_;
 };
 
 }  // namespace kernelgraph::server

@@ -9,13 +9,16 @@ namespace kernelgraph::server {
 
 void JobTable::Put(StoredJob stored) {
   const uint64_t id = stored.job.id();
-  Entry& entry = jobs_[id];
+  StoredJob& entry = jobs_[id];
   const std::optional<Lease> lease =
       leases_.contains(stored.detail.lease()) ? std::optional(leases_[stored.detail.lease()]) : std::nullopt;
   Unindex(entry);
-  entry = {std::move(stored), ++version_};
+  entry = std::move(stored);
   const v1::Job& job = entry.job;
-  last_[entry.detail.key()] = id;
+  version_ = entry.version;
+  last_id_ = std::max(last_id_, id);
+  uint64_t& last = last_[entry.detail.key()];
+  last = std::max(last, id);
   if (entry.HasEnded()) {
     ended_.push_back(id);
     if (ended_.size() > kEndedJobsKept) {
@@ -28,6 +31,8 @@ void JobTable::Put(StoredJob stored) {
   }
   if (job.state() == v1::Job::STATE_RUNNING) {
     leases_[entry.detail.lease()] = lease.value_or(Lease{id, absl::Now()});
+    if (Line* line = FindOrNull(waiting_[job.host()], Build{job.project(), job.build()}))
+      line->served = version_;
   } else {
     waiting_[job.host()][{job.project(), job.build()}].jobs.insert(id);
   }
@@ -42,21 +47,25 @@ void JobTable::Unindex(const StoredJob& stored) {
   if (lines[build].jobs.empty()) lines.erase(build);
 }
 
-const JobTable::Entry* JobTable::FindLast(std::string_view key) const {
+const StoredJob* JobTable::FindLast(std::string_view key) const {
   const uint64_t* id = FindOrNull(last_, key);
   return id == nullptr ? nullptr : &jobs_.at(*id);
 }
 
-const JobTable::Entry* JobTable::Next(const std::string& host,
-                                      absl::FunctionRef<bool(const StoredJob&)> fits) {
-  std::vector<Line*> lines;
-  for (auto& [build, line] : waiting_[host]) lines.push_back(&line);
+const StoredJob* JobTable::FindLeased(std::string_view lease) const {
+  const Lease* held = FindOrNull(leases_, lease);
+  return held == nullptr ? nullptr : &jobs_.at(held->job);
+}
+
+const StoredJob* JobTable::Next(const std::string& host,
+                                absl::FunctionRef<bool(const StoredJob&)> fits) const {
+  if (!waiting_.contains(host)) return nullptr;
+  std::vector<const Line*> lines;
+  for (const auto& [build, line] : waiting_.at(host)) lines.push_back(&line);
   std::ranges::sort(lines, {}, [](const Line* line) { return std::pair(line->served, *line->jobs.begin()); });
-  for (Line* line : lines) {
+  for (const Line* line : lines) {
     for (const uint64_t id : line->jobs) {
-      if (!fits(jobs_.at(id))) continue;
-      line->served = ++version_;
-      return &jobs_.at(id);
+      if (fits(jobs_.at(id))) return &jobs_.at(id);
     }
   }
   return nullptr;
@@ -68,6 +77,10 @@ void JobTable::ForEachQueued(absl::FunctionRef<void(const StoredJob&)> visit) co
       for (const uint64_t id : line.jobs) visit(jobs_.at(id));
     }
   }
+}
+
+void JobTable::ForEachRunning(absl::FunctionRef<void(const StoredJob&, absl::Time)> visit) const {
+  for (const auto& [token, lease] : leases_) visit(jobs_.at(lease.job), lease.since);
 }
 
 size_t JobTable::JobsAhead(const v1::Job& job) const {

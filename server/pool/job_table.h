@@ -11,7 +11,7 @@
 #include <string>
 
 #include "base/string_map.h"
-#include "server/log/log.h"
+#include "server/log/job_store.h"
 
 namespace kernelgraph::server {
 
@@ -20,34 +20,33 @@ inline constexpr size_t kEndedJobsKept = 10'000;
 
 class JobTable {
  public:
-  struct Entry : StoredJob {
-    uint64_t version = 0;  // rises with every change to any job
-  };
-
-  struct Lease {
-    uint64_t job = 0;
-    absl::Time renewed;
-    bool finishing = false;  // its receipt is being stored, and nothing may end it meanwhile
-  };
-
-  // Adds a job, or replaces the one with its id.
+  // Adds a job, or replaces the one with its id. Jobs come in the order of their versions.
   void Put(StoredJob stored);
 
-  const std::map<uint64_t, Entry>& jobs() const { return jobs_; }
+  const std::map<uint64_t, StoredJob>& jobs() const { return jobs_; }
   uint64_t version() const { return version_; }
-  StringMap<Lease>& leases() { return leases_; }
+  uint64_t last_id() const { return last_id_; }
   // The newest job with this key, or null.
-  const Entry* FindLast(std::string_view key) const;
+  const StoredJob* FindLast(std::string_view key) const;
+  // Null if the lease has ended.
+  const StoredJob* FindLeased(std::string_view lease) const;
 
   // The first queued job of a host that `fits`, from the build that was served longest ago; or null.
   // So a build with a thousand jobs does not hold up one with two.
-  const Entry* Next(const std::string& host, absl::FunctionRef<bool(const StoredJob&)> fits);
+  const StoredJob* Next(const std::string& host, absl::FunctionRef<bool(const StoredJob&)> fits) const;
   void ForEachQueued(absl::FunctionRef<void(const StoredJob&)> visit) const;
+  // With the time at which this table learnt of the lease.
+  void ForEachRunning(absl::FunctionRef<void(const StoredJob&, absl::Time)> visit) const;
   // How many of its host's jobs are running or will be served before a queued one.
   size_t JobsAhead(const v1::Job& job) const;
 
  private:
   using Build = std::pair<std::string, std::string>;  // with its project
+
+  struct Lease {
+    uint64_t job = 0;
+    absl::Time since;
+  };
 
   struct Line {
     std::set<uint64_t> jobs;
@@ -56,7 +55,8 @@ class JobTable {
 
   void Unindex(const StoredJob& stored);
 
-  std::map<uint64_t, Entry> jobs_;
+  std::map<uint64_t, StoredJob> jobs_;
+  uint64_t last_id_ = 0;
   uint64_t version_ = 0;
   StringMap<uint64_t> last_;                              // by key
   StringMap<Lease> leases_;                               // by token

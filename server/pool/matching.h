@@ -7,7 +7,7 @@
 
 #include "kernelgraph/v1/jobs.pb.h"
 #include "ontology/hosts.h"
-#include "server/log/log.h"
+#include "server/log/job_store.h"
 
 namespace kernelgraph::server {
 

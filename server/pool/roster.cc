@@ -13,6 +13,8 @@ namespace kernelgraph::server {
 
 namespace {
 
+absl::Time LastSeen(const v1::Worker& worker) { return FromProto(worker.last_seen()); }
+
 // Each kind once: a host is many machines alike.
 void AddSoundDevices(const v1::Worker& worker, std::vector<ontology::HostDevice>& devices) {
   for (const v1::Worker::Device& device : worker.devices()) {
@@ -24,31 +26,68 @@ void AddSoundDevices(const v1::Worker& worker, std::vector<ontology::HostDevice>
 }  // namespace
 
 absl::Status Roster::Load() {
-  KG_ASSIGN_OR_RETURN(const std::vector<v1::Worker> workers, log_.Workers());
+  KG_RETURN_IF_ERROR(store_.Prepare());
+  KG_ASSIGN_OR_RETURN(const std::vector<v1::Worker> saved, store_.LastOfEachMachine());
+  {
+    const absl::MutexLock lock(&mutex_);
+    for (const v1::Worker& worker : saved) Note(worker);
+  }
+  return Refresh();
+}
+
+absl::Status Roster::Refresh() {
+  const absl::MutexLock turn(&refresh_mutex_);
+  std::vector<v1::Worker> saved;
+  std::vector<v1::AttendRequest> heartbeats;
+  if (store_.is_shared()) {
+    KG_ASSIGN_OR_RETURN(saved, store_.LastOfEachMachine());
+    KG_ASSIGN_OR_RETURN(heartbeats, store_.HeardElsewhere(patience_));
+  }
   const absl::MutexLock lock(&mutex_);
-  for (const v1::Worker& worker : workers) last_[{worker.host(), worker.machine()}] = worker;
+  for (const v1::Worker& worker : saved) Note(worker);
+  elsewhere_.clear();
+  for (const v1::AttendRequest& heartbeat : heartbeats) {
+    Note(elsewhere_[heartbeat.worker().id()] = heartbeat.worker());
+    NoteLeases(heartbeat);
+  }
+  const absl::Time oldest = absl::Now() - patience_;
+  std::erase_if(named_, [&](const auto& lease) { return lease.second < oldest; });
   return absl::OkStatus();
 }
 
-void Roster::Hear(const v1::Worker& worker, uint64_t attendance) {
+void Roster::Note(const v1::Worker& worker) {
+  v1::Worker& last = last_[{worker.host(), worker.machine()}];
+  if (LastSeen(last) <= LastSeen(worker)) last = worker;
+}
+
+void Roster::NoteLeases(const v1::AttendRequest& heartbeat) {
+  for (const std::string& lease : heartbeat.leases()) {
+    absl::Time& named = named_[lease];
+    named = std::max(named, LastSeen(heartbeat.worker()));
+  }
+}
+
+void Roster::Hear(v1::AttendRequest heartbeat, uint64_t attendance) {
   // How far "offline since" may be off after the server itself has crashed.
   constexpr absl::Duration kSaveEvery = absl::Minutes(1);
   const absl::Time now = absl::Now();
-  v1::Worker heard = worker;
+  v1::Worker& heard = *heartbeat.mutable_worker();
   heard.clear_online();
+  bool is_due = false;
   {
     const absl::MutexLock lock(&mutex_);
-    Attending& entry = attending_[worker.id()];
+    Attending& entry = attending_[heard.id()];
     *heard.mutable_last_seen() = entry.worker.last_seen();
-    const bool is_news = heard.SerializeAsString() != entry.worker.SerializeAsString();
+    is_due = heard.SerializeAsString() != entry.worker.SerializeAsString() || now - entry.saved >= kSaveEvery;
     *heard.mutable_last_seen() = ToProto(now);
     entry.worker = last_[{heard.host(), heard.machine()}] = heard;
     entry.attendance = std::max(entry.attendance, attendance);
-    if (!is_news && now - entry.saved < kSaveEvery) return;
-    entry.saved = now;
+    if (is_due) entry.saved = now;
+    NoteLeases(heartbeat);
   }
-  // A full disk is no reason to turn a worker away, and the next save makes up for it.
-  log_.SaveWorker(heard).IgnoreError();
+  // A full disk is no reason to turn a worker away, and the next time makes up for it.
+  store_.Share(heartbeat).IgnoreError();
+  if (is_due) store_.Save(heard).IgnoreError();
 }
 
 void Roster::Leave(const std::string& id, uint64_t attendance) {
@@ -60,43 +99,58 @@ void Roster::Leave(const std::string& id, uint64_t attendance) {
     last = last_[{entry->worker.host(), entry->worker.machine()}];
     attending_.erase(id);
   }
-  // Only the time is new, and an older one is on disk.
-  log_.SaveWorker(last).IgnoreError();
+  // Its heartbeat runs out by itself, and of the rest only the time is new.
+  store_.Withdraw(id).IgnoreError();
+  store_.Save(last).IgnoreError();
 }
 
-bool Roster::IsOnline(const v1::Worker& worker) const {
-  return absl::Now() - FromProto(worker.last_seen()) < patience_;
+const v1::Worker* Roster::Online(const std::string& id) const {
+  const v1::Worker* worker = FindOrNull(elsewhere_, id);
+  const Attending* here = FindOrNull(attending_, id);
+  if (here != nullptr && (worker == nullptr || LastSeen(*worker) < LastSeen(here->worker)))
+    worker = &here->worker;
+  return worker != nullptr && absl::Now() - LastSeen(*worker) < patience_ ? worker : nullptr;
 }
 
 std::optional<v1::Worker> Roster::Find(const std::string& id) const {
   const absl::MutexLock lock(&mutex_);
-  const Attending* entry = FindOrNull(attending_, id);
-  return entry != nullptr && IsOnline(entry->worker) ? std::optional(entry->worker) : std::nullopt;
+  const v1::Worker* worker = Online(id);
+  return worker == nullptr ? std::nullopt : std::optional(*worker);
+}
+
+absl::Time Roster::LastNamed(const std::string& lease) const {
+  const absl::MutexLock lock(&mutex_);
+  const absl::Time* named = FindOrNull(named_, lease);
+  return named == nullptr ? absl::InfinitePast() : *named;
 }
 
 std::vector<v1::Worker> Roster::Workers(const std::string& host) const {
   std::vector<v1::Worker> workers;
   std::set<std::pair<std::string, std::string>> online;
   const absl::MutexLock lock(&mutex_);
-  for (const auto& [id, entry] : attending_) {
-    if (!IsOnline(entry.worker) || !(host.empty() || entry.worker.host() == host)) continue;
-    workers.emplace_back(entry.worker).set_online(true);
-    online.emplace(entry.worker.host(), entry.worker.machine());
+  const auto add = [&](const std::string& id) {
+    const v1::Worker* worker = Online(id);
+    if (worker == nullptr || !(host.empty() || worker->host() == host)) return;
+    workers.emplace_back(*worker).set_online(true);
+    online.emplace(worker->host(), worker->machine());
+  };
+  for (const auto& [id, entry] : attending_) add(id);
+  for (const auto& [id, worker] : elsewhere_) {
+    if (!attending_.contains(id)) add(id);
   }
   for (const auto& [place, worker] : last_) {
     if (!online.contains(place) && (host.empty() || worker.host() == host)) workers.push_back(worker);
   }
-  std::ranges::stable_sort(
-      workers, {}, [](const v1::Worker& worker) { return std::tie(worker.host(), worker.machine()); });
+  std::ranges::stable_sort(workers, {}, [](const v1::Worker& worker) {
+    return std::tie(worker.host(), worker.machine(), worker.id());
+  });
   return workers;
 }
 
 ontology::HostDevices Roster::Devices() const {
   const std::vector<v1::Worker> workers = Workers();
   std::map<std::string, const v1::Worker*> last_seen;
-  const auto recency = [](const v1::Worker& worker) {
-    return std::pair(worker.online(), FromProto(worker.last_seen()));
-  };
+  const auto recency = [](const v1::Worker& worker) { return std::pair(worker.online(), LastSeen(worker)); };
   for (const v1::Worker& worker : workers) {
     const v1::Worker*& last = last_seen[worker.host()];
     if (last == nullptr || recency(worker) > recency(*last)) last = &worker;
@@ -109,10 +163,11 @@ ontology::HostDevices Roster::Devices() const {
   return devices;
 }
 
-std::vector<ontology::HostDevice> Roster::RecentDevices(const std::string& host) const {
+std::vector<ontology::HostDevice> Roster::RecentDevices(const std::string& host,
+                                                        absl::Time listening_since) const {
   std::vector<ontology::HostDevice> devices;
   for (const v1::Worker& worker : Workers(host)) {
-    if (absl::Now() - std::max(started_, FromProto(worker.last_seen())) < patience_)
+    if (absl::Now() - std::max(listening_since, LastSeen(worker)) < patience_)
       AddSoundDevices(worker, devices);
   }
   return devices;

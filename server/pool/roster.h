@@ -1,4 +1,5 @@
-// The workers that are online, and the last one of every machine that is not. Thread-safe.
+// The workers that are online, at this server or another, and the last one of every machine that is
+// not. Thread-safe.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -13,30 +14,35 @@
 
 #include "kernelgraph/v1/jobs.pb.h"
 #include "ontology/hosts.h"
-#include "server/log/log.h"
+#include "server/log/worker_store.h"
 
 namespace kernelgraph::server {
 
 class Roster {
  public:
   // A worker that is silent for `patience` counts as offline.
-  Roster(Log& log, absl::Duration patience) : log_(log), patience_(patience) {}
+  Roster(Log& log, absl::Duration patience) : store_(log), patience_(patience) {}
 
   absl::Status Load();
+  // Learns what the other servers have heard.
+  absl::Status Refresh();
 
-  // A heartbeat on one stream, which `attendance` tells from a worker's earlier ones.
-  void Hear(const v1::Worker& worker, uint64_t attendance);
+  // A heartbeat with the whole worker, on one stream, which `attendance` tells from its earlier ones.
+  void Hear(v1::AttendRequest heartbeat, uint64_t attendance);
   void Leave(const std::string& id, uint64_t attendance);
 
   // Absent unless it is online.
   std::optional<v1::Worker> Find(const std::string& id) const;
+  // When a heartbeat last named the lease; the infinite past if none has lately.
+  absl::Time LastNamed(const std::string& lease) const;
   // By host and machine. If `host` is empty, of all.
   std::vector<v1::Worker> Workers(const std::string& host = "") const;
 
   // The sound devices of each host's online workers; if it has none, of the machine last seen.
   ontology::HostDevices Devices() const;
-  // Those of a host's workers that are online or may be about to reconnect.
-  std::vector<ontology::HostDevice> RecentDevices(const std::string& host) const;
+  // Those of a host's workers that are online or may be about to reconnect, as all may for a while
+  // after `listening_since`.
+  std::vector<ontology::HostDevice> RecentDevices(const std::string& host, absl::Time listening_since) const;
 
  private:
   struct Attending {
@@ -45,13 +51,19 @@ class Roster {
     absl::Time saved = absl::InfinitePast();
   };
 
-  bool IsOnline(const v1::Worker& worker) const;
+  void Note(const v1::Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void NoteLeases(const v1::AttendRequest& heartbeat) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Null unless it is online.
+  const v1::Worker* Online(const std::string& id) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
-  Log& log_;
+  WorkerStore store_;
   const absl::Duration patience_;
-  const absl::Time started_ = absl::Now();
+  // An older reading of the database must not replace a newer one.
+  absl::Mutex refresh_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   mutable absl::Mutex mutex_;
-  std::map<std::string, Attending> attending_ ABSL_GUARDED_BY(mutex_);  // by id
+  std::map<std::string, Attending> attending_ ABSL_GUARDED_BY(mutex_);   // by id
+  std::map<std::string, v1::Worker> elsewhere_ ABSL_GUARDED_BY(mutex_);  // by id
+  std::map<std::string, absl::Time> named_ ABSL_GUARDED_BY(mutex_);      // by lease
   std::map<std::pair<std::string, std::string>, v1::Worker> last_
       ABSL_GUARDED_BY(mutex_);  // by host and machine
 };

@@ -88,9 +88,14 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   const v1::Scope& scope = request.scope();
   if (!scope.has_build() && !scope.newest() && !scope.all())
     return InvalidArgument("`scope` has to name a build, `newest` or `all`");
+  // Before the evidence, which then has the receipt of every job that counts as done.
+  std::set<uint64_t> unfinished;
+  if (catalog.pool() != nullptr) {
+    KG_ASSIGN_OR_RETURN(unfinished, UnfinishedJobs(*catalog.pool(), request));
+  }
   KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request));
   ontology::Question question = context.question();
-  if (catalog.pool() != nullptr) question.blockers = PoolBlockers(*catalog.pool(), context, request);
+  if (catalog.pool() != nullptr) question.blockers = PoolBlockers(context, unfinished);
   KG_RETURN_IF_ERROR(ontology::RunPositiveControl());
   ontology::Report report = ontology::Judge(*context.declarations(), context.evidence(), question);
   AddServerNotes(catalog, context, report);

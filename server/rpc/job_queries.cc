@@ -106,6 +106,7 @@ absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::Submit
   if (!request.gate().scope().has_build())
     return InvalidArgument("jobs are for a build; `gate.scope` has to name one");
   JobQueue& queue = catalog.pool()->queue;
+  KG_RETURN_IF_ERROR(queue.Refresh());
   const uint64_t version = queue.version();
   KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request.gate()));
   KG_RETURN_IF_ERROR(CheckOwnSources(context));
@@ -128,24 +129,26 @@ absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::Submit
     KG_ASSIGN_OR_RETURN(*detail.mutable_baseline_bundle(),
                         bundler.DigestOf(context.state().SetOf(question.baseline->build), *want.baseline));
   }
-  KG_ASSIGN_OR_RETURN(const std::vector<uint64_t> ids,
-                      queue.Submit(std::move(jobs), bundler.lists(), version));
+  KG_ASSIGN_OR_RETURN(const std::vector<uint64_t> ids, queue.Submit(jobs, bundler.lists(), version));
   response.mutable_jobs()->Add(ids.begin(), ids.end());
   return response;
 }
 
-std::vector<std::string> PoolBlockers(Pool& pool, const QueryContext& context,
-                                      const v1::GateRequest& request) {
+absl::StatusOr<std::set<uint64_t>> UnfinishedJobs(Pool& pool, const v1::GateRequest& request) {
+  KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
+  KG_RETURN_IF_ERROR(pool.queue.Refresh());
+  std::set<uint64_t> unfinished(request.required_jobs().begin(), request.required_jobs().end());
+  if (unfinished.empty()) return unfinished;
+  const auto is_done = [&](const v1::Job& job) {
+    return job.project() == project && job.state() == v1::Job::STATE_DONE && unfinished.contains(job.id());
+  };
+  for (const v1::Job& job : pool.queue.List(is_done)) unfinished.erase(job.id());
+  return unfinished;
+}
+
+std::vector<std::string> PoolBlockers(const QueryContext& context, const std::set<uint64_t>& unfinished) {
   std::vector<std::string> blockers;
   if (const absl::Status own = CheckOwnSources(context); !own.ok()) blockers.push_back(MessageOf(own));
-  std::set<uint64_t> unfinished(request.required_jobs().begin(), request.required_jobs().end());
-  if (unfinished.empty()) return blockers;
-  const auto is_required = [&](const v1::Job& job) {
-    return job.project() == context.project_name() && unfinished.contains(job.id());
-  };
-  for (const v1::Job& job : pool.queue.List(is_required)) {
-    if (job.state() == v1::Job::STATE_DONE) unfinished.erase(job.id());
-  }
   if (!unfinished.empty()) {
     blockers.push_back(fmt::format(
         "{} of those that were to measure again gave no receipt, such as job {}; see `kernelgraph jobs`",

@@ -3,6 +3,8 @@
 
 #include <absl/status/statusor.h>
 
+#include <set>
+
 #include "kernelgraph/v1/jobs.pb.h"
 #include "ontology/verdicts/report.h"
 #include "server/catalog.h"
@@ -13,9 +15,11 @@ namespace kernelgraph::server {
 // See jobs.proto.
 absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::SubmitRequest& request);
 
-// Required jobs that have no receipt, and probes whose sources are not the build's own.
-std::vector<std::string> PoolBlockers(Pool& pool, const QueryContext& context,
-                                      const v1::GateRequest& request);
+// The required jobs that have no receipt.
+absl::StatusOr<std::set<uint64_t>> UnfinishedJobs(Pool& pool, const v1::GateRequest& request);
+
+// Those jobs, and probes whose sources are not the build's own.
+std::vector<std::string> PoolBlockers(const QueryContext& context, const std::set<uint64_t>& unfinished);
 
 // Adds to each cell that a probe could settle what keeps that probe from having run.
 void ExplainLacks(Pool& pool, const QueryContext& context, ontology::Report& report);

@@ -87,6 +87,7 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
 }
 
 absl::StatusOr<v1::ListProjectsResponse> Answer(Catalog& catalog, const v1::ListProjectsRequest& request) {
+  KG_RETURN_IF_ERROR(catalog.CatchUp());
   // Projects are never removed, so the last name of a page serves as its token.
   v1::ListProjectsResponse response;
   for (const std::string& name : catalog.ProjectNames()) {
@@ -103,7 +104,8 @@ absl::StatusOr<v1::ListProjectsResponse> Answer(Catalog& catalog, const v1::List
 absl::StatusOr<v1::ListLogResponse> Answer(Catalog& catalog, const v1::ListLogRequest& request) {
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
   KG_ASSIGN_OR_RETURN(PageToken token, PageToken::Parse(request.page_token()));
-  if (request.page_token().empty()) token.sequence = catalog.ForReading(project).State()->sequence;
+  KG_ASSIGN_OR_RETURN(const auto state, catalog.StateOf(project));
+  if (request.page_token().empty()) token.sequence = state->sequence;
   v1::ListLogResponse response;
   if (catalog.log() == nullptr) return response;
   const auto limit = static_cast<int64_t>(PageSize(request.page_size()));

@@ -7,7 +7,9 @@
 namespace kernelgraph::server {
 
 absl::StatusOr<std::string> BuildOf(Catalog& catalog, const std::string& project, const std::string& wanted) {
-  return wanted.empty() ? "" : catalog.ForReading(project).State()->evidence.ResolveBuild(wanted);
+  if (wanted.empty()) return "";
+  KG_ASSIGN_OR_RETURN(const auto state, catalog.StateOf(project));
+  return state->evidence.ResolveBuild(wanted);
 }
 
 absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobsRequest& request) {
@@ -20,6 +22,7 @@ absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobs
            Allows(request.states(), job.state()) &&
            (build.empty() || std::ranges::count(job.waiting_builds(), build) > 0);
   };
+  KG_RETURN_IF_ERROR(catalog.pool()->queue.Refresh());
   const size_t size = PageSize(request.page_size());
   v1::ListJobsResponse response;
   for (v1::Job& job :
@@ -36,6 +39,7 @@ absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobs
 absl::StatusOr<v1::ListWorkersResponse> Answer(Catalog& catalog, const v1::ListWorkersRequest& request) {
   if (catalog.pool() == nullptr) return v1::ListWorkersResponse();
   KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
+  KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());
   std::vector<v1::Worker> workers = catalog.pool()->roster.Workers();
   std::erase_if(workers, [&](const v1::Worker& worker) { return !Allows(request.hosts(), worker.host()); });
   const size_t end = std::min(workers.size(), token.offset + PageSize(request.page_size()));

@@ -22,16 +22,19 @@ v1::Scope DefaultScope(const Catalog& catalog, const ProjectState& state) {
 
 absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulseRequest& request) {
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
-  const std::shared_ptr<const ProjectState> state = catalog.ForReading(project).State();
+  KG_ASSIGN_OR_RETURN(const auto state, catalog.StateOf(project));
   v1::GetPulseResponse response;
   response.set_empty(state->sequence == 0);
   response.set_on_files(catalog.log() == nullptr);
   *response.mutable_default_scope() = DefaultScope(catalog, *state);
 
-  // Another process on this port may hold other data under the same numbers. Waivers end with the day.
-  static const int64_t process = absl::GetCurrentTimeNanos();
-  std::string moment = fmt::format("{} {} {}", process, state->sequence,
-                                   absl::FormatCivilTime(absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())));
+  // Another process on this port may hold other data under the same numbers, while replicas hold the
+  // same. Waivers end with the day.
+  static const absl::Time started = absl::Now();
+  const bool is_replica = catalog.log() != nullptr && catalog.log()->is_shared();
+  std::string moment =
+      fmt::format("{} {} {}", absl::ToUnixNanos(is_replica ? state->time : started), state->sequence,
+                  absl::FormatCivilTime(absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())));
   if (const Pool* pool = catalog.pool()) {
     moment += fmt::format(" {} ", pool->queue.version());
     for (v1::Worker& worker : pool->roster.Workers()) {

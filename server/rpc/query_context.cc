@@ -39,7 +39,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const std::str
   KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(page_token));
   QueryContext context;
   context.project_name_ = name;
-  context.project_ = &catalog.ForReading(name);
+  KG_ASSIGN_OR_RETURN(context.project_, catalog.ForReading(name));
   context.state_ = page_token.empty() ? context.project_->State() : context.project_->StateAt(token.sequence);
   if (context.state_ == nullptr)
     return absl::AbortedError("the page token has expired; start from the first page");

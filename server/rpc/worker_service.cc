@@ -85,8 +85,8 @@ class WorkerService final : public v1::WorkerService::Service {
         return InvalidArgument("a worker cannot change its id or host");
       }
       if (request.has_worker()) worker = request.worker();
-      for (const std::string& lease : request.leases()) pool_.queue.Renew(lease);
-      pool_.roster.Hear(worker, attendance);
+      *request.mutable_worker() = worker;
+      pool_.roster.Hear(request, attendance);
     }
     return absl::OkStatus();
   }

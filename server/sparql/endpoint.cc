@@ -51,9 +51,12 @@ ProjectGraphs& SparqlEndpoint::GraphsOf(const std::string& project) {
 
 absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
+  KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project));
+  // Another server may have made the first project just now.
+  if (state->sequence == 0) KG_RETURN_IF_ERROR(catalog_.CatchUp());
   // In a misspelt project, or the default one where that is not used, nothing would ever have failed.
   const std::vector<std::string> projects = catalog_.ProjectNames();
-  if (std::ranges::count(projects, project) == 0 && (!projects.empty() || project != *ProjectName(""))) {
+  if (state->sequence == 0 && (!projects.empty() || project != *ProjectName(""))) {
     return Error(absl::StatusCode::kNotFound, "the server has no project {}{}", Quoted(project),
                  projects.empty() ? "" : ", only " + ListOf(projects));
   }
@@ -62,7 +65,6 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
                                 .pool = &pool_,
                                 .cancelled = request.client_left});
   if (!request.dataset.empty()) request.query.dataset = request.dataset;
-  const std::shared_ptr<const ProjectState> state = catalog_.ForReading(project).State();
   KG_ASSIGN_OR_RETURN(const WantedGraphs wanted, ResolveGraphs(request.query, state->evidence));
   KG_ASSIGN_OR_RETURN(const graph::Snapshot snapshot, GraphsOf(project).With(wanted, budget));
   KG_ASSIGN_OR_RETURN(const auto prepared,

@@ -40,8 +40,8 @@ size_t NamedTriples(const graph::Snapshot& snapshot) {
 
 absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
                                                     graph::sparql::Budget& budget) {
-  const Moment now{catalog_.ForReading(project_).State(), catalog_.Devices(),
-                   absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
+  KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project_));
+  const Moment now{state, catalog_.Devices(), absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
   std::shared_ptr<const Made> last;
   {
     const absl::MutexLock lock(&mutex_);
@@ -85,7 +85,8 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
 }
 
 absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment) {
-  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, catalog_.ForReading(project_).DefaultGraph(catalog_.sets()));
+  KG_ASSIGN_OR_RETURN(Project* const project, catalog_.ForReading(project_));
+  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, project->DefaultGraph(catalog_.sets()));
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(moment.state->current_set));
   return WithHostFacts(std::move(snapshot), *declarations, moment.devices);
 }

@@ -23,3 +23,11 @@ def refusal(call, request):
     with pytest.raises(grpc.RpcError) as caught:
         call(request)
     return caught.value.code(), caught.value.details()
+
+
+def batch(api, documents, **options):
+    """The messages of an Ingest, from a dict of texts by name."""
+    return iter([api.IngestRequest(options=options),
+                 *(api.IngestRequest(document={"name": name, "content": text.encode()})
+                   for name, text in documents.items()),
+                 api.IngestRequest(commit={})])

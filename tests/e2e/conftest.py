@@ -8,13 +8,14 @@ import grpc
 import pytest
 from api import connect
 from harness import ROOT, Server, run
+from postgres import Postgres
 
 
 @pytest.fixture(autouse=True)
 def clean_surroundings(monkeypatch, tmp_path):
     """No test sees the server, project, build or checkout of whoever runs it."""
     for name in ["KERNELGRAPH_SERVER", "KERNELGRAPH_PROJECT", "GITHUB_SHA", "CI_COMMIT_SHA", "CIRCLE_SHA1",
-                 "BUILDKITE_COMMIT", "BUILD_SOURCEVERSION", "GIT_COMMIT", "NO_COLOR"]:
+                 "BUILDKITE_COMMIT", "BUILD_SOURCEVERSION", "GIT_COMMIT", "NO_COLOR", "KERNELGRAPH_DATABASE"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
@@ -37,9 +38,21 @@ def shared():
     return Path(os.environ["KERNELGRAPH_SHARED"])
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def data(request, tmp_path):
+    """The place for a log. Each test that has a server runs on both databases."""
+    return tmp_path / "data" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture
-def server(request, tmp_path):
-    with Server(tmp_path / "data", *getattr(request, "param", [])) as running:
+def server(request, data):
+    with Server(data, *getattr(request, "param", [])) as running:
         yield running
 
 

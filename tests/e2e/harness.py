@@ -86,9 +86,15 @@ class Daemon:
             self.kill()
 
 
+def log_flags(data):
+    return ["--database" if str(data).startswith("postgres://") else "--data", data]
+
+
 class Server(Daemon):
+    """`data` is a folder, or the URL of a database."""
+
     def __init__(self, data, *flags):
-        self.data = Path(data)
+        self.data = data
         self.flags = flags
         self.start()
 
@@ -100,7 +106,7 @@ class Server(Daemon):
         self.http_address = self.url.removeprefix("http://")
 
     def source(self):
-        return ["--data", self.data]
+        return log_flags(self.data)
 
     def restart(self):
         self.kill()

@@ -41,7 +41,7 @@ def worker(server, host="one", *flags, **options):
                   "working for ", **options)
 
 
-def jobs_of(api, build=""):
+def jobs_of(api, build="", project=""):
     """Oldest first."""
-    request = api.ListJobsRequest(build=build, page_size=100_000)
+    request = api.ListJobsRequest(project=project, build=build, page_size=100_000)
     return list(reversed(api.jobs.ListJobs(request, timeout=60).jobs))

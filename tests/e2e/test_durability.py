@@ -6,9 +6,9 @@ import threading
 
 import pytest
 from harness import A, ROOT, Server, receipt, row, run, settings, states, tree
-from results import given, junit
 
 FILES_IN_BATCH = 3
+sqlite_only = pytest.mark.parametrize("data", ["sqlite"], indirect=True)
 
 
 def noisy_receipt(rng, rows):
@@ -82,6 +82,7 @@ def test_a_full_disk_is_a_clear_error(tmp_path):
         subprocess.run(["umount", disk], check=True)
 
 
+@sqlite_only
 def test_a_limit_on_file_size_is_a_clear_error(server):
     def limit(size):
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
@@ -101,6 +102,7 @@ def serve(data, expect):
     return run("serve", "--listen", "127.0.0.1:0", "--data", data, expect=expect).stderr
 
 
+@sqlite_only
 def test_two_servers_share_neither_folder_nor_port(server):
     assert "another server is using" in serve(server.data, expect=4)
     assert "cannot listen" in run("serve", "--listen", server.address, "--data", "other", expect=4).stderr
@@ -114,13 +116,15 @@ def stop_and_change(server, statement):
     database.close()
 
 
+@sqlite_only
 def test_a_newer_log_is_refused_untouched(server):
-    stop_and_change(server, "PRAGMA user_version = 3")
+    stop_and_change(server, "PRAGMA user_version = 4")
     before = (server.data / "log.sqlite").read_bytes()
-    assert "has format 3" in serve(server.data, expect=4)
+    assert "has format 4" in serve(server.data, expect=4)
     assert (server.data / "log.sqlite").read_bytes() == before
 
 
+@sqlite_only
 def test_a_damaged_log_is_refused(server):
     stop_and_change(server, "UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1)")
     assert "is damaged" in serve(server.data, expect=4)
@@ -155,13 +159,3 @@ def test_the_log_of_format_2_opens(tmp_path):
         assert states(answer) == {("k", "g"): "pass", ("k", "h"): "pass"}
         assert states(answer, "timing") == {("k", "g"): "fail", ("k", "h"): "pass"}
         assert ["cut.xml:1:" in blocker for blocker in answer["blockers"]] == [True]
-
-
-def test_a_log_keeps_format_1_until_it_holds_a_result_file(server):
-    def version():
-        return sqlite3.connect(server.data / "log.sqlite").execute("PRAGMA user_version").fetchone()[0]
-
-    server.run("ingest", tree("tree", settings(), a=receipt(row())), expect=0)
-    assert version() == 1
-    server.run("ingest", *given("run", [junit("K.a")]), "--build", A, expect=0)
-    assert version() == 2

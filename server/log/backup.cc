@@ -1,0 +1,143 @@
+#include "server/log/backup.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <optional>
+
+#include "base/scratch.h"
+#include "base/status.h"
+#include "server/log/log.h"
+#include "server/log/postgres.h"
+#include "server/log/schema.h"
+#include "server/log/sqlite.h"
+
+namespace kernelgraph::server {
+namespace {
+
+// A log to copy from, in the present format.
+struct Original {
+  std::optional<ScratchFolder> scratch;
+  std::unique_ptr<Database> database;
+};
+
+absl::StatusOr<Original> AsOriginal(absl::StatusOr<std::unique_ptr<Database>> opened) {
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Database> database, std::move(opened));
+  KG_ASSIGN_OR_RETURN(const int64_t format, KnownFormat(*database));
+  if (format == 0) return Error(absl::StatusCode::kFailedPrecondition, "{} holds no log", database->name());
+  if (format == kLogFormat) return Original{std::nullopt, std::move(database)};
+
+  // Only SQLite has had older formats. A copy is upgraded, so that an older server can go on with its own.
+  KG_ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
+  const std::string copy = LogFileIn(scratch.path());
+  KG_RETURN_IF_ERROR(database->Run("VACUUM INTO ?", {copy}));
+  KG_ASSIGN_OR_RETURN(database, OpenSqlite(copy));
+  KG_RETURN_IF_ERROR(Upgrade(*database));
+  return Original{std::move(scratch), std::move(database)};
+}
+
+absl::Status CopyRow(const LogTable& table, const Database::Row& row, const std::string& insert,
+                     Database& target) {
+  if (table.name == "blobs")
+    KG_RETURN_IF_ERROR((Blob{std::string(row.Content(0)), std::string(row.Content(1))}).Open().status());
+  std::vector<Database::Value> values;
+  for (int column = 0; column < std::ssize(table.columns); ++column) {
+    switch (table.columns[column].type) {
+      case LogTable::Type::kInteger:
+        values.emplace_back(row.Integer(column));
+        break;
+      case LogTable::Type::kText:
+        values.emplace_back(row.Content(column));
+        break;
+      case LogTable::Type::kBytes:
+        values.emplace_back(Database::Bytes{row.Content(column)});
+        break;
+    }
+  }
+  return target.Run(insert, values);
+}
+
+absl::Status CopyTable(const LogTable& table, Database& source, Database& target, uint64_t& rows) {
+  std::string columns;
+  std::string places;
+  for (const LogTable::Column& column : table.columns) {
+    columns += fmt::format("{}{}", columns.empty() ? "" : ", ", column.name);
+    places += places.empty() ? "?" : ", ?";
+  }
+  const std::string insert = fmt::format("INSERT INTO {} ({}) VALUES ({})", table.name, columns, places);
+  absl::Status copied;
+  KG_RETURN_IF_ERROR(
+      source.Run(fmt::format("SELECT {} FROM {}", columns, table.name), {}, [&](const Database::Row& row) {
+        if (copied.ok()) copied = CopyRow(table, row, insert, target);
+        ++rows;
+      }));
+  return copied;
+}
+
+// `target` is in a transaction.
+absl::Status CopyLog(Database& source, Database& target, RowsByTable& rows) {
+  KG_RETURN_IF_ERROR(target.Lock("turn"));
+  for (const LogTable& table : LogTables()) {
+    KG_ASSIGN_OR_RETURN(const int64_t present,
+                        target.Integer(fmt::format("SELECT count(*) FROM {}", table.name)));
+    if (present > 0) {
+      return Error(absl::StatusCode::kFailedPrecondition, "{} already has {}; restore into an empty one",
+                   target.name(), table.name);
+    }
+  }
+  return source.InSnapshot([&] {
+    for (const LogTable& table : LogTables())
+      KG_RETURN_IF_ERROR(CopyTable(table, source, target, rows[table.name]));
+    return absl::OkStatus();
+  });
+}
+
+absl::Status CannotWrite(const std::filesystem::path& file, int cause) {
+  return Error(absl::StatusCode::kFailedPrecondition, "cannot write {}: {}", file.string(),
+               std::generic_category().message(cause));
+}
+
+// Gives the file its name for good, unless that is taken.
+absl::Status Publish(const std::string& partial, const std::filesystem::path& file) {
+  // Some network file systems cannot rename on that condition.
+  const bool named = renameat2(AT_FDCWD, partial.c_str(), AT_FDCWD, file.c_str(), RENAME_NOREPLACE) == 0 ||
+                     (errno == EINVAL && rename(partial.c_str(), file.c_str()) == 0);
+  if (!named) return CannotWrite(file, errno);
+  const int folder = open(file.has_parent_path() ? file.parent_path().c_str() : ".", O_RDONLY | O_CLOEXEC);
+  const absl::Cleanup close_folder = [&] { close(folder); };
+  return fsync(folder) == 0 ? absl::OkStatus() : CannotWrite(file, errno);
+}
+
+}  // namespace
+
+absl::StatusOr<RowsByTable> Backup(const LogLocation& source, const std::filesystem::path& file) {
+  if (access(file.c_str(), F_OK) == 0) return CannotWrite(file, EEXIST);
+  KG_ASSIGN_OR_RETURN(const Original original, source.url.empty()
+                                                   ? AsOriginal(OpenSqliteToRead(LogFileIn(source.folder)))
+                                                   : AsOriginal(Postgres::Connect(source.url)));
+  // mkstemp() lets only this user read it.
+  std::string partial = file.string() + ".partial-XXXXXX";
+  const int descriptor = mkstemp(partial.data());
+  if (descriptor < 0) return CannotWrite(file, errno);
+  close(descriptor);
+  const absl::Cleanup remove_partial = [&] { unlink(partial.c_str()); };
+
+  RowsByTable rows;
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Database> copy, OpenSqlite(partial));
+  KG_RETURN_IF_ERROR(Upgrade(*copy));
+  KG_RETURN_IF_ERROR(copy->InTransaction([&] { return CopyLog(*original.database, *copy, rows); }));
+  KG_RETURN_IF_ERROR(Publish(partial, file));
+  return rows;
+}
+
+absl::StatusOr<RowsByTable> Restore(const std::filesystem::path& file, const LogLocation& target) {
+  KG_ASSIGN_OR_RETURN(const Original original, AsOriginal(OpenSqliteToRead(file)));
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Log::Open(target));
+  RowsByTable rows;
+  KG_RETURN_IF_ERROR(
+      log->Write([&](Database& database) { return CopyLog(*original.database, database, rows); }));
+  return rows;
+}
+
+}  // namespace kernelgraph::server

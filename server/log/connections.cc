@@ -1,0 +1,35 @@
+#include "server/log/connections.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "base/status.h"
+
+namespace kernelgraph::server {
+
+absl::Status Connections::With(absl::FunctionRef<absl::Status(Database&)> body) {
+  // Otherwise calls would pile up without end behind a database that hangs.
+  constexpr absl::Duration kPatience = absl::Seconds(60);
+  std::unique_ptr<Database> database;
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (!mutex_.AwaitWithTimeout(absl::Condition(this, &Connections::HasVacancy), kPatience))
+      return absl::UnavailableError("all connections to the database are busy");
+    --vacancies_;
+    if (!idle_.empty()) {
+      database = std::move(idle_.back());
+      idle_.pop_back();
+    }
+  }
+  const absl::Cleanup give_back = [&] {
+    const absl::MutexLock lock(&mutex_);
+    ++vacancies_;
+    if (database != nullptr) idle_.push_back(std::move(database));
+  };
+  if (database != nullptr && !database->IsSound()) database = nullptr;
+  if (database == nullptr) {
+    KG_ASSIGN_OR_RETURN(database, connect_());
+  }
+  return body(*database);
+}
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,84 @@
+#include "server/log/worker_store.h"
+
+#include <absl/time/clock.h>
+
+#include "base/status.h"
+#include "server/timestamps.h"
+
+namespace kernelgraph::server {
+
+// Heartbeats are no part of the log: a crash of the database may drop them, so writing one costs no
+// sync. Their times are by the database's clock, since those of the servers may differ.
+absl::Status WorkerStore::Prepare() {
+  if (!is_shared()) return absl::OkStatus();
+  return log_.Write([](Database& database) {
+    KG_RETURN_IF_ERROR(database.Lock("schema"));
+    KG_RETURN_IF_ERROR(database.Run(R"(CREATE UNLOGGED TABLE IF NOT EXISTS heartbeats (
+        worker_id TEXT PRIMARY KEY,
+        server TEXT NOT NULL,
+        heard TIMESTAMPTZ NOT NULL,
+        heartbeat BYTEA NOT NULL))"));
+    // Those that were left by a server that crashed.
+    return database.Run("DELETE FROM heartbeats WHERE heard < now() - interval '8 days'");
+  });
+}
+
+absl::Status WorkerStore::Save(const v1::Worker& worker) {
+  return log_.Write([&](Database& database) {
+    return database.Run(
+        "INSERT INTO workers VALUES (?, ?, ?) ON CONFLICT (host, machine) DO UPDATE SET worker = "
+        "excluded.worker",
+        {worker.host(), worker.machine(), Database::Bytes{worker.SerializeAsString()}});
+  });
+}
+
+absl::StatusOr<std::vector<v1::Worker>> WorkerStore::LastOfEachMachine() const {
+  std::vector<v1::Worker> workers;
+  absl::Status damage;
+  KG_RETURN_IF_ERROR(log_.Read([&](Database& database) {
+    return database.Run("SELECT worker FROM workers", {},
+                        [&](const Database::Row& row) { row.Parse(0, workers.emplace_back(), damage); });
+  }));
+  KG_RETURN_IF_ERROR(damage);
+  return workers;
+}
+
+absl::Status WorkerStore::Share(const v1::AttendRequest& heartbeat) {
+  if (!is_shared()) return absl::OkStatus();
+  // Not by Write(), where it could wait behind large batches until the worker's leases have ended.
+  return log_.Read([&](Database& database) {
+    return database.Run(
+        "INSERT INTO heartbeats VALUES (?, ?, now(), ?) ON CONFLICT (worker_id) DO UPDATE SET server = "
+        "excluded.server, heard = excluded.heard, heartbeat = excluded.heartbeat",
+        {heartbeat.worker().id(), this_server_, Database::Bytes{heartbeat.SerializeAsString()}});
+  });
+}
+
+absl::Status WorkerStore::Withdraw(const std::string& worker_id) {
+  if (!is_shared()) return absl::OkStatus();
+  return log_.Write([&](Database& database) {
+    return database.Run("DELETE FROM heartbeats WHERE worker_id = ? AND server = ?",
+                        {worker_id, this_server_});
+  });
+}
+
+absl::StatusOr<std::vector<v1::AttendRequest>> WorkerStore::HeardElsewhere(absl::Duration within) const {
+  std::vector<v1::AttendRequest> heartbeats;
+  absl::Status damage;
+  const auto add = [&](const Database::Row& row) {
+    row.Parse(0, heartbeats.emplace_back(), damage);
+    *heartbeats.back().mutable_worker()->mutable_last_seen() =
+        ToProto(absl::Now() - absl::Milliseconds(row.Integer(1)));
+  };
+  KG_RETURN_IF_ERROR(log_.Read([&](Database& database) {
+    return database.Run(
+        "SELECT heartbeat, (1000 * extract(epoch FROM now() - heard))::BIGINT FROM heartbeats WHERE server "
+        "<> ? "
+        "AND heard > now() - ? * interval '1 millisecond'",
+        {this_server_, absl::ToInt64Milliseconds(within)}, add);
+  }));
+  KG_RETURN_IF_ERROR(damage);
+  return heartbeats;
+}
+
+}  // namespace kernelgraph::server

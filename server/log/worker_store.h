@@ -1,0 +1,42 @@
+// What the database has of workers: the last one of each machine, and, where servers share it, the
+// heartbeats that each of them hears. Thread-safe.
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <string>
+#include <vector>
+
+#include "base/digest.h"
+#include "kernelgraph/v1/worker.pb.h"
+#include "server/log/log.h"
+
+namespace kernelgraph::server {
+
+class WorkerStore {
+ public:
+  explicit WorkerStore(Log& log) : log_(log) {}
+
+  // Before anything else.
+  absl::Status Prepare();
+  bool is_shared() const { return log_.is_shared(); }
+
+  // Replaces the one with the same host and machine.
+  absl::Status Save(const v1::Worker& worker);
+  absl::StatusOr<std::vector<v1::Worker>> LastOfEachMachine() const;
+
+  // `heartbeat` has the whole worker.
+  absl::Status Share(const v1::AttendRequest& heartbeat);
+  // Unless the worker has gone on to another server.
+  absl::Status Withdraw(const std::string& worker_id);
+  // Only if it is shared: each worker's last, if it is that recent. Its `last_seen` is by this machine's
+  // clock.
+  absl::StatusOr<std::vector<v1::AttendRequest>> HeardElsewhere(absl::Duration within) const;
+
+ private:
+  Log& log_;
+  const std::string this_server_ = RandomToken();
+};
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,32 @@
+#include "server/pool/pool.h"
+
+#include <absl/time/clock.h>
+
+#include "base/status.h"
+
+namespace kernelgraph::server {
+
+absl::StatusOr<std::unique_ptr<Pool>> Pool::Open(Log& log, absl::Duration lease_time) {
+  std::unique_ptr<Pool> pool(new Pool(log, lease_time));
+  KG_RETURN_IF_ERROR(pool->roster.Load());
+  KG_RETURN_IF_ERROR(pool->queue.Refresh());
+  pool->tidier_ = std::jthread(&Pool::TidyUntilClosed, pool.get());
+  return pool;
+}
+
+void Pool::TidyUntilClosed() {
+  constexpr absl::Duration kPause = absl::Milliseconds(500);
+  // Since when this server could have heard a heartbeat. An outage is not the workers' fault.
+  absl::Time listening_since = absl::Now();
+  absl::Time last_round = listening_since;
+  while (!closing_.WaitForNotificationWithTimeout(kPause)) {
+    const absl::Status refreshed = roster.Refresh();
+    const absl::Time now = absl::Now();
+    if (!refreshed.ok() || now - last_round > kPause + queue.lease_time()) listening_since = now;
+    last_round = now;
+    // If the disk is full, the jobs stay as they are, and the next round tries again.
+    if (refreshed.ok()) queue.Tidy(listening_since).IgnoreError();
+  }
+}
+
+}  // namespace kernelgraph::server
