@@ -44,6 +44,7 @@ kernelgraph_library(server
   log/connections.cc
   log/database.cc
   log/job_store.cc
+  log/libpq.cc
   log/log.cc
   log/postgres.cc
   log/schema.cc
@@ -87,7 +88,9 @@ kernelgraph_library(server
   worker/this_machine.cc
   worker/worker.cc)
 include(dashboard/dashboard.cmake)
+# libpq itself is loaded at run time.
+target_include_directories(kernelgraph_server SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
-  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd PostgreSQL::PostgreSQL
+  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd
     SQLite::SQLite3 spdlog::spdlog)

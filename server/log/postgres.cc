@@ -3,7 +3,6 @@
 #include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 #include <endian.h>
-#include <libpq-fe.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "server/log/libpq.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -42,7 +42,7 @@ class PostgresRow final : public Database::Row {
   }
 
   std::string_view Content(int column) const override {
-    return {PQgetvalue(result_, 0, column), static_cast<size_t>(PQgetlength(result_, 0, column))};
+    return {Pq().PQgetvalue(result_, 0, column), static_cast<size_t>(Pq().PQgetlength(result_, 0, column))};
   }
 
  private:
@@ -72,8 +72,8 @@ class WireParameters {
 
   bool SendWith(const std::string& sql, PGconn* connection) const {
     const std::vector<int> binary(types_.size(), 1);
-    return PQsendQueryParams(connection, sql.c_str(), static_cast<int>(types_.size()), types_.data(),
-                             values_.data(), lengths_.data(), binary.data(), /*resultFormat=*/1) == 1;
+    return Pq().PQsendQueryParams(connection, sql.c_str(), static_cast<int>(types_.size()), types_.data(),
+                                  values_.data(), lengths_.data(), binary.data(), /*resultFormat=*/1) == 1;
   }
 
  private:
@@ -109,20 +109,20 @@ std::string GistOf(std::string_view message) {
 
 // The codes are those of the manual's appendix "PostgreSQL Error Codes".
 absl::Status ErrorOfResult(const PGresult* result) {
-  const char* const field = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+  const char* const field = Pq().PQresultErrorField(result, PG_DIAG_SQLSTATE);
   const std::string_view state = field == nullptr ? "" : field;
   if (state == "53100")
     return absl::ResourceExhaustedError("the database's disk is full, so nothing was stored");
   const absl::StatusCode code = state == "XX001" || state == "XX002" ? absl::StatusCode::kDataLoss
                                 : state.starts_with("42")            ? absl::StatusCode::kFailedPrecondition
                                                                      : absl::StatusCode::kUnavailable;
-  return Error(code, "PostgreSQL: {}", GistOf(PQresultErrorMessage(result)));
+  return Error(code, "PostgreSQL: {}", GistOf(Pq().PQresultErrorMessage(result)));
 }
 
 // libpq's own complaint would quote the URL, password and all.
 absl::Status CheckUrl(const std::string& url) {
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(
-      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+      Pq().PQconninfoParse(url.c_str(), nullptr), Pq().PQconninfoFree);
   const std::string_view before_query = std::string_view(url).substr(0, url.find('?'));
   // A bare `@` or `/` in a password would make its rest a name, which messages do quote.
   const size_t start = url.find("://") + 3;
@@ -139,6 +139,7 @@ absl::Status CheckUrl(const std::string& url) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Postgres>> Postgres::Connect(const std::string& url) {
+  KG_RETURN_IF_ERROR(LoadLibpq());
   KG_RETURN_IF_ERROR(CheckUrl(url));
   // The URL overrides those before it. A standby may lag, and so is never used, not even to read.
   const std::array<const char*, 7> keys = {"fallback_application_name",
@@ -151,17 +152,17 @@ absl::StatusOr<std::unique_ptr<Postgres>> Postgres::Connect(const std::string& u
   const std::array<const char*, 7> values = {"kernelgraph", "5",          "30",   url.c_str(),
                                              "UTF8",        "read-write", nullptr};
   std::unique_ptr<Postgres> database(
-      new Postgres(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1)));
+      new Postgres(Pq().PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1)));
   PGconn* const connection = database->connection_;
-  if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0)
-    return database->Break(PQerrorMessage(connection));
-  PQsetNoticeProcessor(
+  if (Pq().PQstatus(connection) != CONNECTION_OK || Pq().PQsetnonblocking(connection, 1) != 0)
+    return database->Break(Pq().PQerrorMessage(connection));
+  Pq().PQsetNoticeProcessor(
       connection, [](void*, const char*) {}, nullptr);
   KG_RETURN_IF_ERROR(database->Run(kSessionSettings));
   return database;
 }
 
-Postgres::~Postgres() { PQfinish(connection_); }
+Postgres::~Postgres() { Pq().PQfinish(connection_); }
 
 absl::Status Postgres::Lock(std::string_view name) {
   return Run("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ' ' || ?, 0))", {name});
@@ -172,11 +173,11 @@ absl::Status Postgres::Announce() { return Run("NOTIFY kernelgraph"); }
 absl::Status Postgres::ListenForAnnouncements() { return Run("LISTEN kernelgraph"); }
 
 absl::StatusOr<bool> Postgres::AwaitAnnouncement(absl::Duration patience) {
-  if (AwaitSocket(POLLIN, patience) && PQconsumeInput(connection_) == 0)
-    return Break(PQerrorMessage(connection_));
+  if (AwaitSocket(POLLIN, patience) && Pq().PQconsumeInput(connection_) == 0)
+    return Break(Pq().PQerrorMessage(connection_));
   bool heard = false;
-  while (PGnotify* const announcement = PQnotifies(connection_)) {
-    PQfreemem(announcement);
+  while (PGnotify* const announcement = Pq().PQnotifies(connection_)) {
+    Pq().PQfreemem(announcement);
     heard = true;
   }
   return heard;
@@ -201,7 +202,7 @@ absl::Status Postgres::SetFormat(int64_t format) {
 
 // An idle connection has something to read only once the database has closed it.
 bool Postgres::IsSound() {
-  return broken_.ok() && PQtransactionStatus(connection_) == PQTRANS_IDLE &&
+  return broken_.ok() && Pq().PQtransactionStatus(connection_) == PQTRANS_IDLE &&
          !AwaitSocket(POLLIN, absl::ZeroDuration());
 }
 
@@ -215,7 +216,7 @@ const Database::Dialect& Postgres::dialect() const {
 }
 
 std::string Postgres::name() const {
-  return Printable(fmt::format("the database {} at {}", PQdb(connection_), PQhost(connection_)));
+  return Printable(fmt::format("the database {} at {}", Pq().PQdb(connection_), Pq().PQhost(connection_)));
 }
 
 absl::Status Postgres::Execute(std::string_view sql, absl::Span<const Value> parameters,
@@ -224,15 +225,15 @@ absl::Status Postgres::Execute(std::string_view sql, absl::Span<const Value> par
   KG_RETURN_IF_ERROR(Send(sql, parameters));
   absl::Status status;
   while (true) {
-    while (PQisBusy(connection_) != 0) KG_RETURN_IF_ERROR(Exchange(POLLIN));
-    const std::unique_ptr<PGresult, decltype(&PQclear)> result(PQgetResult(connection_), PQclear);
+    while (Pq().PQisBusy(connection_) != 0) KG_RETURN_IF_ERROR(Exchange(POLLIN));
+    const std::unique_ptr<PGresult, decltype(&PQclear)> result(Pq().PQgetResult(connection_), Pq().PQclear);
     if (result == nullptr) return status;
-    const ExecStatusType kind = PQresultStatus(result.get());
+    const ExecStatusType kind = Pq().PQresultStatus(result.get());
     if (kind == PGRES_SINGLE_TUPLE) {
       on_row(PostgresRow(result.get()));
     } else if (kind != PGRES_TUPLES_OK && kind != PGRES_COMMAND_OK) {
       status.Update(ErrorOfResult(result.get()));
-    } else if (sql == "COMMIT" && PQcmdStatus(result.get()) != sql) {
+    } else if (sql == "COMMIT" && Pq().PQcmdStatus(result.get()) != sql) {
       // After an error that someone passed over, COMMIT succeeds by rolling back.
       status.Update(absl::UnavailableError("PostgreSQL rolled the transaction back"));
     }
@@ -242,22 +243,22 @@ absl::Status Postgres::Execute(std::string_view sql, absl::Span<const Value> par
 absl::Status Postgres::Send(std::string_view sql, absl::Span<const Value> parameters) {
   // Row by row, so that a table need not fit in memory.
   if (!WireParameters(parameters).SendWith(WithNumberedParameters(sql), connection_) ||
-      PQsetSingleRowMode(connection_) == 0) {
-    return Break(PQerrorMessage(connection_));
+      Pq().PQsetSingleRowMode(connection_) == 0) {
+    return Break(Pq().PQerrorMessage(connection_));
   }
-  int unsent = PQflush(connection_);
-  for (; unsent == 1; unsent = PQflush(connection_)) KG_RETURN_IF_ERROR(Exchange(POLLIN | POLLOUT));
-  return unsent == 0 ? absl::OkStatus() : Break(PQerrorMessage(connection_));
+  int unsent = Pq().PQflush(connection_);
+  for (; unsent == 1; unsent = Pq().PQflush(connection_)) KG_RETURN_IF_ERROR(Exchange(POLLIN | POLLOUT));
+  return unsent == 0 ? absl::OkStatus() : Break(Pq().PQerrorMessage(connection_));
 }
 
 absl::Status Postgres::Exchange(int events) {
   if (!AwaitSocket(events, kLongestSilence))
     return Break("it was silent for " + absl::FormatDuration(kLongestSilence));
-  return PQconsumeInput(connection_) == 1 ? absl::OkStatus() : Break(PQerrorMessage(connection_));
+  return Pq().PQconsumeInput(connection_) == 1 ? absl::OkStatus() : Break(Pq().PQerrorMessage(connection_));
 }
 
 bool Postgres::AwaitSocket(int events, absl::Duration patience) const {
-  pollfd socket{PQsocket(connection_), static_cast<short>(events)};
+  pollfd socket{Pq().PQsocket(connection_), static_cast<short>(events)};
   // poll() passes over a closed socket, of which the next call will tell.
   if (socket.fd < 0) return true;
   const absl::Time deadline = absl::Now() + patience;
