@@ -159,6 +159,17 @@ def test_the_leases_of_a_dead_replica_are_taken_back(replicas):
     wait_until(lambda: jobs_of(other.api)[0].state == other.api.Job.STATE_QUEUED)
 
 
+def test_a_new_driver_at_one_replica_makes_evidence_stale_at_the_other(replicas):
+    one, other = replicas
+    folder = project()
+    submit(one, folder)
+    with attending(one.api):
+        one.api.work.Complete(completion(one.api, lease(one.api)))
+    other.run("gate", folder, "--build", B, expect=0)
+    with attending(one.api, driver="2"):
+        assert verdict(other, B) == other.api.VERDICT_UNPROVEN
+
+
 def test_equal_requests_at_both_replicas_share_jobs_and_each_job_has_one_holder(replicas):
     folder = project(kernels=[f"k{number}" for number in range(40)])
     with ThreadPoolExecutor() as threads:
