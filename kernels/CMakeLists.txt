@@ -19,6 +19,7 @@ kernelgraph_library(kernels
   contract/contract.cc
   contract/contract_revision.cc
   contract/markdown.cc
+  device/cache_pruning.cc
   device/compile_cache.cc
   device/host_memory.cc
   device/library_function.cc

@@ -35,6 +35,9 @@ std::optional<std::string> CacheEntry::Load() const {
   if (!stored.ok() || stored->size() < kChecksumBytes) return std::nullopt;
   std::string bytes = stored->substr(kChecksumBytes);
   if (!stored->starts_with(Sha256(bytes))) return std::nullopt;
+  // For PruneCache().
+  std::error_code ignored;
+  last_write_time(path_, std::filesystem::file_time_type::clock::now(), ignored);
   return bytes;
 }
 

@@ -9,6 +9,7 @@
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "kernels/capability/surveyor.h"
 #include "kernels/device/stopwatch.h"
 #include "kernels/probe/variant_probe.h"
@@ -177,6 +178,9 @@ ProbeVerdict ProbeResult::verdict() const {
 }
 
 std::string MachineName() {
+  // A container's own name is new with each start, and says nothing of the hardware.
+  if (const char* given = std::getenv("KERNELGRAPH_MACHINE"); given != nullptr && !Trim(given).empty())
+    return Printable(Trim(given));
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
