@@ -1,7 +1,8 @@
 // What the commands that run until they are told to stop have in common.
 #pragma once
 
-#include <csignal>
+#include <absl/functional/function_ref.h>
+
 #include <string>
 #include <vector>
 
@@ -10,20 +11,20 @@
 
 namespace kernelgraph::cli {
 
-// Make it before gRPC starts its threads, so that all of them block the signals.
-class Daemon {
- public:
-  Daemon();
+// Sets up signals and the log of events, and calls `run`. No other thread may have been started yet.
+//
+// Until DeferStop(), SIGINT and SIGTERM end the process at once, with 0. From then on the first is only
+// noted, and a second kills it.
+Outcome RunDaemon(const std::string& log_format, absl::FunctionRef<absl::Status()> run);
 
-  static bool IsToldToStop();
+// To be called once there is work that should be finished.
+void DeferStop();
+bool IsToldToStop();
 
-  // Prints the lines that scripts wait for, and returns at SIGINT or SIGTERM.
-  Outcome RunUntilStopped(const std::vector<std::string>& greeting) const;
+// Tells scripts and systemd that it is ready, and returns when it is told to stop.
+absl::Status RunUntilStopped(const std::vector<std::string>& greeting);
 
- private:
-  sigset_t stops_{};
-};
-
+void AddLogFormatFlag(Command command, std::string& format);
 // For `worker`, and for the workers inside `serve`.
 void AddWorkerFlags(Command command, server::WorkerOptions& options);
 

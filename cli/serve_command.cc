@@ -15,21 +15,28 @@ struct Serving {
   Target shown;
   server::WorkerOptions workers;
   int most_devices = 0;
+  std::string log_format;
 };
+
+absl::Status ServeUntilStopped(const Serving& serving) {
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<server::Server> server, server::Server::Listen(serving.server));
+  DeferStop();
+  std::unique_ptr<server::Worker> worker;
+  if (serving.most_devices > 0) {
+    KG_ASSIGN_OR_RETURN(worker, server::Worker::Start(serving.workers, {server->Channel()}, IsToldToStop));
+  }
+  KG_RETURN_IF_ERROR(
+      RunUntilStopped({"listening on " + server->address(), "dashboard on " + server->http_url()}));
+  server->Drain();
+  return absl::OkStatus();
+}
 
 Outcome Serve(Serving serving) {
   serving.server.files = {serving.shown.paths, serving.shown.assume_build, ProgressOf("reading")};
   serving.workers.max_devices = serving.most_devices;
   if (serving.server.lease_time < absl::Milliseconds(100))
     return InvalidArgument("--lease has to be at least 100ms");
-  const Daemon daemon;
-  KG_ASSIGN_OR_RETURN(const std::unique_ptr<server::Server> server, server::Server::Listen(serving.server));
-  std::unique_ptr<server::Worker> worker;
-  if (serving.most_devices > 0) {
-    KG_ASSIGN_OR_RETURN(worker,
-                        server::Worker::Start(serving.workers, {server->Channel()}, Daemon::IsToldToStop));
-  }
-  return daemon.RunUntilStopped({"listening on " + server->address(), "dashboard on " + server->http_url()});
+  return RunDaemon(serving.log_format, [&] { return ServeUntilStopped(serving); });
 }
 
 void AddAccessFlags(Command command, server::access::ServingOptions& options) {
@@ -38,6 +45,7 @@ void AddAccessFlags(Command command, server::access::ServingOptions& options) {
   const Flag key = command.Text("--tls-key", "FILE", options.key_file, "The certificate's private key");
   certificate.Needs(key);
   key.Needs(certificate);
+  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
   command.Number("--max-connections", "N", options.limits.connections, 1, 1'000'000, "On each port")
       .ShowDefault();
   command.Number("--max-calls", "N", options.limits.calls, 8, 1'000'000, "gRPC calls under way at once")
@@ -61,6 +69,9 @@ void AddServe(Command program) {
   for (const char* flag : {"--data", "--database"}) command.Find(flag).Excludes(paths);
   AddAccessFlags(command, options.access);
   command.Span("--lease", options.lease_time, "How long a silent worker keeps its jobs");
+  command.Span("--drain", options.drain_time, "How long to serve on, unready, when told to stop");
+  command.Span("--grace", options.grace_time, "How long to wait then for requests that are under way");
+  AddLogFormatFlag(command, serving.log_format);
   command.Span("--query-time", options.query_limits.time, "How long a SPARQL query may run");
   command
       .Number("--query-memory", "MIB", options.query_limits.memory_mib, 1, 1 << 20,

@@ -16,27 +16,30 @@ namespace {
 struct Working {
   Target target;
   server::WorkerOptions options;
+  std::string log_format;
 };
 
-Outcome Work(const Working& working) {
-  const Daemon daemon;
+absl::Status WorkUntilStopped(const Working& working) {
+  DeferStop();
   const Target& target = working.target;
   absl::Status refusal;
   server::ServerLink link{.diagnose = [&] { return server::access::DiagnoseTls(target.server, target.dial); },
                           .on_refusal =
                               [&](absl::Status status) {
                                 refusal = std::move(status);
-                                if (!Daemon::IsToldToStop()) kill(getpid(), SIGTERM);
+                                if (!IsToldToStop()) kill(getpid(), SIGTERM);
                               }};
   KG_ASSIGN_OR_RETURN(link.channel, server::access::Dial(target.server, target.dial));
   absl::StatusOr<std::unique_ptr<server::Worker>> worker =
-      server::Worker::Start(working.options, link, Daemon::IsToldToStop);
-  if (absl::IsCancelled(worker.status())) return ExitCode::kOk;
+      server::Worker::Start(working.options, link, IsToldToStop);
   KG_RETURN_IF_ERROR(worker.status());
-  KG_RETURN_IF_ERROR(daemon.RunUntilStopped({"working for " + target.server}).status());
+  KG_RETURN_IF_ERROR(RunUntilStopped({"working for " + target.server}));
   worker->reset();
-  KG_RETURN_IF_ERROR(refusal);
-  return ExitCode::kOk;
+  return refusal;
+}
+
+Outcome Work(const Working& working) {
+  return RunDaemon(working.log_format, [&] { return WorkUntilStopped(working); });
 }
 
 }  // namespace
@@ -46,6 +49,7 @@ void AddWorker(Command program) {
   Working& working = command.Runs(Work);
   AddConnectionFlags(command, working.target);
   AddWorkerFlags(command, working.options);
+  AddLogFormatFlag(command, working.log_format);
 }
 
 }  // namespace kernelgraph::cli

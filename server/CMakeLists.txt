@@ -2,6 +2,7 @@ find_package(OpenSSL REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
@@ -36,6 +37,7 @@ kernelgraph_library(server
   http/http_server.cc
   http/messages.cc
   http/negotiation.cc
+  http/operations_routes.cc
   http/route.cc
   http/routes.cc
   http/sparql_route.cc
@@ -50,6 +52,13 @@ kernelgraph_library(server
   log/schema.cc
   log/sqlite.cc
   log/worker_store.cc
+  ops/call_interceptor.cc
+  ops/events.cc
+  ops/pool_metrics.cc
+  ops/process_metrics.cc
+  ops/project_metrics.cc
+  ops/readiness.cc
+  ops/requests.cc
   pool/devices.cc
   pool/job_moves.cc
   pool/job_queue.cc
@@ -92,5 +101,5 @@ include(dashboard/dashboard.cmake)
 target_include_directories(kernelgraph_server SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
 target_link_libraries(kernelgraph_server
   PUBLIC kernelgraph_log_proto kernelgraph_ontology kernelgraph_proto absl::synchronization
-  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::zstd
+  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL PkgConfig::httplib PkgConfig::prometheus PkgConfig::zstd
     SQLite::SQLite3 spdlog::spdlog)

@@ -1,11 +1,14 @@
 #include "server/server.h"
 
+#include <absl/time/clock.h>
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
-#include <spdlog/spdlog.h>
 #include <sys/resource.h>
+
+#include <future>
 
 #include "base/status.h"
 #include "base/strings.h"
@@ -16,6 +19,9 @@
 #include "server/file_watcher.h"
 #include "server/http/http_server.h"
 #include "server/http/routes.h"
+#include "server/ops/call_interceptor.h"
+#include "server/ops/readiness.h"
+#include "server/ops/requests.h"
 #include "server/pool/pool.h"
 #include "server/rpc/services.h"
 #include "server/sparql/endpoint.h"
@@ -23,6 +29,9 @@
 namespace kernelgraph::server {
 
 struct Server::Parts {
+  absl::Duration drain_time;
+  absl::Duration grace_time;
+  Requests requests;
   std::unique_ptr<access::TlsIdentity> tls;
   std::unique_ptr<Catalog> catalog;
   std::unique_ptr<FileWatcher> watcher;
@@ -30,13 +39,15 @@ struct Server::Parts {
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<access::GrpcPort> port;
+  std::unique_ptr<Readiness> readiness;
   std::unique_ptr<http::HttpServer> http;
 
   absl::Status OpenCatalog(const ServerOptions& options) {
     if (options.files.paths.empty()) {
+      LogEvent(Severity::kInfo, "replaying the log");
       KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time));
-      spdlog::info("read {} from {}", Counted(catalog->ProjectNames().size(), "project"),
-                   catalog->log()->name());
+      LogEvent(Severity::kInfo, "replayed the log",
+               {{"log", catalog->log()->name()}, {"projects", catalog->ProjectNames().size()}});
       return absl::OkStatus();
     }
     const size_t fingerprint = Fingerprint(options.files.paths);
@@ -62,6 +73,24 @@ struct Server::Parts {
     server = builder.BuildAndStart();
     return server == nullptr ? absl::InternalError("gRPC could not start") : absl::OkStatus();
   }
+
+  void Stop() {
+    const absl::Time deadline = absl::Now() + grace_time;
+    constexpr std::chrono::seconds kTimeToHangUp(1);
+    if (readiness != nullptr) readiness->BeginStopping();
+    if (http != nullptr) http->StopAccepting();
+    port.reset();
+    if (Pool* pool = catalog->pool()) pool->queue.Stop();
+    // gRPC by itself would also wait for endless streams, and for idle clients to answer its farewell.
+    const std::future<void> closed = std::async(
+        std::launch::async, [&] { server->Shutdown(absl::ToChronoTime(deadline) + 2 * kTimeToHangUp); });
+    requests.AwaitNone(deadline);
+    const bool has_closed = closed.wait_for(kTimeToHangUp) == std::future_status::ready;
+    if (const int64_t late = requests.AwaitNone(deadline); late > 0)
+      LogEvent(Severity::kWarning, "cutting off requests", {{"requests", late}});
+    if (!has_closed) grpc_server_cancel_all_calls(server->c_server());
+    http.reset();
+  }
 };
 
 namespace {
@@ -80,11 +109,12 @@ absl::StatusOr<Address> AllowedAddress(const std::string& text, bool insecure, s
 
 // An address that nobody asked for is no reason not to start.
 absl::StatusOr<std::unique_ptr<http::HttpServer>> ListenForHttp(http::PortOptions port, bool was_named,
-                                                                const http::Routes& routes) {
-  auto server = http::HttpServer::Listen(port, routes);
+                                                                const http::Routes& routes,
+                                                                Requests& requests) {
+  auto server = http::HttpServer::Listen(port, routes, requests);
   if (server.ok() || was_named) return server;
   port.address.port = 0;
-  return http::HttpServer::Listen(port, routes);
+  return http::HttpServer::Listen(port, routes, requests);
 }
 
 // The usual soft limit of 1,024 descriptors is for programs that use select(), and less than our connections.
@@ -101,12 +131,12 @@ void AllowAllDescriptors() {
 Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 Server::~Server() {
-  parts_->http.reset();
-  parts_->port.reset();
-  if (parts_->server == nullptr) return;
-  if (Pool* pool = parts_->catalog->pool()) pool->queue.Stop();
-  constexpr std::chrono::seconds kGrace(5);
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kGrace);
+  if (parts_->server != nullptr) parts_->Stop();
+}
+
+void Server::Drain() {
+  parts_->readiness->BeginStopping();
+  absl::SleepFor(parts_->drain_time);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& options) {
@@ -129,11 +159,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
                         access::TlsIdentity::Load(options.access.certificate_file, options.access.key_file));
   }
   AllowAllDescriptors();
+  parts.drain_time = options.drain_time;
+  parts.grace_time = options.grace_time;
   KG_RETURN_IF_ERROR(parts.OpenCatalog(options));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
+  InterceptCalls(builder, parts.requests);
   KG_ASSIGN_OR_RETURN(parts.port,
                       access::GrpcPort::Bind(address, parts.tls.get(), options.access.limits, builder));
   address = parts.port->address();
@@ -145,12 +178,16 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   if (parts.catalog->log() != nullptr) {
     for (const char* service : {"IngestService", "JobService", "WorkerService"}) set_serving(service);
   }
+  parts.readiness = std::make_unique<Readiness>(
+      [&parts] { return parts.catalog->CheckReady(); },
+      [&parts](bool ready) { parts.server->GetHealthCheckService()->SetServingStatus(ready); });
   parts.port->StartAccepting();
   server->address_ = address.ToString();
-  KG_ASSIGN_OR_RETURN(
-      parts.http,
-      ListenForHttp({http_address, parts.tls.get(), options.access.limits.connections}, !options.http.empty(),
-                    http::AllRoutes(*parts.catalog, *parts.sparql, address.port)));
+  const http::Routes routes =
+      http::AllRoutes(*parts.catalog, *parts.sparql, *parts.readiness, parts.requests, address.port);
+  KG_ASSIGN_OR_RETURN(parts.http,
+                      ListenForHttp({http_address, parts.tls.get(), options.access.limits.connections},
+                                    !options.http.empty(), routes, parts.requests));
   server->http_url_ = (parts.tls == nullptr ? "http://" : "https://") + parts.http->address().ToString();
   return server;
 }

@@ -31,6 +31,10 @@ struct ServerOptions {
   // How long a worker may be silent before it counts as offline and loses its jobs.
   absl::Duration lease_time = absl::Seconds(15);
   QueryLimits query_limits;
+  // When it stops: how long it serves on while it says that it is not ready, and how long calls that are then
+  // under way may take.
+  absl::Duration drain_time;
+  absl::Duration grace_time = absl::Seconds(20);
 };
 
 class Server {
@@ -40,8 +44,11 @@ class Server {
   // Answers queries about the files, as the project "default", through Channel() alone.
   static absl::StatusOr<std::unique_ptr<Server>> Embed(const LocalFiles& files);
 
-  // Gives calls that are under way a few seconds to end.
+  // Takes no new calls, and waits for those that are under way.
   ~Server();
+
+  // Says from now on that it is not ready, and returns when load balancers have had time to notice.
+  void Drain();
 
   // With the ports that were taken.
   const std::string& address() const { return address_; }

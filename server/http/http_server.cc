@@ -4,6 +4,7 @@
 #include <httplib.h>
 #include <spdlog/spdlog.h>
 
+#include <atomic>
 #include <set>
 #include <thread>
 
@@ -11,6 +12,7 @@
 #include "base/strings.h"
 #include "server/http/admission.h"
 #include "server/http/connection.h"
+#include "server/ops/requests.h"
 
 namespace kernelgraph::server::http {
 namespace {
@@ -18,6 +20,7 @@ namespace {
 // One request and its answer.
 struct Exchange {
   Connection& connection;
+  const Requests::Ticket ticket;
   Request request;
   const Route* route = nullptr;
   bool was_read = false;  // to its end, so that the next request can be found
@@ -57,9 +60,22 @@ void Deliver(Response response, Exchange& exchange, httplib::Response& out) {
   });
 }
 
+Requests::Ending EndingOf(const Exchange& exchange, const httplib::Response& out) {
+  Requests::Ending ending{.protocol = "http",
+                          .method = exchange.route != nullptr ? exchange.route->path : "other",
+                          .code = std::to_string(out.status)};
+  // Readiness logs its own changes.
+  if (out.status < 400 || ending.method == "/readyz") return ending;
+  ending.severity = out.status == 500 ? Severity::kError : Severity::kWarning;
+  ending.fields = {{"project", exchange.request.Parameter("project")}};
+  if (!out.has_header("Content-Encoding")) ending.fields.push_back({"error", std::string(Trim(out.body))});
+  return ending;
+}
+
 class Listener final : public HttpServer, private httplib::Server {
  public:
-  Listener(const PortOptions& options, Routes routes) : options_(options), address_(options.address) {
+  Listener(const PortOptions& options, Routes routes, Requests& requests)
+      : options_(options), address_(options.address), requests_(requests) {
     for (Route& route : routes) routes_.emplace(route.path, std::move(route));
     new_task_queue = [] { return new RunAtOnce; };
     set_tcp_nodelay(true);
@@ -81,6 +97,9 @@ class Listener final : public HttpServer, private httplib::Server {
          [](const httplib::Request& /*in*/, httplib::Response& out, const httplib::ContentReader& read) {
            Deliver(AnswerWithBody(*current_exchange, read), *current_exchange, out);
          });
+    set_logger([](const httplib::Request& /*in*/, const httplib::Response& out) {
+      current_exchange->ticket.End(EndingOf(*current_exchange, out));
+    });
     set_exception_handler(
         [](const httplib::Request& /*in*/, httplib::Response& out, const std::exception_ptr& /*error*/) {
           spdlog::error("an exception ended a request for {}", Quoted(current_exchange->request.path));
@@ -89,8 +108,7 @@ class Listener final : public HttpServer, private httplib::Server {
   }
 
   ~Listener() override {
-    stop();
-    if (acceptor_.joinable()) acceptor_.join();
+    StopAccepting();
     const absl::MutexLock lock(&mutex_);
     const absl::Condition all_closed(
         +[](std::set<int>* sockets) { return sockets->empty(); }, &sockets_);
@@ -113,9 +131,16 @@ class Listener final : public HttpServer, private httplib::Server {
     // The library's backlog of 5 is less than one browser opens at once.
     ::listen(svr_sock_, SOMAXCONN);
     acceptor_ = std::thread([this] { listen_after_bind(); });
-    // Until then, stop() would do nothing.
-    while (!is_running()) std::this_thread::yield();
     return absl::OkStatus();
+  }
+
+  void StopAccepting() override {
+    closing_ = true;
+    if (!acceptor_.joinable()) return;
+    // The acceptor then closes the socket. The library's stop() would also cut answers that are being
+    // streamed.
+    shutdown(svr_sock_, SHUT_RDWR);
+    acceptor_.join();
   }
 
   const Address& address() const override { return address_; }
@@ -150,13 +175,18 @@ class Listener final : public HttpServer, private httplib::Server {
     Connection connection(socket, options_.tls);
     if (!connection.AgreeOnProtocol()) return connection.Linger();
     while (connection.AwaitRequest(kMaxHeadBytes)) {
-      Exchange exchange{connection};
-      current_exchange = &exchange;
-      bool is_last = false;
-      const bool answered = process_request(connection, /*close_connection=*/false, is_last,
-                                            [&](httplib::Request& in) { TakeHead(in, exchange); });
-      if (!connection.Flush() || !answered || is_last || !exchange.was_read) return connection.Linger();
+      if (!AnswerNext(connection)) return connection.Linger();
     }
+  }
+
+  // False if it was the connection's last.
+  bool AnswerNext(Connection& connection) {
+    Exchange exchange{connection, Requests::Ticket(requests_)};
+    current_exchange = &exchange;
+    bool is_last = false;
+    const bool answered = process_request(connection, /*close_connection=*/closing_, is_last,
+                                          [&](httplib::Request& in) { TakeHead(in, exchange); });
+    return connection.Flush() && answered && !is_last && exchange.was_read && !closing_;
   }
 
   void TakeHead(httplib::Request& in, Exchange& exchange) const {
@@ -205,6 +235,8 @@ class Listener final : public HttpServer, private httplib::Server {
 
   const PortOptions options_;
   Address address_;
+  Requests& requests_;
+  std::atomic<bool> closing_ = false;
   const bool on_loopback_ = IsLoopback(address_.host);
   std::map<std::string, Route> routes_;
   std::thread acceptor_;
@@ -214,8 +246,9 @@ class Listener final : public HttpServer, private httplib::Server {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Listen(const PortOptions& options, Routes routes) {
-  auto listener = std::make_unique<Listener>(options, std::move(routes));
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Listen(const PortOptions& options, Routes routes,
+                                                               Requests& requests) {
+  auto listener = std::make_unique<Listener>(options, std::move(routes), requests);
   KG_RETURN_IF_ERROR(listener->Start());
   return listener;
 }

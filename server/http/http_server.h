@@ -9,6 +9,10 @@
 #include "server/address.h"
 #include "server/http/route.h"
 
+namespace kernelgraph::server {
+class Requests;
+}
+
 namespace kernelgraph::server::http {
 
 struct PortOptions {
@@ -19,11 +23,15 @@ struct PortOptions {
 
 class HttpServer {
  public:
-  // Returns once the port is open.
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(const PortOptions& options, Routes routes);
+  // Returns once the port is open. It borrows `requests`, and reports each one there.
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(const PortOptions& options, Routes routes,
+                                                            Requests& requests);
 
   // Tells the handlers that their clients have left, and waits for them.
   virtual ~HttpServer() = default;
+
+  // Closes the port. A connection that is open ends after its next answer.
+  virtual void StopAccepting() = 0;
 
   // With the port that was taken.
   virtual const Address& address() const = 0;

@@ -2,10 +2,10 @@
 
 namespace kernelgraph::server::http {
 
-Routes AllRoutes(Catalog& catalog, SparqlEndpoint& sparql, int grpc_port) {
-  Routes routes = {{.path = "/healthz",
-                    .summary = "Says that the server is up",
-                    .handle = [](const Request& /*request*/) { return Response{.body = "ok\n"}; }}};
+Routes AllRoutes(Catalog& catalog, SparqlEndpoint& sparql, const Readiness& readiness,
+                 const Requests& requests, int grpc_port) {
+  Routes routes;
+  AddOperationsRoutes(catalog, readiness, requests, routes);
   AddApiRoutes(catalog, routes);
   AddBadgeRoute(catalog, routes);
   AddSparqlRoute(sparql, routes);

@@ -5,14 +5,19 @@
 
 namespace kernelgraph::server {
 class Catalog;
+class Readiness;
+class Requests;
 class SparqlEndpoint;
 }  // namespace kernelgraph::server
 
 namespace kernelgraph::server::http {
 
 // The dashboard names `grpc_port` in the commands that it suggests.
-Routes AllRoutes(Catalog& catalog, SparqlEndpoint& sparql, int grpc_port);
+Routes AllRoutes(Catalog& catalog, SparqlEndpoint& sparql, const Readiness& readiness,
+                 const Requests& requests, int grpc_port);
 
+void AddOperationsRoutes(Catalog& catalog, const Readiness& readiness, const Requests& requests,
+                         Routes& routes);
 void AddApiRoutes(Catalog& catalog, Routes& routes);
 void AddBadgeRoute(Catalog& catalog, Routes& routes);
 void AddSparqlRoute(SparqlEndpoint& endpoint, Routes& routes);

@@ -1,5 +1,3 @@
-#include <spdlog/spdlog.h>
-
 #include <optional>
 
 #include "base/strings.h"
@@ -90,32 +88,21 @@ class IngestService final : public v1::IngestService::Service {
 
   grpc::Status Ingest(grpc::ServerContext* /*context*/, grpc::ServerReader<v1::IngestRequest>* stream,
                       v1::IngestResponse* response) override {
-    return Reply(Logged("ingest", ReceiveAndStore(*stream)), response);
+    return Reply(ReceiveAndStore(*stream), response);
   }
 
   grpc::Status AddRows(grpc::ServerContext* /*context*/, const v1::AddRowsRequest* request,
                        v1::AddRowsResponse* response) override {
-    return Reply(Logged("adding rows", StoreRows(*request)), response);
+    return Reply(StoreRows(*request), response);
   }
 
   grpc::Status Retract(grpc::ServerContext* /*context*/, const v1::RetractRequest* request,
                        v1::RetractResponse* response) override {
     const absl::StatusOr<ProjectWriter*> writer = WriterFor(request->project());
-    return writer.ok() ? Reply(Logged("retraction", (*writer)->Retract(*request)), response)
-                       : ToGrpc(writer.status());
+    return writer.ok() ? Reply((*writer)->Retract(*request), response) : ToGrpc(writer.status());
   }
 
  private:
-  template <typename Response>
-  static absl::StatusOr<Response> Logged(std::string_view action, absl::StatusOr<Response> answer) {
-    if (answer.ok()) {
-      spdlog::info("{} done; the project is at entry {}", action, answer->sequence());
-    } else {
-      spdlog::warn("{} refused: {}", action, Printable(MessageOf(answer.status())));
-    }
-    return answer;
-  }
-
   absl::StatusOr<ProjectWriter*> WriterFor(const std::string& project) {
     KG_ASSIGN_OR_RETURN(const std::string name, ProjectName(project));
     return &catalog_.ForWriting(name);

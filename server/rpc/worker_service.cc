@@ -1,11 +1,11 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
-#include <spdlog/spdlog.h>
 
 #include <atomic>
 
 #include "base/strings.h"
 #include "kernelgraph/v1/worker.grpc.pb.h"
+#include "server/ops/events.h"
 #include "server/pool/pool.h"
 #include "server/rpc/services.h"
 
@@ -67,7 +67,8 @@ class WorkerService final : public v1::WorkerService::Service {
     const absl::Cleanup leave = [&] {
       pool_.roster.Leave(worker.id(), attendance);
       if (!worker.id().empty())
-        spdlog::info("{} of {} has left", Printable(worker.machine()), Printable(worker.host()));
+        LogEvent(Severity::kInfo, "a worker has left",
+                 {{"host", worker.host()}, {"machine", worker.machine()}});
     };
     // Several heartbeats may be late before a lease ends.
     constexpr int kHeartbeatsInLease = 5;
@@ -78,8 +79,8 @@ class WorkerService final : public v1::WorkerService::Service {
       if (pool_.queue.stopped()) return absl::UnavailableError("the server is stopping");
       if (worker.id().empty()) {
         KG_RETURN_IF_ERROR(CheckWorker(request.worker()));
-        spdlog::info("{} attends as {}", Printable(request.worker().machine()),
-                     Printable(request.worker().host()));
+        LogEvent(Severity::kInfo, "a worker attends",
+                 {{"host", request.worker().host()}, {"machine", request.worker().machine()}});
       } else if (request.has_worker() &&
                  (request.worker().id() != worker.id() || request.worker().host() != worker.host())) {
         return InvalidArgument("a worker cannot change its id or host");

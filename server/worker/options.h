@@ -15,6 +15,7 @@ struct WorkerOptions {
   std::string policy_file;  // may be empty
   // Held, by flock(2), while a device is in use. May be empty.
   std::string lock_file;
+  int64_t cache_mib = 2048;  // for compiled kernels on disk
 };
 
 }  // namespace kernelgraph::server

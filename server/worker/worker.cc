@@ -4,7 +4,6 @@
 #include <absl/synchronization/notification.h>
 #include <absl/time/clock.h>
 #include <grpcpp/channel.h>
-#include <spdlog/spdlog.h>
 
 #include <random>
 #include <set>
@@ -13,8 +12,9 @@
 
 #include "base/parallel.h"
 #include "base/status.h"
-#include "base/text.h"
 #include "kernelgraph/v1/worker.grpc.pb.h"
+#include "kernels/device/cache_pruning.h"
+#include "server/ops/events.h"
 #include "server/worker/job_runner.h"
 #include "server/worker/this_machine.h"
 
@@ -84,6 +84,8 @@ class Worker::Crew {
                                                      : runners_.front().fault());
     }
     heartbeat_thread_ = std::jthread([this](const std::stop_token& stop) { AttendUntilDone(stop); });
+    pruning_thread_ = std::jthread(
+        [this, folder = probing.cache_folder, mib = options.cache_mib] { PruneUntilDone(folder, mib); });
     for (int device = 0; device < std::ssize(runners_); ++device) {
       device_threads_.emplace_back([this, device](const std::stop_token& stop) { TakeJobs(device, stop); });
     }
@@ -101,8 +103,16 @@ class Worker::Crew {
   void NoteFault(int device) {
     const std::string& fault = runners_[device].fault();
     if (fault.empty()) return;
-    spdlog::error("device {} takes no more work: {}", device, Printable(fault));
+    LogEvent(Severity::kError, "a device takes no more work",
+             {{"device", int64_t{device}}, {"error", fault}});
     Update([&](v1::Worker& self) { self.mutable_devices(device)->set_fault(fault); });
+  }
+
+  void PruneUntilDone(const std::filesystem::path& cache_folder, int64_t limit_mib) const {
+    do {
+      if (const uint64_t freed = kernels::PruneCache(cache_folder, limit_mib << 20); freed > 0)
+        LogEvent(Severity::kInfo, "pruned the cache", {{"freed_bytes", freed}});
+    } while (!done_.WaitForNotificationWithTimeout(absl::Minutes(10)));
   }
 
   void AttendUntilDone(const std::stop_token& stop) {
@@ -117,7 +127,7 @@ class Worker::Crew {
       for (bool first = true;
            !done_.HasBeenNotified() && stream->Write(NextHeartbeat(answer)) && stream->Read(&answer);
            first = false) {
-        if (first) spdlog::info("attending");
+        if (first) LogEvent(Severity::kInfo, "attending");
         was_attending = true;
         backoff.Reset();
       }
@@ -126,8 +136,8 @@ class Worker::Crew {
       if (RefusesToken(status))
         return link_.on_refusal({static_cast<absl::StatusCode>(status.error_code()), status.error_message()});
       if (!done_.HasBeenNotified() && std::exchange(was_attending, false)) {
-        spdlog::warn("no contact with the server, trying again: {}",
-                     Printable(link_.diagnose().value_or(status.error_message())));
+        LogEvent(Severity::kWarning, "no contact with the server",
+                 {{"error", link_.diagnose().value_or(status.error_message())}});
       }
     } while (!done_.WaitForNotificationWithTimeout(backoff.Next()));
   }
@@ -165,18 +175,25 @@ class Worker::Crew {
   }
 
   v1::CompleteRequest RunJob(int device, const v1::LeaseResponse& assignment) {
-    spdlog::info("job {}: probing {} on device {}", assignment.job().id(),
-                 Printable(assignment.job().kernel()), device);
+    const v1::Job& job = assignment.job();
+    const absl::Time began = absl::Now();
+    LogEvent(Severity::kInfo, "job started",
+             {{"job", job.id()},
+              {"project", job.project()},
+              {"kernel", job.kernel()},
+              {"device", int64_t{device}}});
     {
       const absl::MutexLock lock(&mutex_);
       leases_.insert(assignment.lease());
     }
     v1::CompleteRequest outcome = runners_[device].Run(assignment);
-    if (const std::string trouble = outcome.fault() + outcome.error() + outcome.refusal(); !trouble.empty()) {
-      spdlog::warn("job {}: {}", assignment.job().id(), Printable(trouble));
-    }
     NoteFault(device);
-    spdlog::info("job {}: {}", assignment.job().id(), Printable(Report(outcome)));
+    const std::string trouble = outcome.fault() + outcome.error() + outcome.refusal();
+    LogEvent(trouble.empty() ? Severity::kInfo : Severity::kWarning, "job ended",
+             {{"job", job.id()},
+              {"duration_ms", absl::ToInt64Milliseconds(absl::Now() - began)},
+              {"result", Report(outcome)},
+              {"error", trouble}});
     const absl::MutexLock lock(&mutex_);
     leases_.erase(assignment.lease());
     return outcome;
@@ -211,6 +228,7 @@ class Worker::Crew {
   absl::Notification done_;
   std::vector<JobRunner> runners_;
   std::jthread heartbeat_thread_;
+  std::jthread pruning_thread_;
   std::vector<std::jthread> device_threads_;
 };
 
@@ -222,8 +240,10 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const WorkerOptions& optio
                                                       const std::function<bool()>& is_stopping) {
   KG_ASSIGN_OR_RETURN(v1::Worker self, DescribeThisMachine(options));
   for (const v1::Worker::Device& device : self.devices()) {
-    spdlog::info("{} has {} on {}", Printable(self.host()), Printable(device.environment().device()),
-                 device.environment().backend());
+    LogEvent(Severity::kInfo, "found a device",
+             {{"host", self.host()},
+              {"backend", device.environment().backend()},
+              {"model", device.environment().device()}});
   }
   auto crew = std::make_unique<Crew>(std::move(self), std::move(link));
   KG_RETURN_IF_ERROR(crew->Start(options, is_stopping));

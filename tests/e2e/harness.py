@@ -64,8 +64,8 @@ class Daemon:
     """A `serve` or a `worker`, started and ready."""
 
     def __init__(self, arguments, greeting, **options):
-        self.process = subprocess.Popen([BINARY, *map(str, arguments)], stdout=subprocess.PIPE,
-                                        stderr=subprocess.DEVNULL, text=True, **options)
+        options.setdefault("stderr", subprocess.DEVNULL)
+        self.process = subprocess.Popen([BINARY, *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options)
         self.greeting = self.process.stdout.readline()
         assert self.greeting.startswith(greeting), f"{arguments[0]} ended with {self.process.wait()}"
 
@@ -93,14 +93,15 @@ def log_flags(data):
 class Server(Daemon):
     """`data` is a folder, or the URL of a database."""
 
-    def __init__(self, data, *flags):
+    def __init__(self, data, *flags, **options):
         self.data = data
+        self.options = options
         self.flags = flags
         self.start()
 
     def start(self, address="127.0.0.1:0", http_address="127.0.0.1:0"):
         super().__init__(["serve", "--listen", address, "--http", http_address, *self.source(), *self.flags],
-                         "listening on ")
+                         "listening on ", **self.options)
         self.address = self.greeting.split()[-1]
         self.url = self.process.stdout.readline().split()[-1]
         self.http_address = self.url.removeprefix("http://")

@@ -1,0 +1,47 @@
+// What load balancers and Prometheus ask.
+#include <prometheus/text_serializer.h>
+
+#include "server/catalog.h"
+#include "server/http/routes.h"
+#include "server/ops/pool_metrics.h"
+#include "server/ops/process_metrics.h"
+#include "server/ops/project_metrics.h"
+#include "server/ops/readiness.h"
+#include "server/ops/requests.h"
+#include "server/pool/pool.h"
+
+namespace kernelgraph::server::http {
+
+void AddOperationsRoutes(Catalog& catalog, const Readiness& readiness, const Requests& requests,
+                         Routes& routes) {
+  routes.push_back({.path = "/healthz",
+                    .summary = "Says that the server is up",
+                    .handle = [](const Request& /*request*/) { return Response{.body = "ok\n"}; }});
+
+  routes.push_back({.path = "/readyz",
+                    .summary = "Says whether the server should be sent work",
+                    .handle = [&readiness](const Request& /*request*/) {
+                      const std::string_view why_not = readiness.WhyNot();
+                      return why_not.empty() ? Response{.body = "ok\n"}
+                                             : ErrorResponse(absl::UnavailableError(std::string(why_not)));
+                    }});
+
+  const auto scrape = [&, projects = std::make_shared<ProjectMetrics>(catalog)](const Request& /*request*/) {
+    MetricFamilies families;
+    Gauges(families, "kernelgraph_ready", "Whether /readyz says so.").Add({}, readiness.WhyNot().empty());
+    Pool* const pool = catalog.pool();
+    // Devices decide cells too, and another server may have just heard of new ones.
+    const bool log_is_readable =
+        readiness.LogIsReadable() && (pool == nullptr || pool->roster.Refresh().ok());
+    requests.Collect(families);
+    projects->Collect(log_is_readable, families);
+    if (pool != nullptr && log_is_readable) CollectPool(*pool, families);
+    CollectProcess(families);
+    std::erase_if(families, [](const prometheus::MetricFamily& family) { return family.metric.empty(); });
+    return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8",
+                    .body = prometheus::TextSerializer().Serialize(families)};
+  };
+  routes.push_back({.path = "/metrics", .summary = "Metrics for Prometheus", .handle = scrape});
+}
+
+}  // namespace kernelgraph::server::http
