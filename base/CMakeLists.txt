@@ -11,15 +11,16 @@ kernelgraph_library(base
   files.cc
   json.cc
   json_writer.cc
+  lines.cc
   numbers.cc
   parallel.cc
   problem.cc
-  process.cc
   scratch.cc
   shell.cc
   strings.cc
   text.cc
-  yaml.cc)
+  yaml.cc
+  yaml_parser.cc)
 target_include_directories(kernelgraph_base SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(kernelgraph_base
   PUBLIC absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::statusor absl::time fmt::fmt

@@ -52,4 +52,8 @@ class ChildProcess {
   std::optional<int> outcome_;
 };
 
+// Runs a program to its end, and returns its standard output. It is an error if the program cannot be
+// started or does not exit with 0.
+absl::StatusOr<std::string> OutputOf(const std::vector<std::string>& command);
+
 }  // namespace kernelgraph

@@ -1,11 +1,11 @@
-// Temporary folders, and files that appear whole or not at all.
 #pragma once
 
 #include <absl/status/statusor.h>
 
 #include <filesystem>
-#include <string_view>
 #include <utility>
+
+#include "base/files.h"
 
 namespace kernelgraph {
 
@@ -24,11 +24,5 @@ class ScratchFolder {
 
   std::filesystem::path path_;
 };
-
-// With its parents. It may be there already.
-absl::Status MakeFolder(const std::filesystem::path& path);
-
-// Writes beside `path` and renames, so that a reader sees the old bytes or the new. Nothing is synced.
-absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace kernelgraph

@@ -30,6 +30,10 @@ class YamlNode {
 
   // `bytes` are a file as it was saved (see DecodeText). An empty one gives a null node.
   static absl::StatusOr<YamlNode> Parse(std::string_view file, std::string_view bytes);
+  // Only the part of YAML that every parser reads alike, for text that is hashed. `text` is decoded, and
+  // starts at `first_line` of its file. It refuses tab indentation, anchors, aliases, merge keys, and
+  // unquoted `yes`, `no`, `on` and `off` other than as a `name`.
+  static absl::StatusOr<YamlNode> ParsePlain(std::string_view file, std::string_view text, int first_line);
 
   bool Is(Type type) const { return type_ == type; }
   // A scalar's text; otherwise empty.
@@ -43,10 +47,16 @@ class YamlNode {
   const YamlNode* Get(std::string_view key) const;
   // As Get(), but absence is an error.
   absl::StatusOr<const YamlNode*> Require(std::string_view key) const;
+  // AsText() and AsTexts() of a map's value. The last two give nothing if it is absent or null.
+  absl::StatusOr<std::string> RequireText(std::string_view key) const;
+  absl::StatusOr<std::string> GetText(std::string_view key) const;
+  absl::StatusOr<std::vector<std::string>> GetTexts(std::string_view key) const;
 
   // Null passes for an empty map or list.
   absl::Status ExpectMap() const;
   absl::Status ExpectList() const;
+  // A map whose `schema` is this one.
+  absl::Status ExpectSchema(std::string_view schema) const;
   // A map with no keys but these. The error suggests the nearest.
   absl::Status ExpectKeys(std::span<const std::string_view> known) const;
   absl::Status ExpectKeys(std::initializer_list<std::string_view> known) const {
@@ -84,5 +94,8 @@ class YamlNode {
   Position position_;
   Position key_position_;
 };
+
+// Text as a scalar to write, quoted unless it is a plain word. What is not Printable() is escaped.
+std::string YamlScalar(const std::string& text);
 
 }  // namespace kernelgraph

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/process.h"
+#include "base/child_process.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/documents/result_paths.h"

@@ -5,8 +5,8 @@
 
 #include <set>
 
+#include "base/files.h"
 #include "base/problem.h"
-#include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"

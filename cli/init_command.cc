@@ -1,6 +1,5 @@
 #include "base/files.h"
 #include "base/problem.h"
-#include "base/scratch.h"
 #include "base/shell.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -24,10 +23,7 @@ struct Drafting {
 };
 
 absl::Status RefuseToOverwrite(const std::string& path) {
-  std::error_code ignored;
-  return exists(std::filesystem::symlink_status(path, ignored))
-             ? InvalidArgument("{} exists, so nothing was written", path)
-             : absl::OkStatus();
+  return Exists(path) ? InvalidArgument("{} exists, so nothing was written", path) : absl::OkStatus();
 }
 
 Outcome InitProbe(const std::string& source, const std::string& bytes, const std::string& entry) {
@@ -64,7 +60,7 @@ Outcome InitSettings(const Target& target, bool print) {
     PrintRaw(draft.yaml);
     return ExitCode::kOk;
   }
-  for (const char* name : {"kernelgraph.yaml", "kernelgraph.yml"}) {
+  for (const char* name : ontology::kSettingsNames) {
     if (const absl::Status absent = RefuseToOverwrite(name); !absent.ok())
       return InvalidArgument("{}; --print shows the draft", MessageOf(absent));
   }

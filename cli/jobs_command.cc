@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
@@ -29,7 +30,7 @@ Outcome CancelSome(Client& client, const std::vector<uint64_t>& ids, const std::
 Line RowOf(const v1::Job& job) {
   const Tone unless_broken = job.state() == v1::Job::STATE_DONE ? Tone::kPlain : Tone::kDoubtful;
   std::vector<std::string> about = {job.state() == v1::Job::STATE_QUEUED ? "" : job.worker(), job.receipt(),
-                                    job.note().substr(0, job.note().find('\n'))};
+                                    std::string(FirstLine(job.note()))};
   std::erase(about, "");
   return {std::to_string(job.id()),
           {NameOf(job.state()), job.state() == v1::Job::STATE_BROKEN ? Tone::kBad : unless_broken},

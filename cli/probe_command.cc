@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/scratch.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/commands.h"

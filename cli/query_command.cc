@@ -10,6 +10,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/names.h"
+#include "graph/iri.h"
 #include "graph/sparql/parser.h"
 #include "ontology/vocabulary.h"
 #include "server/sparql/endpoint.h"
@@ -68,13 +69,8 @@ Phrase Shown(const v1::RdfTerm& term) {
   if (term.has_blank_node()) return "_:" + term.blank_node();
   if (term.has_literal())
     return term.language().empty() ? term.literal() : term.literal() + "@" + term.language();
-  const graph::Prefix* longest = nullptr;
-  for (const graph::Prefix& prefix : ontology::kQueryPrefixes) {
-    if (term.iri().starts_with(prefix.iri) && (longest == nullptr || prefix.iri.size() > longest->iri.size()))
-      longest = &prefix;
-  }
-  return longest == nullptr ? term.iri()
-                            : fmt::format("{}:{}", longest->name, term.iri().substr(longest->iri.size()));
+  const std::string name = graph::PrefixedName(term.iri(), ontology::kQueryPrefixes);
+  return name.empty() ? term.iri() : name;
 }
 
 class ResultPrinter {

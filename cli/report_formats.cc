@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/csv.h"
-#include "base/scratch.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"

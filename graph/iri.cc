@@ -87,4 +87,14 @@ std::string ResolveIri(std::string_view base, std::string_view reference) {
   return iri.append(to.query).append(to.fragment);
 }
 
+std::string PrefixedName(std::string_view iri, std::span<const Prefix> prefixes) {
+  const Prefix* longest = nullptr;
+  for (const Prefix& prefix : prefixes) {
+    if (iri.starts_with(prefix.iri) && (longest == nullptr || prefix.iri.size() > longest->iri.size()))
+      longest = &prefix;
+  }
+  if (longest == nullptr) return "";
+  return std::string(longest->name).append(":").append(iri.substr(longest->iri.size()));
+}
+
 }  // namespace kernelgraph::graph

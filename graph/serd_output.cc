@@ -8,7 +8,7 @@
 namespace kernelgraph::graph {
 namespace {
 
-constexpr Prefix kXsdPrefix = {"xsd", "http://www.w3.org/2001/XMLSchema#"};
+constexpr Prefix kXsdPrefix = {"xsd", kXsdNamespace};
 
 // Serd reads up to a NUL in some places and by the size in others, so it gets both.
 class NodeText {

@@ -6,6 +6,9 @@
 
 namespace kernelgraph::graph {
 
+inline constexpr std::string_view kRdfNamespace = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
+inline constexpr std::string_view kXsdNamespace = "http://www.w3.org/2001/XMLSchema#";
+
 inline constexpr std::string_view kRdfType = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
 inline constexpr std::string_view kRdfsSubClassOf = "http://www.w3.org/2000/01/rdf-schema#subClassOf";
 inline constexpr std::string_view kXsdBoolean = "http://www.w3.org/2001/XMLSchema#boolean";
@@ -37,6 +40,11 @@ struct Statement {
   Term subject;
   Term predicate;
   Term object;
+};
+
+struct Prefix {
+  std::string_view name;
+  std::string_view iri;
 };
 
 }  // namespace kernelgraph::graph

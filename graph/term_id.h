@@ -36,8 +36,10 @@ class TermId {
   constexpr explicit operator bool() const { return bits_ != 0; }
   constexpr bool is_integer() const { return tag() == kIntegerTag; }
   constexpr bool is_double() const { return tag() > kIntegerTag; }
+  // Whether it stands in the id, and so is in no dictionary.
+  constexpr bool is_number() const { return tag() >= kIntegerTag; }
   constexpr TermKind kind() const {
-    return tag() < kIntegerTag ? static_cast<TermKind>(tag() - 1) : TermKind::kLiteral;
+    return is_number() ? TermKind::kLiteral : static_cast<TermKind>(tag() - 1);
   }
 
   constexpr uint64_t index() const { return bits_ & ((uint64_t{1} << kPayloadBits) - 1); }

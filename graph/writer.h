@@ -13,11 +13,6 @@
 
 namespace kernelgraph::graph {
 
-struct Prefix {
-  std::string_view name;
-  std::string_view iri;
-};
-
 // An error ends the writing and is passed back.
 using TextSink = std::function<absl::Status(std::string_view)>;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,7 +32,7 @@ constexpr std::optional<Backend> ParseBackend(std::string_view name) {
 // Raise it with any change to cases, guards or default limits: old receipts then become stale.
 inline constexpr std::string_view kProbeVersion = "1";
 
-// All that a result depends on besides the kernel's revision.
+// All that a result depends on besides the kernel's revision. In a receipt, empty means not stated.
 struct Environment {
   std::string device;  // the model
   std::string backend;
@@ -39,7 +40,7 @@ struct Environment {
   std::string compiler;
   std::string probe;  // kProbeVersion
 
-  bool operator==(const Environment&) const = default;
+  auto operator<=>(const Environment&) const = default;
 };
 
 struct DeviceInfo {
@@ -52,5 +53,18 @@ struct DeviceInfo {
   // its flags. CUDA: the toolkit's programs that were found.
   std::vector<std::string> claims;
 };
+
+// 90 for "sm_90"; absent for the architecture of another back end.
+inline std::optional<int> CudaArchitectureNumber(std::string_view architecture) {
+  if (!architecture.starts_with("sm_")) return std::nullopt;
+  int number = 0;
+  const auto [end, error] = std::from_chars(architecture.begin() + 3, architecture.end(), number);
+  return error == std::errc() && end == architecture.end() ? std::optional(number) : std::nullopt;
+}
+
+// Whether a CUDA kernel's file goes to the driver as it is, with no compiler before.
+constexpr bool IsPtxOrCubin(std::string_view path) {
+  return path.ends_with(".ptx") || path.ends_with(".cubin");
+}
 
 }  // namespace kernelgraph::kernels

@@ -53,7 +53,7 @@ class Coverage {
   void AddCode(const kernels::Manifest& probe, const kernels::Implementation& implementation,
                const std::string& source) {
     if (implementation.is_library) return;
-    if (source.ends_with(".ptx") || source.ends_with(".cubin")) return AddAnywhere(implementation.entry);
+    if (kernels::IsPtxOrCubin(source)) return AddAnywhere(implementation.entry);
     const std::filesystem::path folder = std::filesystem::path(probe.name).parent_path();
     for (const std::string& path : probe.files.Closure(source))
       compiled_.emplace((folder / path).lexically_normal(), kernels::Unqualified(implementation.entry));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/string_map.h"
@@ -23,6 +24,11 @@ std::string DescribeChange(const Environment& before, const Environment& now) {
       return fmt::format("{} {} is now {}", name, Quoted(before.*part), Quoted(now.*part));
   }
   return "";
+}
+
+bool RowDetail::HasFault() const {
+  return findings &&
+         std::ranges::any_of(*findings, [](const std::string& name) { return name != "vacuous"; });
 }
 
 const RowDetail& Row::detail() const {

@@ -10,22 +10,14 @@
 #include <vector>
 
 #include "base/problem.h"
+#include "kernels/backend.h"
 
 namespace kernelgraph::ontology {
 
 struct Result;
 struct ResultFile;
 
-// What may change a result while the kernel stays the same. Empty means not stated.
-struct Environment {
-  std::string device;
-  std::string backend;
-  std::string driver;
-  std::string compiler;
-  std::string probe;
-
-  auto operator<=>(const Environment&) const = default;
-};
+using kernels::Environment;
 
 // `driver "570" is now "580"`, for the first part that differs.
 std::string DescribeChange(const Environment& before, const Environment& now);
@@ -70,6 +62,9 @@ struct RowDetail {
   bool registers_unreadable = false;
   // Set if the row is a test or a benchmark, and then all that speaks for it. Its file owns it.
   const Result* result = nullptr;
+
+  // Whether a finding is against the kernel: `vacuous` is only against its probe.
+  bool HasFault() const;
 
   bool operator==(const RowDetail&) const = default;
 };

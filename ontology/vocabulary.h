@@ -27,13 +27,7 @@ inline constexpr std::array<graph::Prefix, 5> kPrefixes = {
 
 // Those that a query need not declare.
 inline constexpr std::array<graph::Prefix, 7> kQueryPrefixes = {
-    kOnt,
-    kSym,
-    kKern,
-    kKg,
-    kPrefixes.back(),
-    {"rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"},
-    {"xsd", "http://www.w3.org/2001/XMLSchema#"}};
+    kOnt, kSym, kKern, kKg, kPrefixes.back(), {"rdf", graph::kRdfNamespace}, {"xsd", graph::kXsdNamespace}};
 
 // All but A-Z a-z 0-9 - . _ ~ and the colon.
 std::string PercentEncoded(std::string_view text);

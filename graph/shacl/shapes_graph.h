@@ -12,7 +12,6 @@
 
 namespace kernelgraph::graph::shacl {
 
-inline constexpr std::string_view kRdfNamespace = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 inline constexpr std::string_view kOwlImports = "http://www.w3.org/2002/07/owl#imports";
 
 struct ShapeFault {

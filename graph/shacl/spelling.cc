@@ -11,7 +11,7 @@ std::string SpellTerm(const Dictionary& terms, TermId id, std::span<const Prefix
   if (id.kind() == TermKind::kBlank) return "[]";
   if (id.is_double()) return terms.ValueOf(id);
   std::vector<Prefix> known(prefixes.begin(), prefixes.end());
-  known.insert(known.end(), {{"sh", kSh}, {"rdf", kRdfNamespace}, {"xsd", sparql::kXsd}});
+  known.insert(known.end(), {{"sh", kSh}, {"rdf", kRdfNamespace}, {"xsd", kXsdNamespace}});
   std::string scratch;
   std::string text;
   sparql::AppendSpelling(terms.View(id, scratch), known, text);

@@ -101,12 +101,4 @@ std::vector<PlanLine> PreparedQuery::Explain(std::span<const Prefix> prefixes) c
   return DescribePlan(machine_->plan, machine_->query, machine_->context.actual_rows, prefixes);
 }
 
-absl::StatusOr<Result> RunQuery(const Query& query, const Snapshot& snapshot, const RunOptions& options) {
-  Budget budget(options.limits);
-  KG_ASSIGN_OR_RETURN(const auto prepared, PreparedQuery::Prepare(query, snapshot, {}, budget));
-  KG_ASSIGN_OR_RETURN(Result result, prepared->Run({}));
-  if (options.explain) result.plan = prepared->Explain(options.prefixes);
-  return result;
-}
-
 }  // namespace kernelgraph::graph::sparql

@@ -1,7 +1,9 @@
 // Running SPARQL 1.1 queries on a snapshot of the store. Start here; plan/plan.h tells how it works.
 //
 //   KG_ASSIGN_OR_RETURN(const Query query, ParseQuery(text));
-//   KG_ASSIGN_OR_RETURN(const Result result, RunQuery(query, snapshot));
+//   Budget budget(limits);
+//   KG_ASSIGN_OR_RETURN(const auto prepared, PreparedQuery::Prepare(query, snapshot, {}, budget));
+//   KG_ASSIGN_OR_RETURN(const Result result, prepared->Run({}));
 //
 // Any number of threads may run queries at once. A query reads the snapshot and nothing else: FROM
 // names graphs of the store. A result is whole or is an error, never a part.
@@ -49,17 +51,7 @@ struct Result {
   std::shared_ptr<MemoryPool::Loan> loan;
 };
 
-struct RunOptions {
-  Limits limits;
-  bool explain = false;
-  std::span<const Prefix> prefixes;  // shorten the IRIs in the plan
-};
-
-// Errors are those of Budget::status(), and Unimplemented for an unknown function or a regular
-// expression that we cannot run.
-absl::StatusOr<Result> RunQuery(const Query& query, const Snapshot& snapshot, const RunOptions& options = {});
-
-// A query that is planned once and run for many values of some variables, as SHACL does with `$this`.
+// A query that is planned once, and may be run for many values of some variables, as SHACL does with `$this`.
 // They stand for constants throughout, as outer variables do inside EXISTS. For one thread.
 class PreparedQuery {
  public:
@@ -70,7 +62,8 @@ class PreparedQuery {
                                                                 Budget& budget);
   ~PreparedQuery();
 
-  // `arguments` are terms of the snapshot, one for each parameter.
+  // `arguments` are terms of the snapshot, one for each parameter. Errors are those of Budget::status(), and
+  // Unimplemented for an unknown function or a regular expression that we cannot run.
   absl::StatusOr<Result> Run(std::span<const TermId> arguments);
 
   // With the rows of all runs so far.

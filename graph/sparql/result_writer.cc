@@ -181,8 +181,7 @@ absl::Status CheckWritable(const Result& result, ResultFormat format) {
   std::string scratch;
   for (const std::vector<TermId>& column : result.columns) {
     for (const TermId id : column) {
-      if (id && !id.is_double() && !id.is_integer())
-        KG_RETURN_IF_ERROR(CheckXml(result.terms->View(id, scratch)));
+      if (id && !id.is_number()) KG_RETURN_IF_ERROR(CheckXml(result.terms->View(id, scratch)));
     }
   }
   return absl::OkStatus();

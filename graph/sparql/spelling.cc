@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/iri.h"
 #include "graph/sparql/parse/lexemes.h"
 
 namespace kernelgraph::graph::sparql {
@@ -22,15 +23,11 @@ bool MayBeBare(const Term& term) {
 }
 
 void AppendIri(std::string_view iri, std::span<const Prefix> prefixes, std::string& out) {
-  for (const Prefix& prefix : prefixes) {
-    if (!iri.starts_with(prefix.iri)) continue;
-    const std::string name = std::string(prefix.name).append(":").append(iri.substr(prefix.iri.size()));
-    if (IsWhole<lexeme::PrefixedName>(name)) {
-      out += name;
-      return;
-    }
+  if (const std::string name = PrefixedName(iri, prefixes); IsWhole<lexeme::PrefixedName>(name)) {
+    out += name;
+  } else {
+    out.append("<").append(iri).append(">");
   }
-  out.append("<").append(iri).append(">");
 }
 
 void AppendQuoted(std::string_view text, std::string& out) {

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "graph/term.h"
-#include "graph/writer.h"
 
 namespace kernelgraph::graph::sparql {
 

@@ -39,9 +39,7 @@ class Terms {
     size_t operator()(const Term& term) const;
   };
 
-  bool IsAdded(TermId id) const {
-    return id && !id.is_double() && !id.is_integer() && id.index() >= first_added_;
-  }
+  bool IsAdded(TermId id) const { return id && !id.is_number() && id.index() >= first_added_; }
 
   Dictionary stored_;
   uint64_t first_added_;

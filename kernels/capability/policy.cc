@@ -21,11 +21,8 @@ absl::StatusOr<CapabilityRecord> ReadDenial(const YamlNode& node) {
     return name->ErrorHere(fmt::format("unknown capability {}; did you mean `{}`?", Quoted(record.name),
                                        Nearest(record.name, kFeatureNames)));
   }
-  KG_ASSIGN_OR_RETURN(const YamlNode* reason, node.Require("reason"));
-  KG_ASSIGN_OR_RETURN(record.why, reason->AsText());
-  if (const YamlNode* remedy = node.Get("remedy")) {
-    KG_ASSIGN_OR_RETURN(record.remedy, remedy->AsText());
-  }
+  KG_ASSIGN_OR_RETURN(record.why, node.RequireText("reason"));
+  KG_ASSIGN_OR_RETURN(record.remedy, node.GetText("remedy"));
   const Problem place = name->ProblemHere("");
   record.provenance = fmt::format("{}:{}", place.file, place.position.line);
   return record;
@@ -35,12 +32,7 @@ absl::StatusOr<CapabilityRecord> ReadDenial(const YamlNode& node) {
 
 absl::StatusOr<std::vector<CapabilityRecord>> ReadPolicy(std::string_view file, std::string_view bytes) {
   KG_ASSIGN_OR_RETURN(const YamlNode root, YamlNode::Parse(file, bytes));
-  KG_RETURN_IF_ERROR(root.ExpectMap());
-  KG_ASSIGN_OR_RETURN(const YamlNode* schema, root.Require("schema"));
-  if (Trim(schema->text()) != kPolicySchema) {
-    return schema->ErrorHere(
-        fmt::format("expected the schema {}, found {}", kPolicySchema, Quoted(schema->text())));
-  }
+  KG_RETURN_IF_ERROR(root.ExpectSchema(kPolicySchema));
   KG_RETURN_IF_ERROR(root.ExpectKeys({"schema", "deny"}));
   std::vector<CapabilityRecord> records;
   const YamlNode* denials = root.Get("deny");

@@ -29,7 +29,7 @@ void InferForOpenCl(const Manifest& manifest, const Code& code, std::set<Feature
 
 void InferForCuda(const Manifest& manifest, const Code& code, const FileSet& files,
                   std::set<Feature>& features) {
-  if (code.source.ends_with(".ptx") || code.source.ends_with(".cubin")) return;
+  if (IsPtxOrCubin(code.source)) return;
   // Trials compile for the device's own architecture, which says nothing about another.
   if (std::ranges::any_of(code.options, NamesArchitecture)) return;
   features.insert(Feature::kNvrtc);

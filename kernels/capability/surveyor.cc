@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "base/files.h"
+#include "base/lines.h"
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -31,7 +33,7 @@ std::string BytesOf(ElementType type, std::span<const double> values) {
 // The line of a compiler's log that best stands for it.
 std::string GistOf(const std::string& log) {
   std::string line;
-  if (!RE2::PartialMatch(log, R"((?m)\berror:? (.+)$)", &line)) line = Split(Trim(log), '\n').front();
+  if (!RE2::PartialMatch(log, R"((?m)\berror:? (.+)$)", &line)) line = FirstLine(Trim(log));
   return line;
 }
 
@@ -72,13 +74,6 @@ absl::StatusOr<CheckOutcome> RunCheckKernel(Backend backend, const KernelSource&
   return outcome;
 }
 
-// 90 for "sm_90".
-std::optional<int> ArchitectureNumber(const DeviceInfo& info) {
-  int number = 0;
-  if (!RE2::FullMatch(info.architecture, R"(sm_(\d+))", &number)) return std::nullopt;
-  return number;
-}
-
 }  // namespace
 
 Surveyor::Surveyor(Backend backend, const DeviceInfo& info, const ProbeOptions& options,
@@ -109,7 +104,7 @@ std::optional<CapabilityRecord> Surveyor::Check(const FeatureCheck& check) const
   if (const auto* claimed = std::get_if<FeatureCheck::Claimed>(&check.method))
     return check.Record(std::ranges::count(info_.claims, claimed->claim) > 0, provenance_);
   if (const auto* since = std::get_if<FeatureCheck::Since>(&check.method)) {
-    const std::optional<int> architecture = ArchitectureNumber(info_);
+    const std::optional<int> architecture = CudaArchitectureNumber(info_.architecture);
     if (!architecture) return std::nullopt;
     return check.Record(*architecture >= since->architecture, provenance_);
   }

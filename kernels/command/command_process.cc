@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/embedded_file.h"
-#include "base/scratch.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/device/stopwatch.h"

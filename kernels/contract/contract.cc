@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/plain_yaml.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "kernels/contract/fields.h"
 #include "kernels/contract/markdown.h"
 
@@ -21,7 +21,7 @@ struct Provider {
 };
 
 absl::StatusOr<Provider> ReadProvider(std::string_view file, const YamlExcerpt& excerpt) {
-  KG_ASSIGN_OR_RETURN(const YamlNode root, ParsePlainYaml(file, excerpt.text, excerpt.first_line));
+  KG_ASSIGN_OR_RETURN(const YamlNode root, YamlNode::ParsePlain(file, excerpt.text, excerpt.first_line));
   KG_RETURN_IF_ERROR(root.Require("provider").status());
   FieldReader read;
   // Another version may hash other fields.
@@ -116,7 +116,7 @@ absl::StatusOr<uint64_t> StatedOrHashed(const YamlNode& block, const Contract& c
 
 absl::StatusOr<Contract> ReadContract(std::string_view file, const YamlExcerpt& excerpt,
                                       const Provider& provider, std::vector<Problem>& warnings) {
-  KG_ASSIGN_OR_RETURN(const YamlNode block, ParsePlainYaml(file, excerpt.text, excerpt.first_line));
+  KG_ASSIGN_OR_RETURN(const YamlNode block, YamlNode::ParsePlain(file, excerpt.text, excerpt.first_line));
   KG_RETURN_IF_ERROR(block.ExpectMap());
   KG_RETURN_IF_ERROR(RefuseMisspeltKeys(block));
   KG_ASSIGN_OR_RETURN(const YamlNode* name, block.Require("kernel"));

@@ -4,22 +4,13 @@
 #include <optional>
 #include <utility>
 
+#include "base/lines.h"
 #include "base/problem.h"
 #include "base/status.h"
 #include "base/strings.h"
 
 namespace kernelgraph::kernels {
 namespace {
-
-// Lines end with LF, CRLF or CR.
-std::vector<std::string_view> MarkdownLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (std::string_view line : Split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    std::ranges::copy(Split(line, '\r'), std::back_inserter(lines));
-  }
-  return lines;
-}
 
 // The run of backticks or tildes with which a trimmed line starts a fence; empty if it starts none.
 std::string_view FenceOf(std::string_view line) {
@@ -42,7 +33,7 @@ bool StartsNestedBlock(std::string_view line) {
 
 class MarkdownScanner {
  public:
-  MarkdownScanner(std::string_view file, std::string_view text) : file_(file), lines_(MarkdownLines(text)) {}
+  MarkdownScanner(std::string_view file, std::string_view text) : file_(file), lines_(Lines(text)) {}
 
   absl::StatusOr<ContractExcerpts> Run() && {
     while (at_ + 1 < lines_.size() && Line().empty()) ++at_;

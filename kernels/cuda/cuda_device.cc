@@ -95,7 +95,7 @@ class CudaDevice : public Device {
 
   absl::StatusOr<LoadedKernel> Load(const KernelSource& source) override {
     if (source.is_library) return LoadLibrary(source);
-    const bool is_prebuilt = source.path.ends_with(".ptx") || source.path.ends_with(".cubin");
+    const bool is_prebuilt = IsPtxOrCubin(source.path);
     KG_ASSIGN_OR_RETURN(CudaImage image, is_prebuilt
                                              ? ReadImage(source)
                                              : compiler_.Compile(source, info_.architecture, cache_folder_));

@@ -6,7 +6,6 @@
 
 #include "base/child_process.h"
 #include "base/files.h"
-#include "base/process.h"
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"

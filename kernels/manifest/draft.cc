@@ -1,7 +1,5 @@
 #include "kernels/manifest/draft.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "base/status.h"
@@ -46,12 +44,6 @@ bool IsSize(const SignatureParameter& parameter) {
   return !parameter.type.is_pointer() && !IsFloat(*parameter.type.element());
 }
 
-std::string YamlText(std::string text) {
-  if (RE2::FullMatch(text, R"(\w[\w.+-]*)")) return text;
-  RE2::GlobalReplace(&text, "'", "''");
-  return "'" + text + "'";
-}
-
 std::string ManifestText(const Definition& kernel, Backend backend, const std::string& source,
                          const std::string& reference) {
   const int64_t size_count = std::ranges::count_if(kernel.signature, IsSize);
@@ -69,7 +61,7 @@ std::string ManifestText(const Definition& kernel, Backend backend, const std::s
   const std::string product = names.empty() ? "256" : Join(names, " * ");
 
   std::string text = fmt::format("schema: kernelgraph-probe/v1\nkernel: {}\n{}: {}\nreference: {}\n",
-                                 kernel.name, NameOf(backend), YamlText(source), reference);
+                                 kernel.name, NameOf(backend), YamlScalar(source), reference);
   if (!names.empty()) {
     text +=
         fmt::format("# TODO: the ranges that the kernel has to handle.\nsizes: {{{}}}\n", Join(ranges, ", "));
@@ -93,6 +85,7 @@ std::string ReferenceText(const Definition& kernel) {
     parameter.type.base = NameOf(ReferenceTypeOf(*parameter.type.element()));
   return fmt::format(R"(#include <math.h>
 #include <stdint.h>
+#include "base/yaml.h"
 
 void {}_reference({}) {{
   // TODO: write every element of every output, as plainly as can be, and with sums in double.

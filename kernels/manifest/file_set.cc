@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"

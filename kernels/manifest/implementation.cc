@@ -182,9 +182,7 @@ absl::Status RefuseIdleKeys(const YamlNode& node, const Implementations& impleme
 }  // namespace
 
 const Code* Implementation::CodeFor(std::string_view architecture) const {
-  int number = 0;
-  RE2::FullMatch(std::string(architecture), R"(sm_(\d+))", &number);
-  const auto later = codes.upper_bound(number);
+  const auto later = codes.upper_bound(CudaArchitectureNumber(architecture).value_or(0));
   return later == codes.begin() ? nullptr : &std::prev(later)->second;
 }
 

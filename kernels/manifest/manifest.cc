@@ -38,12 +38,7 @@ absl::Status RefuseCutCalls(const YamlNode& node) {
 }
 
 absl::Status CheckOutline(const YamlNode& root) {
-  KG_RETURN_IF_ERROR(root.ExpectMap());
-  KG_ASSIGN_OR_RETURN(const YamlNode* schema, root.Require("schema"));
-  if (Trim(schema->text()) != kManifestSchema) {
-    return schema->ErrorHere(
-        fmt::format("expected the schema {}, found {}", kManifestSchema, Quoted(schema->text())));
-  }
+  KG_RETURN_IF_ERROR(root.ExpectSchema(kManifestSchema));
   KG_RETURN_IF_ERROR(RefuseCutCalls(root));
   return root.ExpectKeys({"contract",      "schema",    "kernel",   "entry",     "cuda",     "opencl",
                           "reference",     "sizes",     "params",   "launch",    "timing",   "min_work_items",
@@ -53,16 +48,11 @@ absl::Status CheckOutline(const YamlNode& root) {
 }
 
 absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
-  KG_ASSIGN_OR_RETURN(const YamlNode* kernel, root.Require("kernel"));
-  KG_ASSIGN_OR_RETURN(manifest.kernel, kernel->AsText());
-  for (const auto& [key, texts] : {std::pair{"hosts", &manifest.hosts},
-                                   {"tags", &manifest.tags},
-                                   {"covers", &manifest.covers},
-                                   {"requires", &manifest.required_capabilities}}) {
-    if (const YamlNode* node = root.Get(key)) {
-      KG_ASSIGN_OR_RETURN(*texts, node->AsTexts());
-    }
-  }
+  KG_ASSIGN_OR_RETURN(manifest.kernel, root.RequireText("kernel"));
+  KG_ASSIGN_OR_RETURN(manifest.hosts, root.GetTexts("hosts"));
+  KG_ASSIGN_OR_RETURN(manifest.tags, root.GetTexts("tags"));
+  KG_ASSIGN_OR_RETURN(manifest.covers, root.GetTexts("covers"));
+  KG_ASSIGN_OR_RETURN(manifest.required_capabilities, root.GetTexts("requires"));
   if (const YamlNode* notes = root.Get("safety_notes")) {
     if (!notes->Is(YamlNode::Type::kScalar)) return notes->ErrorHere("expected text for `safety_notes`");
     manifest.safety_notes = Trim(notes->text());

@@ -4,7 +4,6 @@
 
 #include "base/files.h"
 #include "base/json_writer.h"
-#include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/values/npy.h"

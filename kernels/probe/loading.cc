@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/variants.h"
@@ -89,7 +90,7 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const
   KG_ASSIGN_OR_RETURN(LoadReport report, std::move(answer));
   loaded.registers = report.registers;
   if (report.outcome == LoadReport::Outcome::kNeedsNvcc) {
-    loaded.why_nvcc = Trim(Split(Trim(report.log), '\n').front());
+    loaded.why_nvcc = Trim(FirstLine(Trim(report.log)));
   } else if (report.outcome == LoadReport::Outcome::kCompileError) {
     loaded.finding = {FindingKind::kCompileError,
                       fmt::format("{} does not compile\n{}", path, Abridged(report.log))};

@@ -47,9 +47,7 @@ std::optional<Ruling> StructuralRefusal(const Contract& contract) {
 // A row has no claim of its own, so it can break a contract but never verify one.
 bool Breaks(const Row& row, const Contract& contract) {
   const RowDetail& detail = row.detail();
-  const auto is_fault = [](const std::string& finding) { return finding != "vacuous"; };
-  if (detail.parity.producer_failed || (detail.findings && std::ranges::any_of(*detail.findings, is_fault)))
-    return true;
+  if (detail.parity.producer_failed || detail.HasFault()) return true;
   const Contract::Claim* claim = contract.FindClaim(kernels::kMaxAbsolute);
   const double limit = claim == nullptr ? HUGE_VAL : claim->bound.value_or(0);
   return std::isnan(row.cos.value_or(0)) || !(std::abs(row.maxdiff.value_or(0)) <= limit);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/files.h"
 #include "base/problem.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -30,7 +31,7 @@ absl::StatusOr<DocumentKind> KindOf(std::string_view name) {
   if (file == "EXEMPTION") return DocumentKind::kExemption;
   if (file == "EXPECTED_KERNELS") return DocumentKind::kExpectedKernels;
   if (file == "kernel.json") return DocumentKind::kKernelManifest;
-  if (file == "kernelgraph.yaml" || file == "kernelgraph.yml") return DocumentKind::kSettings;
+  if (std::ranges::count(kSettingsNames, file) > 0) return DocumentKind::kSettings;
   if (file.ends_with(".probe.yaml") || file.ends_with(".probe.yml")) return DocumentKind::kProbeManifest;
   if (file.ends_with(kernels::kContractSuffix)) return DocumentKind::kContracts;
   const std::string lower = AsciiLower(file);
@@ -65,6 +66,11 @@ bool IsDeclaration(std::string_view name) {
 std::string FolderName(std::string_view name) {
   const std::vector<std::string_view> parts = Split(name, '/');
   return parts.size() < 2 ? "" : std::string(parts[parts.size() - 2]);
+}
+
+bool IsToolsFolder(const std::filesystem::path& folder) {
+  return std::ranges::any_of(std::array{"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg"},
+                             [&](const char* mark) { return Exists(folder / mark); });
 }
 
 }  // namespace kernelgraph::ontology

@@ -3,7 +3,9 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
@@ -13,6 +15,8 @@ namespace kernelgraph::ontology {
 // With its dependencies.
 inline constexpr size_t kMaxDocumentBytes = size_t{128} << 20;
 inline constexpr size_t kMaxNameBytes = 1024;
+
+inline constexpr std::array<const char*, 2> kSettingsNames = {"kernelgraph.yaml", "kernelgraph.yml"};
 
 struct Document {
   std::string name;  // its path from the root of its tree
@@ -48,5 +52,8 @@ bool IsDeclaration(std::string_view name);
 
 // "NAME" for "evidence/kernels/NAME/EXEMPTION"; empty at the root.
 std::string FolderName(std::string_view name);
+
+// Whether a folder has the mark of one that a build, a cache or a package manager made.
+bool IsToolsFolder(const std::filesystem::path& folder);
 
 }  // namespace kernelgraph::ontology

@@ -19,11 +19,6 @@ bool HasResultEnding(const std::filesystem::path& path) {
   return ending == ".xml" || ending == ".json" || ending == ".jsonl" || ending == ".csv";
 }
 
-bool IsThere(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return exists(symlink_status(path, ignored));
-}
-
 absl::Status ListCandidates(const std::filesystem::path& folder, const std::string& host,
                             std::vector<DocumentFile>& files) {
   using Walk = std::filesystem::recursive_directory_iterator;
@@ -41,7 +36,7 @@ absl::Status ListCandidates(const std::filesystem::path& folder, const std::stri
 
 // The shell cannot expand a pattern that has HOST= before it.
 std::vector<std::string> ExpandPattern(const std::string& pattern) {
-  if (IsThere(pattern)) return {pattern};
+  if (Exists(pattern)) return {pattern};
   glob_t matches{};
   const absl::Cleanup free_matches = [&] { globfree(&matches); };
   if (glob(pattern.c_str(), GLOB_TILDE, nullptr, &matches) != 0) return {};
@@ -50,7 +45,7 @@ std::vector<std::string> ExpandPattern(const std::string& pattern) {
 
 }  // namespace
 
-bool NamesHost(const std::string& given) { return given.find('=') < given.find('/') && !IsThere(given); }
+bool NamesHost(const std::string& given) { return given.find('=') < given.find('/') && !Exists(given); }
 
 absl::Status FindResultsOfHost(const std::string& given, std::vector<DocumentFile>& files) {
   const std::string host(Trim(std::string_view(given).substr(0, given.find('='))));

@@ -12,22 +12,6 @@
 namespace kernelgraph::ontology {
 namespace {
 
-// Empty if the key is absent.
-absl::StatusOr<std::string> OptionalText(const YamlNode& map, std::string_view key) {
-  const YamlNode* value = map.Get(key);
-  return value == nullptr ? "" : value->AsText();
-}
-
-absl::StatusOr<std::vector<std::string>> OptionalTexts(const YamlNode& map, std::string_view key) {
-  const YamlNode* value = map.Get(key);
-  return value == nullptr ? std::vector<std::string>() : value->AsTexts();
-}
-
-absl::StatusOr<std::string> RequiredText(const YamlNode& map, std::string_view key) {
-  KG_ASSIGN_OR_RETURN(const YamlNode* value, map.Require(key));
-  return value->AsText();
-}
-
 // Reads each child of `map[key]`, which is of the given type if it is there.
 template <typename Item>
 absl::StatusOr<std::vector<Item>> ReadEach(const YamlNode& map, std::string_view key, YamlNode::Type type,
@@ -104,7 +88,7 @@ absl::StatusOr<std::map<std::string, HostClass>> ReadHosts(const YamlNode& root)
   std::map<std::string, HostClass> hosts;
   const YamlNode* node = root.Get("hosts");
   if (node == nullptr || !node->Is(YamlNode::Type::kMap)) {
-    KG_ASSIGN_OR_RETURN(const std::vector<std::string> names, OptionalTexts(root, "hosts"));
+    KG_ASSIGN_OR_RETURN(const std::vector<std::string> names, root.GetTexts("hosts"));
     for (const std::string& name : names) hosts[name];
     return hosts;
   }
@@ -112,8 +96,8 @@ absl::StatusOr<std::map<std::string, HostClass>> ReadHosts(const YamlNode& root)
     if (Trim(entry.key()).empty()) return entry.ErrorHere("expected a host's name");
     KG_RETURN_IF_ERROR(entry.ExpectKeys({"device", "backend"}));
     HostClass& host = hosts[std::string(Trim(entry.key()))];
-    KG_ASSIGN_OR_RETURN(host.device, OptionalText(entry, "device"));
-    KG_ASSIGN_OR_RETURN(host.backend, OptionalText(entry, "backend"));
+    KG_ASSIGN_OR_RETURN(host.device, entry.GetText("device"));
+    KG_ASSIGN_OR_RETURN(host.backend, entry.GetText("backend"));
   }
   return hosts;
 }
@@ -121,9 +105,9 @@ absl::StatusOr<std::map<std::string, HostClass>> ReadHosts(const YamlNode& root)
 absl::StatusOr<KernelSettings::NotApplicableRule> ReadNotApplicable(const YamlNode& node) {
   KG_RETURN_IF_ERROR(node.ExpectKeys({"hosts", "reason", "fallback"}));
   KernelSettings::NotApplicableRule rule;
-  KG_ASSIGN_OR_RETURN(rule.hosts, OptionalTexts(node, "hosts"));
+  KG_ASSIGN_OR_RETURN(rule.hosts, node.GetTexts("hosts"));
   if (rule.hosts.empty()) return node.ErrorHere("`hosts` is missing");
-  KG_ASSIGN_OR_RETURN(rule.reason, RequiredText(node, "reason"));
+  KG_ASSIGN_OR_RETURN(rule.reason, node.RequireText("reason"));
   if (const YamlNode* fallback = node.Get("fallback")) {
     KG_ASSIGN_OR_RETURN(rule.fallback, Mention(*fallback, fallback->text()));
   }
@@ -147,8 +131,8 @@ absl::StatusOr<KernelSettings> ReadKernelEntry(const YamlNode& node) {
       kernel.checks->insert(check);
     }
   }
-  KG_ASSIGN_OR_RETURN(kernel.hosts, OptionalTexts(node, "hosts"));
-  KG_ASSIGN_OR_RETURN(kernel.tags, OptionalTexts(node, "tags"));
+  KG_ASSIGN_OR_RETURN(kernel.hosts, node.GetTexts("hosts"));
+  KG_ASSIGN_OR_RETURN(kernel.tags, node.GetTexts("tags"));
   kernel.has_only_tags = node.children().size() == (node.Get("tags") == nullptr ? 0 : 1);
   KG_ASSIGN_OR_RETURN(kernel.max_registers, ReadMaxRegisters(node));
   KG_ASSIGN_OR_RETURN(kernel.thresholds, ReadThresholds(node));
@@ -171,8 +155,8 @@ absl::StatusOr<Waiver> ReadWaiver(const YamlNode& node) {
       KG_ASSIGN_OR_RETURN(waiver.check, ReadCheck(value, value.text()));
     }
   }
-  KG_ASSIGN_OR_RETURN(waiver.reason, RequiredText(node, "reason"));
-  KG_ASSIGN_OR_RETURN(const std::string day, RequiredText(node, "expires"));
+  KG_ASSIGN_OR_RETURN(waiver.reason, node.RequireText("reason"));
+  KG_ASSIGN_OR_RETURN(const std::string day, node.RequireText("expires"));
   // The parser alone would turn February 31 into a day of March.
   if (!absl::ParseCivilTime(day, &waiver.expires) || absl::FormatCivilTime(waiver.expires) != day) {
     return node.Get("expires")->ErrorHere(
@@ -185,16 +169,11 @@ absl::StatusOr<Waiver> ReadWaiver(const YamlNode& node) {
 
 absl::StatusOr<Settings> ReadSettings(const Document& document) {
   KG_ASSIGN_OR_RETURN(const YamlNode root, YamlNode::Parse(document.name, document.bytes));
-  KG_RETURN_IF_ERROR(root.ExpectMap());
-  constexpr std::string_view kSchema = "kernelgraph/v1";
-  const YamlNode* schema = root.Get("schema");
-  if (schema == nullptr || Trim(schema->text()) != kSchema) {
-    return (schema == nullptr ? root : *schema).ErrorHere(fmt::format("expected `schema: {}`", kSchema));
-  }
+  KG_RETURN_IF_ERROR(root.ExpectSchema("kernelgraph/v1"));
   KG_RETURN_IF_ERROR(root.ExpectKeys({"schema", "project", "hosts", "thresholds", "kernels", "waivers",
                                       "max_registers", "shapes", "inventory"}));
   Settings settings;
-  KG_ASSIGN_OR_RETURN(settings.project, OptionalText(root, "project"));
+  KG_ASSIGN_OR_RETURN(settings.project, root.GetText("project"));
   KG_ASSIGN_OR_RETURN(settings.hosts, ReadHosts(root));
   KG_ASSIGN_OR_RETURN(settings.thresholds, ReadThresholds(root));
   KG_ASSIGN_OR_RETURN(settings.kernels, ReadEach(root, "kernels", YamlNode::Type::kMap, ReadKernelEntry));

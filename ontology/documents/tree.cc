@@ -33,11 +33,6 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-bool Exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
 bool IsWithin(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
@@ -105,9 +100,7 @@ class TreeWalk {
     if (prefix == "evidence/" || prefix.starts_with(kKernelEvidence)) return true;
     std::error_code ignored;
     if (fs::is_symlink(folder, ignored) && !prefix.starts_with("evidence/")) return false;
-    const auto is_marked_by = [&](const char* file) { return Exists(folder / file); };
-    return name != "build" && name != "node_modules" &&
-           std::ranges::none_of(std::array{"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg"}, is_marked_by);
+    return name != "build" && name != "node_modules" && !IsToolsFolder(folder);
   }
 
   void Consider(const fs::path& path, const std::string& name) {
@@ -268,7 +261,7 @@ absl::StatusOr<Settings> LoadSettings(const DocumentFile& file) {
 
 std::optional<DocumentFile> FindSettingsAbove(const fs::path& path) {
   for (fs::path folder = RootOf(path);; folder = folder.parent_path()) {
-    for (const char* name : {"kernelgraph.yaml", "kernelgraph.yml"}) {
+    for (const char* name : kSettingsNames) {
       if (Exists(folder / name)) return DocumentFile{name, folder / name, folder};
     }
     if (Exists(folder / ".git") || !folder.has_relative_path()) return std::nullopt;
@@ -278,7 +271,8 @@ std::optional<DocumentFile> FindSettingsAbove(const fs::path& path) {
 fs::path RootOf(const fs::path& path) {
   fs::path start = Absolute(path);
   if (!IsFolder(start)) start = start.parent_path();
-  if (IsFolder(start / kKernelEvidence) || Exists(start / "kernelgraph.yaml")) return start;
+  const auto is_there = [&](const char* name) { return Exists(start / name); };
+  if (IsFolder(start / kKernelEvidence) || std::ranges::any_of(kSettingsNames, is_there)) return start;
   if (start.filename() == "evidence") return start.parent_path();
   for (fs::path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {
     if (folder.filename() == "kernels" && folder.parent_path().filename() == "evidence") {

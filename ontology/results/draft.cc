@@ -1,7 +1,6 @@
 #include "ontology/results/draft.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "base/strings.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "ontology/results/rules.h"
 
 namespace kernelgraph::ontology {
@@ -35,18 +35,9 @@ std::string HostNameOf(const std::string& device) {
   return words.empty() ? "gpu" : Join(words, "-");
 }
 
-// Quoted unless it is a plain word. What cannot be printed can only be in a name or a reason, and is escaped.
-std::string YamlText(const std::string& text) {
-  const bool is_plain = !text.empty() && absl::ascii_isalpha(text[0]) && AsciiLower(text) != "null" &&
-                        std::ranges::all_of(text, [](char byte) {
-                          return absl::ascii_isalnum(byte) || byte == '_' || byte == '-';
-                        });
-  return is_plain ? text : '"' + Printable(absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}})) + '"';
-}
-
 std::string YamlList(const std::set<std::string>& texts) {
   std::vector<std::string> items(texts.size());
-  std::ranges::transform(texts, items.begin(), YamlText);
+  std::ranges::transform(texts, items.begin(), YamlScalar);
   return "[" + Join(items, ", ") + "]";
 }
 
@@ -70,7 +61,7 @@ struct DraftedKernel {
   }
 
   std::string Yaml(const std::string& name) const {
-    std::string yaml = fmt::format("  {}:\n    checks: [{}]\n", YamlText(name),
+    std::string yaml = fmt::format("  {}:\n    checks: [{}]\n", YamlScalar(name),
                                    tests.empty()        ? "timing"
                                    : benchmarks.empty() ? "parity"
                                                         : "parity, timing");
@@ -82,7 +73,7 @@ struct DraftedKernel {
           "allow_skip:\n";
     for (const auto& [kind, names] : skips)
       yaml += fmt::format("    #   - {{{}: {}, reason: {}}}\n", kind.second, YamlList(names),
-                          YamlText(kind.first));
+                          YamlScalar(kind.first));
     return yaml;
   }
 };
@@ -141,8 +132,8 @@ SettingsDraft DraftSettings(std::span<const SampleFile> samples, const std::stri
   draft.kernels = kernels.size();
   draft.yaml = "schema: kernelgraph/v1\n\n# TODO: list every host that you ship to.\nhosts:\n";
   for (const auto& [host, device] : DraftHosts(samples, fallback_host, draft))
-    draft.yaml += fmt::format("  {}: {{{}}}\n", YamlText(host),
-                              device.empty() ? "" : "device: " + YamlText(EscapeGlob(device)));
+    draft.yaml += fmt::format("  {}: {{{}}}\n", YamlScalar(host),
+                              device.empty() ? "" : "device: " + YamlScalar(EscapeGlob(device)));
   draft.yaml +=
       "\n# TODO: drop what is no kernel. To have results count for later builds, list each kernel's files\n"
       "# and those of its tests, as in `sources: [\"csrc/norm*.cu\", \"tests/norm_test.cc\"]`.\nkernels:\n";

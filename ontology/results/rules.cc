@@ -32,8 +32,7 @@ absl::StatusOr<SkipAllowance> ReadAllowance(const YamlNode& node) {
   if (allowance.tests.empty() && allowance.benchmarks.empty())
     return node.ErrorHere("expected `tests` or `benchmarks`");
   KG_ASSIGN_OR_RETURN(allowance.hosts, TextsIfListed(node, "hosts"));
-  KG_ASSIGN_OR_RETURN(const YamlNode* reason, node.Require("reason"));
-  KG_ASSIGN_OR_RETURN(allowance.reason, reason->AsText());
+  KG_ASSIGN_OR_RETURN(allowance.reason, node.RequireText("reason"));
   return allowance;
 }
 

@@ -53,10 +53,7 @@ class PathMatch {
 
 // What tools have made differs between the machine that measures and the one that judges.
 bool IsMadeByTools(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return path.filename() == ".git" || path.filename() == "__pycache__" ||
-         std::ranges::any_of(std::array{"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg"},
-                             [&](const char* mark) { return exists(path / mark, ignored); });
+  return path.filename() == ".git" || path.filename() == "__pycache__" || IsToolsFolder(path);
 }
 
 class SourceWalk {

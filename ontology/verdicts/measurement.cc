@@ -59,16 +59,12 @@ bool Measurement::MaxdiffFails() const {
 
 Measurement::Cause Measurement::ParityCause() const {
   const RowDetail& detail = row_->detail();
-  const bool has_findings = detail.findings && !detail.findings->empty();
-  if (has_findings &&
-      std::ranges::any_of(*detail.findings, [](const auto& name) { return name != "vacuous"; })) {
-    return Cause::kFindings;
-  }
+  if (detail.HasFault()) return Cause::kFindings;
   const bool by_findings = detail.findings && IsOfProbe(*kernel_, *row_);
   const bool has_nan = std::isnan(row_->cos.value_or(0)) || std::isnan(row_->maxdiff.value_or(0));
   if ((has_nan || !by_findings) && (CosFails() || MaxdiffFails())) return Cause::kPastLimit;
   if (detail.parity.producer_failed) return Cause::kProducerFailed;
-  if (has_findings) return Cause::kVacuous;
+  if (detail.findings && !detail.findings->empty()) return Cause::kVacuous;
   if (detail.parity.unreadable) return Cause::kUnreadable;
   if (by_findings) return Cause::kWithinLimits;
   if (!row_->cos && !row_->maxdiff) return Cause::kSilent;

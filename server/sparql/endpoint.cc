@@ -20,7 +20,7 @@ absl::Status CheckTextSize(const graph::sparql::Result& result, int64_t most_mib
   for (const std::vector<graph::TermId>& column : result.columns) {
     for (const graph::TermId id : column) {
       if (!budget.Spend()) return budget.status();
-      if (!id || id.is_double() || id.is_integer()) continue;
+      if (!id || id.is_number()) continue;
       const graph::Term term = result.terms->View(id, scratch);
       bytes += term.value.size() + term.datatype.size() + term.language.size();
     }

@@ -21,7 +21,7 @@ void CopyInto(graph::Transaction& transaction, const std::string& name, const gr
   std::vector<graph::TermId> copies(source.terms().size());
   std::string scratch;
   const auto copy = [&](graph::TermId id) {
-    if (id.is_double() || id.is_integer()) return id;
+    if (id.is_number()) return id;
     if (!copies[id.index()]) copies[id.index()] = transaction.Intern(source.terms().View(id, scratch));
     return copies[id.index()];
   };

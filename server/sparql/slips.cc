@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "graph/iri.h"
 #include "graph/reader.h"
 #include "ontology/vocabulary.h"
 
@@ -13,13 +14,11 @@ namespace {
 
 // Empty unless it is a plain name in one of our namespaces, as a class or a property has.
 std::string ShortName(std::string_view iri) {
-  for (const ontology::Namespace& space : {ontology::kKg, ontology::kKern, ontology::kSym, ontology::kOnt}) {
-    if (iri.starts_with(space.iri) && iri.size() > space.iri.size() &&
-        iri.find_first_of("/:#", space.iri.size()) == std::string_view::npos) {
-      return fmt::format("{}:{}", space.name, iri.substr(space.iri.size()));
-    }
-  }
-  return {};
+  constexpr std::array<graph::Prefix, 4> kOurs = {ontology::kKg, ontology::kKern, ontology::kSym,
+                                                  ontology::kOnt};
+  const std::string name = graph::PrefixedName(iri, kOurs);
+  const std::string local = name.substr(name.find(':') + 1);
+  return local.empty() || local.find_first_of("/:#") != std::string::npos ? "" : name;
 }
 
 const std::set<std::string>& KnownNames() {

@@ -1,6 +1,7 @@
 // Whole probes on the CUDA back end, over the driver of fake_cuda_driver.cc.
 #include <cstdlib>
 
+#include "base/files.h"
 #include "base/scratch.h"
 #include "kernels/manifests.h"
 #include "kernels/probe/probe.h"

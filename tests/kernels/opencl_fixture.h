@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/files.h"
 #include "base/scratch.h"
 #include "kernels/probe/probe.h"
 #include "support/status_matchers.h"

@@ -5,8 +5,6 @@
 namespace kernelgraph::graph::sparql {
 namespace {
 
-constexpr std::string_view kRdfNamespace = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
-
 Path Wrapped(Path::Kind kind, Path part) {
   Path path{kind};
   path.parts.push_back(std::move(part));

@@ -156,7 +156,7 @@ class Accumulator {
     const std::weak_ordering order = CompareIds(id, chosen, context_.terms);
     if (aggregate_.kind == Kind::kMin) return std::is_lt(order);
     const auto is_nan = [&](TermId term) {
-      return !term.is_double() && !term.is_integer() && context_.terms.ValueOf(term).is_nan();
+      return !term.is_number() && context_.terms.ValueOf(term).is_nan();
     };
     return !is_nan(chosen) && (std::is_gt(order) || is_nan(id));
   }

@@ -14,7 +14,7 @@ class GraphInMaking {
   explicit GraphInMaking(Context& context) : context_(context), memory_(context.budget) {}
 
   TermId Copy(TermId id) {
-    if (!id || id.is_double() || id.is_integer()) return id;
+    if (!id || id.is_number()) return id;
     TermId& copy = copies_[id];
     std::string scratch;
     if (!copy) copy = Intern(context_.terms.View(id, scratch));

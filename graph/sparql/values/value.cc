@@ -41,8 +41,8 @@ constexpr std::array<XsdType, 19> kXsdTypes = {{
 }};
 
 const XsdType* FindXsdType(std::string_view datatype) {
-  if (!datatype.starts_with(kXsd)) return nullptr;
-  const auto* found = std::ranges::find(kXsdTypes, datatype.substr(kXsd.size()), &XsdType::name);
+  if (!datatype.starts_with(kXsdNamespace)) return nullptr;
+  const auto* found = std::ranges::find(kXsdTypes, datatype.substr(kXsdNamespace.size()), &XsdType::name);
   return found == kXsdTypes.end() ? nullptr : found;
 }
 

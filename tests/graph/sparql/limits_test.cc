@@ -1,5 +1,6 @@
 #include "solutions.h"
 #include "support/status_matchers.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

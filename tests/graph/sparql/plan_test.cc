@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "solutions.h"
 #include "support/status_matchers.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

@@ -5,6 +5,7 @@
 #include "graph/sparql/result_writer.h"
 #include "random_case.h"
 #include "small_graphs.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

@@ -12,14 +12,15 @@
 
 namespace kernelgraph::graph::sparql {
 
-inline constexpr std::array<Prefix, 2> kTestPrefixes = {{{"", "urn:"}, {"xsd", kXsd}}};
+inline constexpr std::array<Prefix, 2> kTestPrefixes = {{{"", "urn:"}, {"xsd", kXsdNamespace}}};
 
 // From Turtle with those prefixes. The first is the default graph, the second `:g1` and so on.
 inline Snapshot LoadGraphs(const std::vector<std::string>& turtles) {
   Transaction transaction;
   for (size_t i = 0; i < turtles.size(); ++i) {
     const TermId name = i == 0 ? TermId() : transaction.Intern(Term::Iri(fmt::format("urn:g{}", i)));
-    const std::string text = fmt::format("@prefix : <urn:> . @prefix xsd: <{}> . {}", kXsd, turtles[i]);
+    const std::string text =
+        fmt::format("@prefix : <urn:> . @prefix xsd: <{}> . {}", kXsdNamespace, turtles[i]);
     const absl::Status read = ReadRdf("data", text, {}, [&](const Statement& statement) {
       transaction.Add(statement, name);
       return absl::OkStatus();

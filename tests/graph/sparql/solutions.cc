@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "graph/reader.h"
 #include "support/status_matchers.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

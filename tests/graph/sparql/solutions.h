@@ -10,6 +10,7 @@
 #include "graph/sparql/parser.h"
 #include "graph/sparql/result_writer.h"
 #include "small_graphs.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 

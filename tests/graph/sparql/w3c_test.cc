@@ -11,6 +11,7 @@
 #include "solutions.h"
 #include "support/shared_data.h"
 #include "support/status_matchers.h"
+#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
