@@ -8,6 +8,7 @@ import datasets from "@rdfjs/dataset";
 import { StreamParser } from "n3";
 import { Validator } from "shacl-engine";
 
+/** @param {string} path */
 async function load(path) {
   const dataset = datasets.dataset();
   for await (const quad of createReadStream(path).pipe(new StreamParser({ factory }))) dataset.add(quad);
