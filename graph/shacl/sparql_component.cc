@@ -65,6 +65,9 @@ class QueryTest {
                                                                    validation.budget));
     }
     KG_ASSIGN_OR_RETURN(const sparql::Result table, prepared->Run(std::array{visit.focus()}));
+    // A regular expression that is not valid lets no row through its filter, and so would find no violation.
+    if (!table.warnings.empty())
+      return absl::FailedPreconditionError("in a query, " + table.warnings.front());
     for (size_t row = 0; row < table.rows; ++row) {
       Solution solution(table, row);
       if (solution.Get("failure") == Term::Boolean(true))

@@ -58,7 +58,7 @@ struct ValidationReport {
 };
 
 // Validates the default graph of `data`. There is no report of a validation that passes one of the limits or
-// kMaxResults, or in which a query binds ?failure.
+// kMaxResults, or in which a query binds ?failure or meets a regular expression that is not valid.
 absl::StatusOr<ValidationReport> Validate(const Shapes& shapes, const Snapshot& data,
                                           sparql::Limits limits = {});
 

@@ -76,6 +76,8 @@ def test_shapes_by_flag_add_to_those_declared(server, tmp_path):
      "could not be validated"),
     (HEAD + ":S sh:targetClass kg:Cell ; sh:sparql [ sh:select 'SELECT $this { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }' ] .",
      2, "more than 100,000 results"),
+    (KERNELS + "sh:sparql [ sh:select 'SELECT $this { $this sym:name ?n FILTER (!REGEX(?n, \"^(x\")) }' ] .", 2,
+     "could not be validated"),
     (REGISTERS.replace("maxInclusive", "maxinclusive"), 3, "policy.ttl:4:"),
     (REGISTERS + ":Registers sh:rule [] .", 3, "sh:rule is not supported"),
     (REGISTERS[:-1], 3, "policy.ttl:4:"),
