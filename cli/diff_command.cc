@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "cli/gate_report.h"
+#include "cli/judging.h"
 #include "cli/names.h"
 #include "ontology/receipt.h"
 
@@ -22,11 +22,7 @@ struct Diffing {
 
 using Comparison = v1::CompareBuildsResponse;
 
-std::string NameOfKind(Comparison::Kind kind) {
-  std::string name = AsciiLower(Comparison::Kind_Name(kind));
-  std::ranges::replace(name, '_', '-');
-  return name.empty() ? "unknown" : name.substr(name.find('-') + 1);
-}
+std::string NameOfKind(Comparison::Kind kind) { return UsersName(Comparison::Kind_Name(kind)); }
 
 std::string StateOrAbsent(v1::State state) {
   return state == v1::STATE_UNSPECIFIED ? "absent" : NameOf(state);

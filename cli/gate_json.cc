@@ -1,6 +1,6 @@
 #include "base/json_writer.h"
-#include "cli/gate_report.h"
 #include "cli/names.h"
+#include "cli/report_formats.h"
 
 namespace kernelgraph::cli {
 namespace {

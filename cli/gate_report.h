@@ -8,9 +8,6 @@
 
 namespace kernelgraph::cli {
 
-// For `--format json`; the response has every cell.
-std::string GateJson(const v1::GateResponse& report);
-
 // "of 10 cells, 1 failed, 9 passed".
 std::string Summary(const v1::GateResponse& report);
 // What was judged, and on how much evidence.

@@ -128,10 +128,7 @@ std::string Basis(const v1::GateResponse& report) {
 }
 
 void PrintHeadline(const v1::GateResponse& report) {
-  const Tone unless_proven = report.verdict() == v1::VERDICT_FAILED ? Tone::kBad : Tone::kDoubtful;
-  PrintLine({{absl::AsciiStrToUpper(NameOf(report.verdict())),
-              report.verdict() == v1::VERDICT_PROVEN ? Tone::kGood : unless_proven},
-             {": " + Summary(report), Tone::kStrong}});
+  PrintLine({PhraseOf(report.verdict()), {": " + Summary(report), Tone::kStrong}});
   const bool has_contracts = report.selected_contracts() + report.descriptions() > 0;
   if (report.selected_kernels() > 0 || !has_contracts) PrintLine({Basis(report)});
   if (has_contracts) PrintLine({ContractBasis(report)});

@@ -1,5 +1,6 @@
 #include "cli/names.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,17 +9,13 @@
 #include "base/text.h"
 
 namespace kernelgraph::cli {
-namespace {
 
-// STATE_NOT_APPLICABLE becomes not-applicable.
 std::string UsersName(const std::string& enumerator) {
   if (enumerator.empty()) return "unknown";
   std::string name = AsciiLower(enumerator.substr(enumerator.find('_') + 1));
   std::ranges::replace(name, '_', '-');
   return name;
 }
-
-}  // namespace
 
 std::string NameOf(v1::Check check) { return UsersName(v1::Check_Name(check)); }
 std::string NameOf(v1::State state) { return UsersName(v1::State_Name(state)); }
@@ -31,6 +28,12 @@ Phrase PhraseOf(v1::State state) {
   if (state == v1::STATE_FAIL) return {NameOf(state), Tone::kBad};
   if (state == v1::STATE_PASS) return {NameOf(state), Tone::kGood};
   return {NameOf(state), Blocks(state) ? Tone::kDoubtful : Tone::kPlain};
+}
+
+Phrase PhraseOf(v1::Verdict verdict) {
+  const Tone unless_proven = verdict == v1::VERDICT_FAILED ? Tone::kBad : Tone::kDoubtful;
+  return {absl::AsciiStrToUpper(NameOf(verdict)),
+          verdict == v1::VERDICT_PROVEN ? Tone::kGood : unless_proven};
 }
 
 std::string TitleOf(const v1::Cell& cell) {

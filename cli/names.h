@@ -9,6 +9,9 @@
 
 namespace kernelgraph::cli {
 
+// STATE_NOT_APPLICABLE becomes not-applicable.
+std::string UsersName(const std::string& enumerator);
+
 // "parity", "not-applicable", "proven".
 std::string NameOf(v1::Check check);
 std::string NameOf(v1::State state);
@@ -20,6 +23,8 @@ bool Blocks(v1::State state);
 
 // Its name, in its colour.
 Phrase PhraseOf(v1::State state);
+// In capitals too.
+Phrase PhraseOf(v1::Verdict verdict);
 
 // "rope on h100, parity".
 std::string TitleOf(const v1::Cell& cell);

@@ -13,6 +13,7 @@
 
 namespace kernelgraph::cli {
 
+std::string GateJson(const v1::GateResponse& report);
 // One test for each cell, and one for the gate as a whole. What is not proven is an error, never a skip.
 std::string GateJunit(const v1::GateResponse& report);
 // For a pull request or a job's summary. Unless `all`, long lists are cut.

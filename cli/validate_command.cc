@@ -1,4 +1,3 @@
-#include <absl/strings/ascii.h>
 
 #include <map>
 
@@ -9,7 +8,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "cli/gate_report.h"
+#include "cli/judging.h"
 #include "cli/names.h"
 #include "server/rpc/validate_query.h"
 
@@ -71,9 +70,7 @@ std::string ValidationJson(const v1::ValidateResponse& response) {
 }
 
 void PrintValidation(const v1::ValidateResponse& response, bool all) {
-  const Tone unless_proven = response.verdict() == v1::VERDICT_FAILED ? Tone::kBad : Tone::kDoubtful;
-  PrintLine({{absl::AsciiStrToUpper(NameOf(response.verdict())),
-              response.verdict() == v1::VERDICT_PROVEN ? Tone::kGood : unless_proven},
+  PrintLine({PhraseOf(response.verdict()),
              {fmt::format(": {} from {} on {}", Counted(response.results_size(), "result"),
                           Counted(response.shapes(), "shape"), Counted(response.focus_nodes(), "node")),
               Tone::kStrong}});

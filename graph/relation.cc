@@ -2,18 +2,14 @@
 
 #include <algorithm>
 
+#include "graph/sort_distinct.h"
+
 namespace kernelgraph::graph {
 namespace {
 
 // The overlay may reach this fraction of the large run. A smaller one is cheaper to add to, but
 // makes the large run be rewritten more often.
 constexpr size_t kOverlayFraction = 16;
-
-void SortDistinct(std::vector<Pair>& pairs) {
-  // New subjects get rising ids, so a bulk load is often in order already.
-  if (!std::is_sorted(pairs.begin(), pairs.end())) std::sort(pairs.begin(), pairs.end());
-  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
-}
 
 void Transpose(std::vector<Pair>& pairs) {
   for (Pair& pair : pairs) std::swap(pair.key, pair.value);

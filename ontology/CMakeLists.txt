@@ -14,6 +14,7 @@ kernelgraph_library(ontology
   contracts/ledger.cc
   documents/document.cc
   documents/evidence_reader.cc
+  documents/kernel_finder.cc
   documents/kernel_manifest.cc
   documents/lists.cc
   documents/probe_manifest.cc

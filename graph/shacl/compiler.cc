@@ -4,6 +4,7 @@
 
 #include "graph/shacl/components.h"
 #include "graph/shacl/features.h"
+#include "graph/sort_distinct.h"
 
 namespace kernelgraph::graph::shacl {
 namespace {
@@ -56,7 +57,7 @@ std::vector<TermId> Compiler::FindShapeNodes() const {
   for (const std::string_view mark : marks) {
     for (const Triple statement : graph_.All({}, mark)) nodes.push_back(statement.subject);
   }
-  KeepDistinct(nodes);
+  SortDistinct(nodes);
   return nodes;
 }
 

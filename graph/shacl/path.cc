@@ -1,28 +1,18 @@
 #include "graph/shacl/path.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include <array>
 
 #include "base/string_map.h"
 #include "base/strings.h"
+#include "graph/path_search.h"
 
 namespace kernelgraph::graph::shacl {
+namespace {
 
-PropertyPath PropertyPath::Read(ShapesGraph& graph, Triple statement) {
-  size_t parts = 0;
-  return ReadPart(graph, statement, 0, parts);
-}
-
-PropertyPath PropertyPath::Link(const ShapesGraph& graph, TermId predicate) {
-  PropertyPath path;
-  path.predicate_ = predicate;
-  path.relation_ = FindOrNull(graph.data().relations(), predicate);
-  return path;
-}
-
-PropertyPath PropertyPath::ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t& parts) {
+PropertyPath ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t& parts) {
+  using Kind = PropertyPath::Kind;
   // Parts may be shared, so a few statements could make a path of any size.
   constexpr size_t kMaxParts = 1000;
   constexpr std::array<std::pair<std::string_view, Kind>, 5> kOperators = {
@@ -36,112 +26,91 @@ PropertyPath PropertyPath::ReadPart(ShapesGraph& graph, Triple statement, size_t
     graph.Refuse(statement, fmt::format("a path holds itself, or has over {} levels or {} parts",
                                         kMaxShapeDepth, kMaxParts));
   if (graph.fault()) return {};
-  if (node.kind() == TermKind::kIri && node != graph.Rdf("nil")) return Link(graph, node);
+  if (node.kind() == TermKind::kIri && node != graph.Rdf("nil")) return PropertyPath::Link(graph, node);
 
   PropertyPath path;
   std::vector<Triple> operands;
   if (!graph.shapes().Objects(node, graph.Rdf("first")).empty()) {
-    path.kind_ = Kind::kSequence;
+    path.kind = Kind::kSequence;
     operands = graph.MembersOf(statement);
   } else {
     for (const auto& [local, kind] : kOperators) {
       for (const Triple operand : graph.All(node, local)) {
-        path.kind_ = kind;
+        path.kind = kind;
         operands.push_back(operand);
       }
     }
     if (operands.size() != 1) operands.clear();
-    if (!operands.empty() && path.kind_ == Kind::kAlternative) operands = graph.MembersOf(operands.front());
+    if (!operands.empty() && path.kind == Kind::kAlternative) operands = graph.MembersOf(operands.front());
   }
   if (operands.empty()) graph.Expected(statement, "a path");
-  for (const Triple operand : operands) path.parts_.push_back(ReadPart(graph, operand, depth + 1, parts));
+  for (const Triple operand : operands) path.parts.push_back(ReadPart(graph, operand, depth + 1, parts));
   return path;
 }
 
+// The steps of Reach() in the data graph.
+struct DataSteps {
+  using Nodes = shacl::Nodes;
+
+  bool Affords(size_t nodes) const { return budget.Spend(nodes); }
+
+  static void Append(Nodes& nodes, std::span<const TermId> more) {
+    nodes.insert(nodes.end(), more.begin(), more.end());
+  }
+
+  static void FollowLink(const PropertyPath& link, std::span<const TermId> from, bool forward,
+                         Nodes& reached) {
+    if (link.relation == nullptr) return;
+    for (const auto& run : link.relation->runs()) {
+      for (const TermId node : from)
+        Append(reached, (forward ? run->by_subject : run->by_object).ValuesOf(node));
+    }
+  }
+
+  sparql::Budget& budget;
+};
+
+}  // namespace
+
+PropertyPath PropertyPath::Read(ShapesGraph& graph, Triple statement) {
+  size_t count = 0;
+  return ReadPart(graph, statement, 0, count);
+}
+
+PropertyPath PropertyPath::Link(const ShapesGraph& graph, TermId iri) {
+  return {.predicate = iri, .relation = FindOrNull(graph.data().relations(), iri)};
+}
+
 Nodes PropertyPath::From(TermId node, sparql::Budget& budget) const {
-  return Follow({&node, 1}, false, budget);
-}
-
-Nodes PropertyPath::Follow(std::span<const TermId> from, bool backwards, sparql::Budget& budget) const {
-  Nodes reached;
-  if (!budget.Spend(from.size())) return reached;
-  switch (kind_) {
-    case Kind::kLink:
-      return FollowLink(from, backwards);
-    case Kind::kInverse:
-      return parts_.front().Follow(from, !backwards, budget);
-    case Kind::kSequence:
-      reached.assign(from.begin(), from.end());
-      for (size_t step = 0; step < parts_.size(); ++step)
-        reached = parts_[backwards ? parts_.size() - 1 - step : step].Follow(reached, backwards, budget);
-      return reached;
-    case Kind::kAlternative:
-    case Kind::kZeroOrOne:
-      for (const PropertyPath& part : parts_)
-        std::ranges::copy(part.Follow(from, backwards, budget), std::back_inserter(reached));
-      break;
-    case Kind::kZeroOrMore:
-    case Kind::kOneOrMore:
-      reached = parts_.front().FollowRepeatedly(from, backwards, budget);
-      break;
-  }
-  if (kind_ == Kind::kZeroOrOne || kind_ == Kind::kZeroOrMore)
-    reached.insert(reached.end(), from.begin(), from.end());
-  KeepDistinct(reached);
-  return reached;
-}
-
-Nodes PropertyPath::FollowLink(std::span<const TermId> from, bool backwards) const {
-  Nodes reached;
-  if (relation_ == nullptr) return reached;
-  for (const auto& run : relation_->runs()) {
-    for (const TermId node : from) {
-      const std::span<const TermId> found = (backwards ? run->by_object : run->by_subject).ValuesOf(node);
-      reached.insert(reached.end(), found.begin(), found.end());
-    }
-  }
-  if (from.size() > 1 || relation_->runs().size() > 1) KeepDistinct(reached);
-  return reached;
-}
-
-Nodes PropertyPath::FollowRepeatedly(std::span<const TermId> from, bool backwards,
-                                     sparql::Budget& budget) const {
-  absl::flat_hash_set<TermId> seen;
-  for (Nodes frontier(from.begin(), from.end()); !frontier.empty();) {
-    const Nodes next = Follow(frontier, backwards, budget);
-    frontier.clear();
-    for (const TermId node : next) {
-      if (seen.insert(node).second) frontier.push_back(node);
-    }
-  }
-  return {seen.begin(), seen.end()};
+  DataSteps steps{budget};
+  return Reach(*this, {&node, 1}, /*forward=*/true, steps);
 }
 
 std::string PropertyPath::Spell(const ShapesGraph& graph, bool for_query) const {
-  if (kind_ == Kind::kLink)
-    return for_query ? fmt::format("<{}>", graph.terms().ValueOf(predicate_)) : graph.Spell(predicate_);
-  std::vector<std::string> parts;
-  for (const PropertyPath& part : parts_) {
+  if (kind == Kind::kLink)
+    return for_query ? fmt::format("<{}>", graph.terms().ValueOf(predicate)) : graph.Spell(predicate);
+  std::vector<std::string> texts;
+  for (const PropertyPath& part : parts) {
     const std::string text = part.Spell(graph, for_query);
-    parts.push_back(part.kind_ == Kind::kLink ? text : "(" + text + ")");
+    texts.push_back(part.kind == Kind::kLink ? text : "(" + text + ")");
   }
-  switch (kind_) {
+  switch (kind) {
     case Kind::kInverse:
-      return "^" + parts.front();
+      return "^" + texts.front();
     case Kind::kZeroOrMore:
-      return parts.front() + "*";
+      return texts.front() + "*";
     case Kind::kOneOrMore:
-      return parts.front() + "+";
+      return texts.front() + "+";
     case Kind::kZeroOrOne:
-      return parts.front() + "?";
+      return texts.front() + "?";
     default:
-      return Join(parts, kind_ == Kind::kSequence ? "/" : "|");
+      return Join(texts, kind == Kind::kSequence ? "/" : "|");
   }
 }
 
 void PropertyPath::AddPredicates(const Dictionary& terms, std::set<std::string>& iris) const {
-  if (predicate_) iris.insert(terms.ValueOf(predicate_));
-  for (const PropertyPath& part : parts_) part.AddPredicates(terms, iris);
+  if (predicate) iris.insert(terms.ValueOf(predicate));
+  for (const PropertyPath& part : parts) part.AddPredicates(terms, iris);
 }
 
 }  // namespace kernelgraph::graph::shacl

@@ -17,11 +17,12 @@ namespace kernelgraph::graph::shacl {
 // Most paths lead to a few nodes, which then cost no allocation.
 using Nodes = absl::InlinedVector<TermId, 24>;
 
-class PropertyPath {
- public:
+struct PropertyPath {
+  enum class Kind : uint8_t { kLink, kSequence, kAlternative, kInverse, kZeroOrMore, kOneOrMore, kZeroOrOne };
+
   // The path that is the statement's object. It lives as long as `graph`.
   static PropertyPath Read(ShapesGraph& graph, Triple statement);
-  static PropertyPath Link(const ShapesGraph& graph, TermId predicate);
+  static PropertyPath Link(const ShapesGraph& graph, TermId iri);
 
   // Sorted and distinct.
   Nodes From(TermId node, sparql::Budget& budget) const;
@@ -30,19 +31,10 @@ class PropertyPath {
   std::string Spell(const ShapesGraph& graph, bool for_query) const;
   void AddPredicates(const Dictionary& terms, std::set<std::string>& iris) const;
 
- private:
-  enum class Kind : uint8_t { kLink, kSequence, kAlternative, kInverse, kZeroOrMore, kOneOrMore, kZeroOrOne };
-
-  static PropertyPath ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t& parts);
-
-  Nodes Follow(std::span<const TermId> from, bool backwards, sparql::Budget& budget) const;
-  Nodes FollowLink(std::span<const TermId> from, bool backwards) const;
-  Nodes FollowRepeatedly(std::span<const TermId> from, bool backwards, sparql::Budget& budget) const;
-
-  Kind kind_ = Kind::kLink;
-  TermId predicate_;
-  const Relation* relation_ = nullptr;  // null if the data has no such statement
-  std::vector<PropertyPath> parts_;
+  Kind kind = Kind::kLink;
+  TermId predicate;
+  const Relation* relation = nullptr;  // null if the data has no such statement
+  std::vector<PropertyPath> parts;
 };
 
 }  // namespace kernelgraph::graph::shacl

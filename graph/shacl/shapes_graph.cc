@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "graph/shacl/spelling.h"
+#include "graph/sort_distinct.h"
 #include "graph/sparql/values/value.h"
 
 namespace kernelgraph::graph::shacl {
@@ -109,7 +110,7 @@ std::vector<TermId> InstancesIn(const Graph& graph, const Dictionary& terms, Ter
   std::vector<TermId> instances;
   for (const TermId kind : SubclassesIn(graph, terms, top))
     std::ranges::copy(graph.Subjects(type, kind), std::back_inserter(instances));
-  KeepDistinct(instances);
+  SortDistinct(instances);
   return instances;
 }
 

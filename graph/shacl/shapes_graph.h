@@ -67,10 +67,4 @@ std::vector<TermId> SubclassesIn(const Graph& graph, const Dictionary& terms, Te
 // Sorted.
 std::vector<TermId> InstancesIn(const Graph& graph, const Dictionary& terms, TermId top);
 
-template <typename Nodes>
-void KeepDistinct(Nodes& nodes) {
-  std::sort(nodes.begin(), nodes.end());
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-}
-
 }  // namespace kernelgraph::graph::shacl

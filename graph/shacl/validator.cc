@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "graph/shacl/compiler.h"
+#include "graph/sort_distinct.h"
 
 namespace kernelgraph::graph::shacl {
 namespace {
@@ -45,7 +46,7 @@ Focus FocusOf(TermId shape, const ShapesGraph& graph, std::span<const TermId> cl
     focus.has_target = true;
     add_instances(shape);
   }
-  KeepDistinct(nodes);
+  SortDistinct(nodes);
   return focus;
 }
 

@@ -15,6 +15,9 @@
 
 namespace kernelgraph::ontology {
 
+// "module::name", or the name alone.
+std::string Qualified(std::string_view module, std::string_view name);
+
 // A kernel that a document other than RDF declares.
 struct KernelSymbol {
   std::string file;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ontology/facts/description.h"
 #include "ontology/facts/fact_graph.h"
 #include "ontology/facts/witness_links.h"
 #include "ontology/verdicts/selection.h"
@@ -26,29 +27,23 @@ graph::Snapshot GraphOfBuild(const std::shared_ptr<const Declarations>& declarat
   for (const ReceiptFile* file : selection.support_files) facts.AddSupport(*file);
   for (const auto& ledger : evidence.ledgers()) facts.AddFile(*ledger);
 
-  using graph::Term;
   graph::Transaction transaction(facts.Commit());
   const std::string& build = question.scope.build;
   for (const Cell& cell : Judge(*declarations, evidence, question).cells) {
-    const graph::TermId subject = transaction.Intern(Term::Iri(
-        InstanceIri("cell", fmt::format("{}#{}#{}#{}", build, cell.kernel, NameOf(cell.check), cell.host))));
-    const auto add = [&](std::string_view predicate, graph::TermId object) {
-      transaction.Add({subject, transaction.Intern(Term::Iri(predicate)), object});
-    };
-    const auto add_text = [&](std::string_view name, std::string_view text) {
-      if (!text.empty()) add(kKg(name), transaction.Intern(Term::Literal(text)));
-    };
-    add(graph::kRdfType, transaction.Intern(Term::Iri(kKg("Cell"))));
+    Description described(transaction, "cell",
+                      fmt::format("{}#{}#{}#{}", build, cell.kernel, NameOf(cell.check), cell.host));
+    described.Type("Cell");
     if (const Kernel* kernel = declarations->WithId(cell.kernel)) {
-      add(kKg("kernel"), kernel->term);
+      described.Link("kernel", kernel->term);
       if (!kernel->is_contract)
-        LinkWitnesses(subject, cell, selection.declared[kernel - declarations->kernels.data()], transaction);
+        LinkWitnesses(described.subject(), cell, selection.declared[kernel - declarations->kernels.data()],
+                      transaction);
     }
-    add_text("build", build);
-    add_text("host", cell.host);
-    add_text("check", NameOf(cell.check));
-    add_text("state", NameOf(cell.state));
-    add_text("reason", cell.reason);
+    described.Text("build", build);
+    described.Text("host", cell.host);
+    described.Text("check", NameOf(cell.check));
+    described.Text("state", NameOf(cell.state));
+    described.Text("reason", cell.reason);
   }
   return std::move(transaction).Commit();
 }

@@ -5,6 +5,7 @@
 #include "kernels/contract/contract.h"
 #include "kernels/manifest/manifest.h"
 #include "ontology/facts/contract_facts.h"
+#include "ontology/facts/description.h"
 #include "ontology/facts/result_facts.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/vocabulary.h"
@@ -116,7 +117,7 @@ void FactGraph::DescribeKernel(const Kernel& kernel) {
 
 graph::TermId FactGraph::DescribeWitness(RowRef ref) {
   const Row& row = ref.row();
-  const graph::TermId receipt = Iri(InstanceIri("kernel", fmt::format("{}#{}", ref.file->label, ref.index)));
+  const graph::TermId receipt = Iri(WitnessIri(ref));
   if (described_origin_ != row.origin) DescribeOrigin(ref);
   for (const graph::Pair fact : origin_facts_) transaction_.Add({receipt, fact.key, fact.value});
   for (const auto& [predicate, number] :

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ontology/facts/description.h"
 #include "ontology/vocabulary.h"
 
 namespace kernelgraph::ontology {
@@ -12,8 +13,7 @@ void LinkWitnesses(graph::TermId subject, const Cell& cell, const KernelRows& ro
   const auto iri = [&](std::string_view text) { return transaction.Intern(graph::Term::Iri(text)); };
   for (const auto* by_host : {&rows.by_host, &rows.results_by_host}) {
     for (const RowRef& ref : RowsOn(*by_host, cell.host)) {
-      const graph::TermId witness =
-          iri(InstanceIri("kernel", fmt::format("{}#{}", ref.file->label, ref.index)));
+      const graph::TermId witness = iri(WitnessIri(ref));
       transaction.Add({subject, iri(kKg("witness")), witness});
       const Row& row = ref.row();
       const bool is_comparable = row.time_us && row.baseline_us > 0 && !row.detail().gpu_shared &&

@@ -1,7 +1,7 @@
 #include "ontology/policy/shape_files.h"
 
 #include "graph/shacl/shapes.h"
-#include "ontology/policy/validation.h"
+#include "ontology/documents/rdf_options.h"
 #include "ontology/vocabulary.h"
 
 namespace kernelgraph::ontology {

@@ -182,10 +182,4 @@ graph::Snapshot GraphForShapes(const Declarations& declarations, const Evidence&
   return WithHostFacts(GraphOfBuild(borrowed, evidence, of_all), declarations, question.scope.devices);
 }
 
-graph::ReadOptions RdfOptionsFor(std::string_view name, const std::string& blank_scope) {
-  if (AsciiLower(name).ends_with(".nt"))
-    return {.syntax = graph::Syntax::kNTriples, .blank_prefix = blank_scope + "_"};
-  return {.base_iri = InstanceIri("document", name), .blank_prefix = blank_scope + "_"};
-}
-
 }  // namespace kernelgraph::ontology

@@ -51,9 +51,6 @@ std::string DescribeResult(const ShapeResult& result);
 graph::Snapshot GraphForShapes(const Declarations& declarations, const Evidence& evidence,
                                const Question& question);
 
-// `blank_scope` keeps the blank nodes of several files apart.
-graph::ReadOptions RdfOptionsFor(std::string_view name, const std::string& blank_scope);
-
 // shapes.ttl, which states the gate's own rules.
 std::span<const EmbeddedFile> ShippedShapeFiles();
 

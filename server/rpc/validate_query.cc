@@ -1,6 +1,7 @@
 #include "server/rpc/validate_query.h"
 
 #include "base/status.h"
+#include "ontology/documents/rdf_options.h"
 #include "ontology/policy/validation.h"
 #include "ontology/vocabulary.h"
 #include "server/rpc/convert.h"

@@ -1,53 +1,35 @@
 // Joining rows with a property path, by breadth-first search from an end that is bound.
-#include <absl/container/flat_hash_set.h>
 
 #include <array>
 
+#include "graph/path_search.h"
 #include "graph/sparql/plan/estimates.h"
 #include "graph/sparql/run/matches.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
 
-void SortDistinct(Column& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-}
-
-// Sets of nodes are sorted columns. None is larger than the graph.
-class PathSearch {
+// The steps of Reach() in the graph of a pattern. No set of nodes is larger than that graph.
+class PathSteps {
  public:
-  PathSearch(const Relations& graph, Context& context) : graph_(graph), context_(context) {}
+  using Nodes = Column;
 
-  Column Reach(const Path& path, const Column& from, bool forward) {
-    if (from.empty() || !context_.budget.Spend(16 * from.size())) return {};
-    Column reached;
-    switch (path.kind) {
-      case Path::Kind::kLink:
-      case Path::Kind::kAnyLinkBut:
-        ForEachRun(path, [&](const Run& run) {
-          for (const TermId node : from)
-            Append(reached, (forward ? run.by_subject : run.by_object).ValuesOf(node));
-        });
-        break;
-      case Path::Kind::kInverse:
-        return Reach(path.parts[0], from, !forward);
-      case Path::Kind::kSequence:
-        reached = from;
-        for (size_t i = 0; i < path.parts.size(); ++i) {
-          reached = Reach(path.parts[forward ? i : path.parts.size() - 1 - i], reached, forward);
-        }
-        return reached;
-      case Path::Kind::kAlternative:
-      case Path::Kind::kZeroOrOne:
-        for (const Path& part : path.parts) Append(reached, Reach(part, from, forward));
-        break;
-      default:
-        reached = Repeat(path.parts[0], from, forward);
+  PathSteps(const Relations& graph, Context& context) : graph_(graph), context_(context) {}
+
+  bool Affords(size_t nodes) { return context_.budget.Spend(16 * nodes); }
+
+  void Append(Column& nodes, std::span<const TermId> more) {
+    if (context_.budget.Spend(1 + 8 * more.size()) &&
+        context_.budget.Allows(2 * sizeof(TermId) * (nodes.size() + more.size()))) {
+      nodes.insert(nodes.end(), more.begin(), more.end());
     }
-    if (path.kind == Path::Kind::kZeroOrOne || path.kind == Path::Kind::kZeroOrMore) Append(reached, from);
-    SortDistinct(reached);
-    return reached;
+  }
+
+  void FollowLink(const Path& link, std::span<const TermId> from, bool forward, Column& reached) {
+    ForEachRun(link, [&](const Run& run) {
+      for (const TermId node : from)
+        Append(reached, (forward ? run.by_subject : run.by_object).ValuesOf(node));
+    });
   }
 
   // All nodes at which the path can start, and perhaps more.
@@ -67,13 +49,6 @@ class PathSearch {
   }
 
  private:
-  void Append(Column& nodes, std::span<const TermId> more) {
-    if (context_.budget.Spend(1 + 8 * more.size()) &&
-        context_.budget.Allows(2 * sizeof(TermId) * (nodes.size() + more.size()))) {
-      nodes.insert(nodes.end(), more.begin(), more.end());
-    }
-  }
-
   template <typename Visit>
   void ForEachRun(const Path& link, const Visit& visit) {
     for (const Source& source : SourcesOf(link.link, graph_, context_.terms)) {
@@ -82,16 +57,6 @@ class PathSearch {
       };
       if (context_.budget.Spend(8) && std::ranges::none_of(link.parts, names_it)) visit(*source.run);
     }
-  }
-
-  Column Repeat(const Path& step, const Column& from, bool forward) {
-    absl::flat_hash_set<TermId> seen;
-    Column frontier = from;
-    while (!frontier.empty()) {
-      frontier = Reach(step, frontier, forward);
-      std::erase_if(frontier, [&](TermId node) { return !seen.insert(node).second; });
-    }
-    return {seen.begin(), seen.end()};
   }
 
   void AddEnds(const Path& path, Column& nodes) {
@@ -118,7 +83,7 @@ class WalkOperator final : public Stage {
       : Stage(wiring),
         walk_(walk),
         ends_{walk.pattern->subject, walk.pattern->object},
-        search_(*walk.graph, context()),
+        steps_(*walk.graph, context()),
         memory_(context().budget) {}
 
   bool Push(Batch& batch) override {
@@ -132,7 +97,7 @@ class WalkOperator final : public Stage {
         Match(matches, row, subjects[row], objects[row], IsAnchored() ? TermId() : start);
         continue;
       }
-      if (!starts_) starts_ = search_.Starts(walk_.pattern->path);
+      if (!starts_) starts_ = steps_.Starts(walk_.pattern->path);
       for (size_t i = 0; i < starts_->size() && matches.Wants(row); ++i) {
         Match(matches, row, (*starts_)[i], ends_[0] == ends_[1] ? (*starts_)[i] : TermId(), {});
       }
@@ -154,11 +119,11 @@ class WalkOperator final : public Stage {
     const std::pair start(forward ? subject : object, forward);
     if (start != last_start_) {
       last_start_ = start;
-      reached_ = search_.Reach(walk_.pattern->path, {start.first}, forward);
+      reached_ = Reach(walk_.pattern->path, {&start.first, 1}, forward, steps_);
       memory_.Resize(sizeof(TermId) * (reached_.capacity() + (starts_ ? starts_->capacity() : 0)));
     }
     matches.Spend(8);
-    if (reached_.size() == 1 && reached_[0] == doubtful && !search_.IsNode(doubtful)) return;
+    if (reached_.size() == 1 && reached_[0] == doubtful && !steps_.IsNode(doubtful)) return;
     std::span<const TermId> others = reached_;
     if (const TermId wanted = forward ? object : subject) others = std::ranges::equal_range(others, wanted);
     for (const TermId other : others) {
@@ -169,7 +134,7 @@ class WalkOperator final : public Stage {
 
   const Walk& walk_;
   std::array<Node, 2> ends_;
-  PathSearch search_;
+  PathSteps steps_;
   std::optional<Column> starts_;
   std::pair<TermId, bool> last_start_;
   Column reached_;  // from `last_start_`
