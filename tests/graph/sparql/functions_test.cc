@@ -1,7 +1,7 @@
 // What the W3C suites leave out. The values are from XPath's Functions and Operators and from XSD.
+#include "run_query.h"
 #include "solutions.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

@@ -1,6 +1,6 @@
+#include "run_query.h"
 #include "solutions.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

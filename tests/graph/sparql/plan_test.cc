@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "run_query.h"
 #include "solutions.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

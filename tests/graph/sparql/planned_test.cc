@@ -3,8 +3,8 @@
 
 #include "naive.h"
 #include "random_case.h"
+#include "run_query.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

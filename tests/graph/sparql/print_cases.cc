@@ -4,8 +4,8 @@
 #include "graph/sparql/parser.h"
 #include "graph/sparql/result_writer.h"
 #include "random_case.h"
+#include "run_query.h"
 #include "small_graphs.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

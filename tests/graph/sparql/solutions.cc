@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "graph/reader.h"
+#include "run_query.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "../triples.h"
 #include "base/files.h"
+#include "run_query.h"
 #include "solutions.h"
 #include "support/shared_data.h"
 #include "support/status_matchers.h"
-#include "tests/graph/sparql/run_query.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
