@@ -42,6 +42,7 @@ kernelgraph_library(cli
   validate_command.cc
   why_command.cc
   worker_command.cc)
+kernelgraph_batch_sources(kernelgraph_cli)
 kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles
   ../schemas/probe.schema.json ../schemas/settings.schema.json)
 target_compile_definitions(kernelgraph_cli PRIVATE KERNELGRAPH_VERSION="${PROJECT_VERSION}")

@@ -22,6 +22,11 @@ function(kernelgraph_library folder)
   kernelgraph_warnings(kernelgraph_${folder})
 endfunction()
 
+# Compiles a target's sources a dozen at a time. Where each includes gRPC, the headers take nearly all the time.
+function(kernelgraph_batch_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+endfunction()
+
 # kernelgraph_embed(TARGET FUNCTION FILE...) compiles files into TARGET, which declares
 # `std::span<const EmbeddedFile> FUNCTION();` (see base/embedded_file.h). FUNCTION has its namespace.
 function(kernelgraph_embed target function)

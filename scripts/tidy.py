@@ -10,6 +10,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,18 +31,26 @@ class Target:
     sources: list[Path] = field(default_factory=list)
 
 
+def own_sources(compiled: Path, build: Path) -> list[Path]:
+    """Those of the project that a compiled file stands for; CMake compiles some in batches."""
+    is_batch = compiled.parent.name == "Unity"
+    names = re.findall(r'#include "(.*)"', compiled.read_text()) if is_batch else [compiled]
+    paths = [Path(name).resolve() for name in names]
+    return [path for path in paths if path.is_relative_to(ROOT) and not path.is_relative_to(build)]
+
+
 def read_targets(build: Path) -> dict[str, Target]:
     targets: dict[str, Target] = defaultdict(Target)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"]).resolve()
-        if source.is_relative_to(build) or not source.is_relative_to(ROOT):
+        sources = own_sources(Path(entry["file"]), build)
+        if not sources:
             continue
         words = shlex.split(entry["command"])
         output = words.index("-o")
         target = targets[words[output + 1].split("CMakeFiles/")[1].split(".dir/")[0]]
         target.compiler = words[0]
         target.flags = [word for word in words[1:output] if not word.startswith("-W")]
-        target.sources.append(source)
+        target.sources += sources
     return targets
 
 

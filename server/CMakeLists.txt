@@ -96,6 +96,7 @@ kernelgraph_library(server
   worker/job_runner.cc
   worker/this_machine.cc
   worker/worker.cc)
+kernelgraph_batch_sources(kernelgraph_server)
 include(dashboard/dashboard.cmake)
 # libpq itself is loaded at run time.
 target_include_directories(kernelgraph_server SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
