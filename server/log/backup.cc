@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "base/files.h"
 #include "base/scratch.h"
 #include "base/status.h"
 #include "server/log/log.h"
@@ -112,7 +113,7 @@ absl::Status Publish(const std::string& partial, const std::filesystem::path& fi
 }  // namespace
 
 absl::StatusOr<RowsByTable> Backup(const LogLocation& source, const std::filesystem::path& file) {
-  if (access(file.c_str(), F_OK) == 0) return CannotWrite(file, EEXIST);
+  if (Exists(file)) return CannotWrite(file, EEXIST);
   KG_ASSIGN_OR_RETURN(const Original original, source.url.empty()
                                                    ? AsOriginal(OpenSqliteToRead(LogFileIn(source.folder)))
                                                    : AsOriginal(Postgres::Connect(source.url)));
