@@ -36,6 +36,7 @@ kernelgraph_library(kernels
   manifest/linked_contract.cc
   manifest/manifest.cc
   manifest/parameter.cc
+  manifest/reader.cc
   manifest/revision.cc
   manifest/shape.cc
   manifest/size_range.cc

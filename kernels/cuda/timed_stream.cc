@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "kernels/device/device.h"
+#include "kernels/device/stopwatch.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -39,9 +40,9 @@ absl::StatusOr<CudaOwned<CUevent>> CreateEvent() {
 // cuEventSynchronize() takes no deadline.
 absl::Status AwaitEvent(CUevent event, absl::Duration deadline) {
   constexpr absl::Duration kSpinTime = absl::Milliseconds(2);
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   while (true) {
-    const absl::Duration waited = absl::FromChrono(std::chrono::steady_clock::now() - started);
+    const absl::Duration waited = stopwatch.Elapsed();
     const CUresult result = Cuda().cuEventQuery(event);
     if (result != CUDA_ERROR_NOT_READY) return CudaStatus(result, "cuEventQuery");
     if (waited > deadline) return absl::Status(kRanPastDeadline, "");

@@ -181,11 +181,6 @@ absl::Status RefuseIdleKeys(const YamlNode& node, const Implementations& impleme
 
 }  // namespace
 
-const Code* Implementation::CodeFor(std::string_view architecture) const {
-  const auto later = codes.upper_bound(CudaArchitectureNumber(architecture).value_or(0));
-  return later == codes.begin() ? nullptr : &std::prev(later)->second;
-}
-
 absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const YamlNode& root,
                                                     const FetchFile& fetch, Manifest& manifest) {
   Implementations implementations;
