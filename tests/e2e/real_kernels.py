@@ -7,6 +7,8 @@ from pathlib import Path
 
 from harness import ROOT, run
 
+FIXTURES = ROOT / "tests/kernels/fixtures"
+
 
 def replace(path, old, new):
     text = Path(path).read_text()

@@ -57,3 +57,12 @@ def given(folder, files, *before):
         path = write(f"{folder}/{folder}{index}.out", text)
         arguments += [*before, f"{host}={path}" if host else path]
     return arguments
+
+
+TESTED = {"checks": ["parity"], "tests": ["K.*"]}
+TIMED = {"checks": ["timing"], "benchmarks": ["K"]}
+SOURCED = {**TESTED, "sources": ["k.cu"]}
+ALLOWED = [{"tests": "K.b", "reason": "no FP8"}]
+GPUS = {"h": {"device": "H1*"}, "g": {"device": "G*"}}
+ONE_RUN, FAST_RUN = junit("K.a"), benchmarks(K=100)
+WAIVER = {"kernel": "k", "reason": "later", "expires": "2999-01-01"}

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import A, B, ROOT, report, run, states, tree
+from real_kernels import FIXTURES, replace
 
-FIXTURES = ROOT / "tests/kernels/fixtures"
 with open(FIXTURES / "EXPECTED.tsv") as table:
     EXPECTED = list(csv.DictReader(table, delimiter="\t"))
 SOUND = ("leaky_relu", "workstation")
@@ -31,11 +31,6 @@ def probe(folder, *flags, expect):
 
 def kept(folder):
     return sorted(folder.glob("evidence/kernels/*.json"))
-
-
-def rewrite(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 @pytest.mark.parametrize("expected", EXPECTED, ids=lambda row: row["manifest"])
@@ -77,7 +72,7 @@ def test_only_what_lacks_evidence_is_probed(project):
     receipt.write_text(json.dumps(content))
     assert "reused" not in probe(project, "--build", B, expect=0)["cells"][0]
 
-    rewrite(project / "leaky_relu.cl", "0.01f", "0.02f")
+    replace(project / "leaky_relu.cl", "0.01f", "0.02f")
     assert states(report("gate", project, expect=2)) == {SOUND: "stale"}
     probe(project, "--build", A, *keep, expect=1)
     probe(project, "--build", A, *keep, expect=1)
@@ -90,7 +85,7 @@ def test_a_server_judges_the_receipts_of_a_probe(project, server):
     server.restart()
     server.run("gate", "--build", B, expect=0)
     assert "urn:kernelgraph:signature" in server.run("export", expect=0).stdout
-    rewrite(project / "leaky_relu.c", "0.01f", "0.02f")
+    replace(project / "leaky_relu.c", "0.01f", "0.02f")
     assert states(server.report("gate", project, "--build", B, expect=2)) == {SOUND: "stale"}
 
 
@@ -99,9 +94,9 @@ def test_timing_needs_a_baseline_and_goes_by_the_projects_limit(project):
     manifest.write_text(manifest.read_text() + "timing:\n  sizes: [{n: 100000}]\n")
     assert "against no baseline" in probe(project, expect=2)["cells"][0]["reason"]
     manifest.write_text(manifest.read_text() + "  baseline: {opencl: leaky_relu.cl}\n")
-    rewrite(project / "kernelgraph.yaml", "hosts:", "thresholds: {ratio: 1000}\nhosts:")
+    replace(project / "kernelgraph.yaml", "hosts:", "thresholds: {ratio: 1000}\nhosts:")
     probe(project, expect=0)
-    rewrite(project / "kernelgraph.yaml", "1000", "0.001")
+    replace(project / "kernelgraph.yaml", "1000", "0.001")
     assert states(probe(project, expect=1), "timing") == {SOUND: "fail"}
 
 
@@ -141,7 +136,7 @@ def test_manifests_are_found_anywhere_but_in_build_folders(project):
 def test_a_kept_failure_counts_wherever_it_is_kept(project):
     probe(project, "--build", A, "--out", "kept", expect=0)
     [receipt] = Path("kept").iterdir()
-    rewrite(receipt, '"findings": []', '"findings": ["mismatch"]')
+    replace(receipt, '"findings": []', '"findings": ["mismatch"]')
     probe(project, "--build", A, "--out", "kept", "--seed", 2, expect=1)
 
 
@@ -159,13 +154,13 @@ def test_a_header_outside_the_revision_ends_all_reuse(project):
 ], ids=["a band of values", "a band of sizes", "a header that is only asked for"])
 def test_faults_in_narrow_places(project, old, new):
     (project / "tune.h").touch()
-    rewrite(project / "leaky_relu.cl", old, new)
+    replace(project / "leaky_relu.cl", old, new)
     probe(project, expect=1)
 
 
 @pytest.mark.parametrize("result, code", [("exp(x[i])", 0), ("x[i] < 5 ? -1 : exp(x[i])", 1)])
 def test_huge_outputs_do_not_excuse_the_small_ones(project, result, code):
-    rewrite(project / "leaky_relu.cl", "fmax(x[i], 0.01f * x[i])", result)
-    rewrite(project / "leaky_relu.c", "x[i] > 0 ? x[i] : 0.01f * x[i]", "__builtin_exp(x[i])")
-    rewrite(project / "leaky_relu.probe.yaml", "const float*,", 'const float*, fill: "uniform(-20, 20)",')
+    replace(project / "leaky_relu.cl", "fmax(x[i], 0.01f * x[i])", result)
+    replace(project / "leaky_relu.c", "x[i] > 0 ? x[i] : 0.01f * x[i]", "__builtin_exp(x[i])")
+    replace(project / "leaky_relu.probe.yaml", "const float*,", 'const float*, fill: "uniform(-20, 20)",')
     probe(project, expect=code)

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, ROOT, A, run
-from real_kernels import replace
+from real_kernels import FIXTURES, replace
 
-FIXTURES = ROOT / "tests/kernels/fixtures"
 ZOO = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "zoo"
 EXIT_CODES = {"pass": 0, "fail": 1, "unproven": 2}
 TWICE = "if (i < n) y[i] = 2 * x[i];"

@@ -4,17 +4,11 @@ import json
 import shutil
 
 import pytest
-from harness import A, B, C, Server, receipt, report, row, run, settings, states, tree
-from results import benchmarks, checkout, given, junit, nvbench, write
+from harness import A, B, Server, receipt, report, row, run, settings, tree
+from results import (ALLOWED, FAST_RUN, GPUS, ONE_RUN, SOURCED, TESTED, TIMED,
+                     benchmarks, checkout, given, junit, nvbench, write)
 
-TESTED = {"checks": ["parity"], "tests": ["K.*"]}
-TIMED = {"checks": ["timing"], "benchmarks": ["K"]}
-SOURCED = {**TESTED, "sources": ["k.cu"]}
-ALLOWED = [{"tests": "K.b", "reason": "no FP8"}]
-GPUS = {"h": {"device": "H1*"}, "g": {"device": "G*"}}
-ONE_RUN, FAST_RUN = junit("K.a"), benchmarks(K=100)
 OPS = "backend_name,op_name,op_params,test_mode,supported,error_message\nCUDA0,K,type=f16,test,1,\n"
-WAIVER = {"kernel": "k", "reason": "later", "expires": "2999-01-01"}
 
 
 def with_parameter(text, value):
@@ -173,141 +167,6 @@ def test_gate(name, lasting):
     lasting.restart()
     later = json.loads(lasting.run("gate", *asked).stdout)
     assert (later["verdict"], later["cells"]) == (json.loads(on_files)["verdict"], json.loads(on_files)["cells"])
-
-
-WEAKER = {
-    "the check timing is removed": ({"checks": ["parity"]}, {}),
-    "is no longer required on g": ({}, {"hosts": {"h": GPUS["h"]}}),
-    "is removed, with all its cells": ({}, {"kernels": {"j": TESTED}}),
-    "`ratio` is loosened from 1.2 to 2": ({}, {"thresholds": {"ratio": 2}}),
-    "`cos` is loosened": ({"thresholds": {"cos": 0.9}}, {}),
-    "`tests` no longer has": ({"tests": ["K.a"]}, {}),
-    "`sources` no longer has": ({"sources": ["kernelgraph.yaml"]}, {}),
-    "may newly skip": ({"allow_skip": ALLOWED}, {}),
-    "newly not applicable on g": ({"not_applicable": [{"hosts": ["g"], "reason": "slow"}]}, {}),
-    "`device` was": ({}, {"hosts": {**GPUS, "g": {}}}),
-    "a new or longer waiver": ({}, {"waivers": [{**WAIVER, "expires": "2999-01-02"}]}),
-    "": ({"tests": ["K*"], "thresholds": {"ratio": 1.1}}, {"waivers": [{**WAIVER, "host": "g"}]}),
-}
-
-
-@pytest.mark.parametrize("change", WEAKER)
-def test_a_weaker_gate_has_to_be_accepted(change):
-    kernel = {"tests": ["K.*"], "benchmarks": ["K"], "sources": ["k.cu"]}
-    project = {"hosts": GPUS, "waivers": [WAIVER]}
-    arguments = ["gate", checkout("new", {**kernel, **WEAKER[change][0]}, **{**project, **WEAKER[change][1]}),
-                 "--baseline-files", checkout("old", kernel, **project)]
-    for folder, flags in [("new", []), ("old", ["--baseline-files"])]:
-        arguments += given(folder, [(host, text) for host in GPUS for text in [junit("K.a"), benchmarks(K=1)]], *flags)
-    changes = report(*arguments, expect=2 if change else 0)["changes"]
-    assert [change in text for text in changes] == ([True] if change else [])
-    assert change in run(*arguments, "--accept-changes", expect=0).stdout
-
-
-def test_an_excuse_for_the_host_of_the_flag_weakens_the_gate_too():
-    excused = {**TESTED, "not_applicable": [{"hosts": ["h"], "reason": "slow"}]}
-    answer = report("gate", checkout("new", excused, []), *given("new", [junit(K_a="fail")]), "--host", "h",
-                    "--baseline-files", checkout("old", TESTED, []), *given("old", [ONE_RUN], "--baseline-files"),
-                    expect=2)
-    assert answer["changes"] == ["k: is newly not applicable on h: slow"]
-
-
-def test_a_baseline_that_is_absent_is_unproven(server):
-    arguments = ["gate", checkout("new", TIMED), *given("new", [FAST_RUN]), "--build", B]
-    for name in [A, "abcd"]:
-        assert "counts for the baseline" in server.run(*arguments, "--baseline", name, expect=2).stdout
-        assert "counts for the baseline" in run(*arguments, "--baseline", name, expect=2).stdout
-    assert "no such file" in run(*arguments, "--baseline-files", "h=absent.json", expect=2).stdout
-
-
-def test_a_baseline_without_its_declarations_cannot_show_what_was_weakened(server):
-    server.run("ingest", *given("old", [benchmarks(K=99)]), "--build", A, expect=0)
-    arguments = ["gate", checkout("new", TIMED), *given("new", [FAST_RUN]), "--build", B, "--baseline", A]
-    assert "declarations are not known" in server.run(*arguments, expect=2).stdout
-    server.run(*arguments, "--accept-changes", expect=0)
-
-
-def test_only_results_that_came_with_their_checkout_count_for_later_builds(server):
-    folder = checkout("tree", SOURCED)
-    server.run("ingest", folder, "--build", A, expect=0)
-    server.run("ingest", *given("alone", [junit("K.a")]), "--build", A, expect=0)
-    server.run("ingest", folder, *given("other", [junit("K.a")]), "--build", A, "--assume-build", C, expect=0)
-    server.run("gate", "--build", A, expect=0)
-    server.run("gate", folder, "--build", B, expect=2)
-    server.run("ingest", folder, *given("with", [junit("K.a")]), "--build", A, expect=0)
-    server.restart()
-    assert "1 reused" in server.run("gate", folder, "--build", B, expect=0).stdout
-    assert "K.a" in server.run("why", "k", "--build", B, expect=0).stdout
-    assert "names no build" in server.run("ingest", *given("late", [ONE_RUN]), expect=3).stderr
-
-
-def test_status_of_a_server_goes_by_the_newest_results(server):
-    for build, text in [(A, junit(K_a="fail")), (B, junit("K.a"))]:
-        server.run("gate", checkout("tree", TESTED), *given("run", [text]), "--build", build)
-    assert states(server.report("status")) == {("k", "h"): "pass"}
-
-
-def test_list_missing_prints_what_still_has_to_run(server):
-    folder = checkout("tree", {"tests": ["K.*", "L.*"], "benchmarks": ["K"], "sources": ["k.cu"]})
-
-    def missing(*flags, build=A):
-        return server.run("gate", folder, "--build", build, "--list-missing", "--host", "h", *flags,
-                          expect=0).stdout.split()
-
-    assert missing() == ["K.*", "L.*"]
-    assert missing("--checks", "timing") == ["K"]
-    server.run("ingest", folder, *given("first", [junit("K.a", K_b="skip")]), "--build", A, expect=0)
-    assert missing() == ["K.b", "L.*"]
-    server.run("ingest", folder, *given("second", [junit("K.b", "L.a")]), "--build", A, expect=0)
-    assert missing(build=B) == []
-    write("tree/k.cu", "changed")
-    assert missing(build=C) == ["K.*", "L.*"]
-    assert "the hosts are h" in run("gate", folder, "--list-missing", "--host", "g", expect=3).stderr
-
-
-def test_a_refused_file_keeps_its_build_unproven_until_it_is_mended_or_retracted(server):
-    folder = checkout("tree", TESTED)
-    server.run("gate", folder, *given("run", [ONE_RUN, "<testsuites>", "{"]), "--build", A, expect=3)
-    server.restart()
-    assert len(server.report("gate", "--build", A, expect=2)["blockers"]) == 2
-    server.run("ingest", "g=" + str(write("run1.out", junit("K.b"))), "--build", A, expect=0)
-    assert len(server.report("gate", "--build", A, expect=2)["blockers"]) == 2
-    server.run("ingest", "h=" + str(write("run1.out", junit("K.b"))), "--build", A, expect=0)
-    command = server.report("gate", "--build", A, expect=2)["blockers"][0].split("`")[1]
-    server.run(*command.split()[1:], expect=0)
-    server.run("gate", "--build", A, expect=0)
-
-
-def test_a_left_over_file_is_not_reused_under_its_new_revision(server):
-    for build, source, code in [(A, "", 0), (B, "new", 2)]:
-        server.run("gate", checkout("tree", SOURCED, source=source), *given("run", [ONE_RUN]), "--build", build,
-                   expect=code)
-    assert "with other sources" in server.run("gate", "tree", "--build", C, expect=2).stdout
-    server.run("gate", checkout("tree", SOURCED), "--build", "d" * 40, expect=0)
-
-
-@pytest.mark.parametrize("text, says", [("<testsuites>", "was refused"), (junit(K_b="fail"), "has a failure")])
-def test_passes_are_not_reused_without_what_stood_against_them(server, text, says):
-    folder = checkout("tree", SOURCED)
-    server.run("ingest", folder, *given("good", [ONE_RUN]), "--build", A, expect=0)
-    server.run("gate", *given("bad", [text]), "--build", A)
-    [blocker] = server.report("gate", folder, "--build", B, expect=2)["blockers"]
-    assert says in blocker
-    server.run("gate", folder, *given("again", [junit("K.a", "K.b")]), "--build", C, expect=0)
-    server.run(*blocker.split("`")[1].split()[1:], expect=0)
-    server.run("gate", folder, "--build", B, expect=0)
-
-
-def test_a_checkout_is_not_its_own_baseline():
-    arguments = ["gate", checkout("tree", TESTED), *given("new", [ONE_RUN]), "--baseline-files", "./tree",
-                 *given("old", [junit("K.a")], "--baseline-files")]
-    assert "declarations are not known" in run(*arguments, expect=2).stdout
-
-
-def test_a_refused_kernel_is_not_said_to_be_removed():
-    answer = report("gate", checkout("new", {**TESTED, "sources": ["none/*"]}), "--baseline-files",
-                    checkout("old", TESTED), expect=3)
-    assert answer["changes"] == ["k: is in a file that was refused, or is removed"]
 
 
 def test_names_give_no_commands_to_a_runner():
