@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -54,8 +54,9 @@ def medians(rounds: int, *actions: Callable[[], object]) -> list[float]:
 
 
 @contextmanager
-def serving(tree: Path) -> Iterator[Server]:
-    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", f"{tree}-data"]
+def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
+    log = ["--database", database] if database else ["--data", f"{tree}-data"]
+    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             assert process.stdout is not None

@@ -40,6 +40,14 @@ def daemon(*arguments: str | Path) -> Iterator[str]:
             child.terminate()
 
 
+def generate_client(folder: str) -> None:
+    """Makes it importable as kernelgraph.v1."""
+    subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_python_out={folder}",
+                    "--plugin=protoc-gen-grpc_python=/usr/bin/grpc_python_plugin",
+                    *(ROOT / "proto").rglob("*.proto")], check=True)
+    sys.path.insert(0, folder)
+
+
 def bind(server: str, folder: Path, build: str, hosts: list[str], kernels: int) -> None:
     folder.mkdir()
     example = ROOT / "examples/probes"
@@ -127,10 +135,7 @@ def main() -> int:
     os.environ["no_grpc_proxy"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_python_out={folder}",
-                        "--plugin=protoc-gen-grpc_python=/usr/bin/grpc_python_plugin",
-                        *(ROOT / "proto").rglob("*.proto")], check=True)
-        sys.path.insert(0, folder)
+        generate_client(folder)
         with daemon("serve", "--listen", "127.0.0.1:0", "--data", scratch / "data") as server:
             delays = start_delays(server, scratch, 21)
             rate = jobs_a_second(server, scratch)

@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/daemon.h"
@@ -68,6 +70,10 @@ void AddServe(Command program) {
   AddLogFlags(command, options.log);
   for (const char* flag : {"--data", "--database"}) command.Find(flag).Excludes(paths);
   AddAccessFlags(command, options.access);
+  command
+      .Number("--keep-builds", "N", options.keep_builds, 1, INT_MAX,
+              "Keep only so many builds of a project in memory, and read others from the log")
+      .Excludes(paths);
   command.Span("--lease", options.lease_time, "How long a silent worker keeps its jobs");
   command.Span("--drain", options.drain_time, "How long to serve on, unready, when told to stop");
   command.Span("--grace", options.grace_time, "How long to wait then for requests that are under way");

@@ -79,6 +79,11 @@ void PrintRows(const v1::GetHistoryResponse& history, size_t limit) {
   PrintHeading(fmt::format("Rows ({})", WithThousands(history.total_entries())));
   for (const v1::GetHistoryResponse::Entry* entry : entries) PrintRow(*entry);
   PrintCutTable({}, limit, history.total_entries() - entries.size());
+  if (history.builds_left_out() == 0) return;
+  PrintLine(
+      {{fmt::format("  Rows of {} that do not count are only in the log; --build SHA lists those of one.",
+                    Counted(history.builds_left_out(), "older build")),
+        Tone::kFaint}});
 }
 
 Outcome Why(const Explaining& explaining) {

@@ -32,19 +32,18 @@ Value& Writable(std::shared_ptr<const Value>& shared, const Key& key,
 
 }  // namespace
 
-Evidence Evidence::With(const ReceiptFiles& files) const {
-  Evidence next = *this;
+void Evidence::Add(const ReceiptFiles& files) {
   absl::flat_hash_map<size_t, Build*> changed_builds;
   absl::flat_hash_map<std::string, NewestByKernel*> changed_hosts;
   for (const auto& file : files) {
     if (file->is_ledger()) {
-      next.ledgers_.push_back(file);
+      ledgers_.push_back(file);
       continue;
     }
-    const size_t build = next.FindBuild(file->build).value_or(next.builds_.size());
-    if (build == next.builds_.size()) next.builds_.push_back(std::make_shared<Build>(Build{file->build}));
-    Writable(next.builds_[build], build, changed_builds).files.push_back(file);
-    next.has_results_ = next.has_results_ || file->results != nullptr;
+    const size_t build = FindBuild(file->build).value_or(builds_.size());
+    if (build == builds_.size()) builds_.push_back(std::make_shared<Build>(Build{file->build}));
+    Writable(builds_[build], build, changed_builds).files.push_back(file);
+    has_results_ = has_results_ || file->results != nullptr;
 
     const Origin* origin = nullptr;
     NewestByKernel* on_host = nullptr;
@@ -52,27 +51,24 @@ Evidence Evidence::With(const ReceiptFiles& files) const {
       if (!ref.is_witness()) continue;
       if (origin != ref.row().origin) {
         origin = ref.row().origin;
-        on_host = &Writable(next.newest_[origin->host], origin->host, changed_hosts);
+        on_host = &Writable(newest_[origin->host], origin->host, changed_hosts);
       }
       NoteSighting({ref, build}, (*on_host)[ref.row().kernel]);
     }
   }
-  return next;
 }
 
-Evidence Evidence::WithBuild(const std::string& sha) const {
-  Evidence next = *this;
-  if (!sha.empty() && !FindBuild(sha)) next.builds_.push_back(std::make_shared<Build>(Build{sha}));
-  return next;
+void Evidence::AddBuild(const std::string& sha) {
+  if (!sha.empty() && !FindBuild(sha)) builds_.push_back(std::make_shared<Build>(Build{sha}));
 }
 
-Evidence Evidence::Without(const absl::flat_hash_set<const ReceiptFile*>& files) const {
+void Evidence::Retract(const StringSet& labels) {
   Evidence emptied;
   ReceiptFiles kept;
   for (const auto& build : builds_) {
     Build left{.sha = build->sha, .retracted_files = build->retracted_files};
     for (const auto& file : build->files) {
-      if (files.contains(file.get())) {
+      if (labels.contains(file->label)) {
         ++left.retracted_files;
       } else {
         kept.push_back(file);
@@ -81,9 +77,27 @@ Evidence Evidence::Without(const absl::flat_hash_set<const ReceiptFile*>& files)
     emptied.builds_.push_back(std::make_shared<Build>(std::move(left)));
   }
   for (const auto& ledger : ledgers_) {
-    if (!files.contains(ledger.get())) kept.push_back(ledger);
+    if (!labels.contains(ledger->label)) kept.push_back(ledger);
   }
-  return emptied.With(kept);
+  emptied.Add(kept);
+  *this = std::move(emptied);
+}
+
+void Evidence::SetFiles(size_t build, ReceiptFiles files) {
+  builds_[build] =
+      std::make_shared<Build>(Build{builds_[build]->sha, std::move(files), builds_[build]->retracted_files});
+}
+
+Evidence Evidence::With(const ReceiptFiles& files) const {
+  Evidence next = *this;
+  next.Add(files);
+  return next;
+}
+
+Evidence Evidence::WithBuild(const std::string& sha) const {
+  Evidence next = *this;
+  next.AddBuild(sha);
+  return next;
 }
 
 std::optional<size_t> Evidence::FindBuild(std::string_view sha) const {

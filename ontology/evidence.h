@@ -1,12 +1,15 @@
 // All receipts of a project, by build.
 //
-// Immutable, and safe to share between threads. A later value shares nearly all with the one it was
-// made from, and the cost of adding a file or of finding a build's rows does not grow with the rows
-// of other builds.
+// A const value is safe to share between threads. A copy shares nearly all with its original, and the cost
+// of adding a file or of finding a build's rows does not grow with the rows of other builds.
+//
+// A server with --keep-builds judges a value that has, of older builds, only the files that the question
+// can reach. A rule that reads more of other builds has to say so in server/window/reach.cc.
 #pragma once
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,12 +46,21 @@ class Evidence {
     Sighting registers;
   };
   using NewestByKernel = StringMap<Newest>;
+  static constexpr std::array kSightings = {&Newest::any, &Newest::parity, &Newest::timing,
+                                            &Newest::registers};
 
-  Evidence With(const ReceiptFiles& files) const;
+  void Add(const ReceiptFiles& files);
   // Makes a build known before it has receipts.
-  Evidence WithBuild(const std::string& sha) const;
+  void AddBuild(const std::string& sha);
   // Builds keep their places. This takes time in proportion to all rows.
-  Evidence Without(const absl::flat_hash_set<const ReceiptFile*>& files) const;
+  void Retract(const StringSet& labels);
+  // Sets which of a build's files are at hand. The index stays as it is, so they have to include those that
+  // it points into.
+  void SetFiles(size_t build, ReceiptFiles files);
+
+  // Copies, after Add() and AddBuild().
+  Evidence With(const ReceiptFiles& files) const;
+  Evidence WithBuild(const std::string& sha) const;
 
   // Oldest first, by when each was first heard of, so a late upload does not make a build new again.
   std::span<const std::shared_ptr<const Build>> builds() const { return builds_; }

@@ -14,14 +14,17 @@ kernelgraph_library(server
   catalog.cc
   contract_archive.cc
   declaration_sets.cc
+  default_graph.cc
   file_watcher.cc
   follower.cc
   local_probes.cc
   local_project.cc
+  next_state.cc
   project.cc
   project_writer.cc
   receipt_registry.cc
   server.cc
+  stored_files.cc
   timings.cc
   upload.cc
   access/dial.cc
@@ -93,6 +96,11 @@ kernelgraph_library(server
   sparql/log_graph.cc
   sparql/project_graphs.cc
   sparql/slips.cc
+  window/outline.cc
+  window/reach.cc
+  window/recall.cc
+  window/successors.cc
+  window/window.cc
   worker/job_runner.cc
   worker/this_machine.cc
   worker/worker.cc)

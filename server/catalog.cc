@@ -7,6 +7,7 @@
 #include "server/local_probes.h"
 #include "server/local_project.h"
 #include "server/pool/pool.h"
+#include "server/stored_files.h"
 
 namespace kernelgraph::server {
 
@@ -28,10 +29,11 @@ ontology::HostDevices Catalog::Devices() const {
   return pool_ == nullptr ? local_devices_ : pool_->roster.Devices();
 }
 
-absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const LogLocation& location,
-                                                       absl::Duration lease_time) {
+absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const LogLocation& location, absl::Duration lease_time,
+                                                       size_t keep_builds) {
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Log> log, Log::Open(location));
   std::unique_ptr<Catalog> catalog(new Catalog(std::move(log)));
+  catalog->keep_builds_ = keep_builds;
   KG_RETURN_IF_ERROR(catalog->CatchUp());
   KG_ASSIGN_OR_RETURN(catalog->pool_, Pool::Open(*catalog->log_, lease_time));
   if (catalog->log_->is_shared()) {
@@ -118,7 +120,10 @@ Project& Catalog::Known(const std::string& name) {
 ProjectWriter& Catalog::ForWriting(const std::string& name) {
   const absl::MutexLock lock(&mutex_);
   Slot& slot = slots_[name];
-  if (slot.writer == nullptr) slot.writer = std::make_unique<ProjectWriter>(name, slot.project, *log_, sets_);
+  if (slot.writer == nullptr) {
+    if (keep_builds_ > 0) slot.project.KeepBuilds(keep_builds_, ReaderOfOutlines(*log_, name));
+    slot.writer = std::make_unique<ProjectWriter>(name, slot.project, *log_, sets_);
+  }
   return *slot.writer;
 }
 

@@ -27,9 +27,10 @@ class Pool;
 
 class Catalog {
  public:
-  // Replays the log. A worker's lease ends `lease_time` after its last heartbeat.
-  static absl::StatusOr<std::unique_ptr<Catalog>> Open(const LogLocation& location,
-                                                       absl::Duration lease_time);
+  // Replays the log. A worker's lease ends `lease_time` after its last heartbeat. Of each project, the
+  // last `keep_builds` builds stay in memory, or with 0 all.
+  static absl::StatusOr<std::unique_ptr<Catalog>> Open(const LogLocation& location, absl::Duration lease_time,
+                                                       size_t keep_builds);
 
   // Reads the files, on all cores, into the project "default". There is no log, and nothing can be
   // written.
@@ -78,6 +79,7 @@ class Catalog {
   Project& Known(const std::string& name);
 
   std::unique_ptr<Log> log_;
+  size_t keep_builds_ = 0;
   DeclarationSets sets_;
   std::unique_ptr<Pool> pool_;
   ontology::HostDevices local_devices_;

@@ -72,8 +72,6 @@ void FileWatcher::ReadAgain() {
   }
   Project& project = catalog_.OfTheFiles();
   state->sequence = project.State()->sequence + 1;
-  // Anything may be gone, so nothing that was derived from the last state can be built upon.
-  state->last_retraction = state->sequence;
   state->current_set = fmt::format("local-{}", state->sequence);
   catalog_.sets().Remember(state->current_set, std::move(declarations));
   project.Publish(std::move(state));

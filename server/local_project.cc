@@ -99,7 +99,7 @@ ontology::ReceiptFiles Admit(Side& side, ontology::Circumstances circumstances,
       side.refused.push_back(Problem::From(file.status(), side.receipts[i].name));
     } else if (auto described = DescribeReceipts(side.receipts[i].name, digest, *file);
                registry.FindSame(described) == nullptr) {
-      file->label = registry.Add(std::move(described), nullptr).stored.label();
+      file->label = registry.Add(std::move(described), *file).stored->label();
       admitted.push_back(std::make_shared<ontology::ReceiptFile>(*std::move(file)));
     }
   }

@@ -1,6 +1,6 @@
 #include "server/project.h"
 
-#include <malloc.h>
+#include <absl/time/clock.h>
 
 #include <algorithm>
 
@@ -13,60 +13,65 @@ const std::string& ProjectState::SetOf(std::string_view build) const {
   return bound == nullptr ? current_set : *bound;
 }
 
+void Project::KeepBuilds(size_t builds, OutlineReader read) {
+  recall_.emplace(std::move(read));
+  Publish(std::make_shared<ProjectState>(ProjectState{.window = Window(builds)}));
+}
+
 std::shared_ptr<const ProjectState> Project::State() const {
   const absl::MutexLock lock(&state_mutex_);
   return state_;
 }
 
 void Project::Publish(std::shared_ptr<const ProjectState> state) {
+  // A pinned state holds builds that the window has long left.
+  const absl::Time expiry = absl::Now() - absl::Minutes(10);
+  // These and the old state are freed after the lock.
+  std::vector<Pinned> expired;
   const absl::MutexLock lock(&state_mutex_);
-  // The old state is freed with the parameter, after the lock.
   state_.swap(state);
+  for (; !pinned_.empty() && pinned_.front().time < expiry; pinned_.pop_front())
+    expired.push_back(std::move(pinned_.front()));
 }
 
 void Project::Pin(const std::shared_ptr<const ProjectState>& state) {
   constexpr size_t kPinned = 64;
   const absl::MutexLock lock(&state_mutex_);
-  std::erase(pinned_, state);
-  pinned_.push_back(state);
+  std::erase_if(pinned_, [&](const Pinned& pinned) { return pinned.state == state; });
+  pinned_.push_back({state, absl::Now()});
   if (pinned_.size() > kPinned) pinned_.pop_front();
 }
 
 std::shared_ptr<const ProjectState> Project::StateAt(uint64_t sequence) const {
   const absl::MutexLock lock(&state_mutex_);
   if (state_->sequence == sequence) return state_;
-  const auto found = std::ranges::find(pinned_, sequence, &ProjectState::sequence);
-  return found == pinned_.end() ? nullptr : *found;
+  const auto found =
+      std::ranges::find(pinned_, sequence, [](const Pinned& pinned) { return pinned.state->sequence; });
+  return found == pinned_.end() ? nullptr : found->state;
 }
 
-absl::StatusOr<graph::Snapshot> Project::DefaultGraph(DeclarationSets& sets) {
+absl::StatusOr<std::shared_ptr<const ontology::Evidence>> Project::EvidenceFor(
+    const std::shared_ptr<const ProjectState>& state, const ontology::Declarations& declarations,
+    const ontology::Question& question) {
+  if (!recall_ || state->window.FirstBuild(state->evidence) == 0)
+    return std::shared_ptr<const ontology::Evidence>(state, &state->evidence);
+  KG_ASSIGN_OR_RETURN(ontology::Evidence evidence,
+                      recall_->For(state->window, state->evidence, declarations, question));
+  return std::make_shared<const ontology::Evidence>(std::move(evidence));
+}
+
+absl::StatusOr<graph::Snapshot> Project::Graph(DeclarationSets& sets) {
   const absl::MutexLock lock(&graph_mutex_);
   const std::shared_ptr<const ProjectState> state = State();
-  if (state == graph_state_) return graph_;
-
-  const bool only_grew = graph_state_ != nullptr && graph_state_->current_set == state->current_set &&
-                         graph_state_->last_retraction == state->last_retraction;
-  if (!only_grew) {
-    KG_ASSIGN_OR_RETURN(auto declarations, sets.Get(state->current_set));
-    graph_ = {};
-    facts_.emplace(std::move(declarations));
-  }
-  const auto builds = state->evidence.builds();
-  for (size_t build = 0; build < builds.size(); ++build) {
-    const bool known = only_grew && build < graph_state_->evidence.builds().size();
-    const ontology::ReceiptFiles& files = builds[build]->files;
-    for (size_t i = known ? graph_state_->evidence.builds()[build]->files.size() : 0; i < files.size(); ++i) {
-      facts_->AddFile(*files[i]);
-    }
-  }
-  const ontology::ReceiptFiles& ledgers = state->evidence.ledgers();
-  for (size_t i = only_grew ? graph_state_->evidence.ledgers().size() : 0; i < ledgers.size(); ++i)
-    facts_->AddFile(*ledgers[i]);
-  graph_ = facts_->Commit();
-  graph_state_ = state;
-  // Sorting took as much memory again as the graph, which the allocator would keep.
-  if (!only_grew) malloc_trim(0);
-  return graph_;
+  if (state->sequence == graph_sequence_) return graph_.snapshot();
+  KG_ASSIGN_OR_RETURN(auto declarations, sets.Get(state->current_set));
+  // What a build without rows of its own would reuse: the evidence for the present revisions.
+  KG_ASSIGN_OR_RETURN(const auto evidence,
+                      EvidenceFor(state, *declarations, {{ontology::Scope::Kind::kBuild}}));
+  graph_.Update(state->current_set, std::move(declarations), *evidence,
+                BuildsLeftOut(state->window, *evidence));
+  graph_sequence_ = state->sequence;
+  return graph_.snapshot();
 }
 
 }  // namespace kernelgraph::server

@@ -16,9 +16,10 @@
 #include "base/string_map.h"
 #include "graph/store.h"
 #include "ontology/evidence.h"
-#include "ontology/facts/fact_graph.h"
 #include "server/contract_archive.h"
 #include "server/declaration_sets.h"
+#include "server/default_graph.h"
+#include "server/window/recall.h"
 
 namespace kernelgraph::server {
 
@@ -33,8 +34,9 @@ struct ProjectState {
   // Of the last log entry that it holds.
   uint64_t sequence = 0;
   absl::Time time;
-  uint64_t last_retraction = 0;
+  // All builds, but only the files that the window keeps. A verdict needs Project::EvidenceFor().
   ontology::Evidence evidence;
+  Window window;
 
   // Digests of declaration sets. Until a set is ingested for no build, the current one is that which
   // was bound last.
@@ -52,6 +54,9 @@ struct ProjectState {
 
 class Project {
  public:
+  // Before anything else, if only the newest builds are to be in memory.
+  void KeepBuilds(size_t builds, OutlineReader read);
+
   std::shared_ptr<const ProjectState> State() const;
   void Publish(std::shared_ptr<const ProjectState> state);
 
@@ -60,22 +65,31 @@ class Project {
   // Null if that state is neither the newest nor pinned.
   std::shared_ptr<const ProjectState> StateAt(uint64_t sequence) const;
 
-  // The default graph of the newest state. It is made when first asked for, and from then on brought
-  // up to date by adding only the new files, so neither ingest nor the gate ever pays for it.
-  absl::StatusOr<graph::Snapshot> DefaultGraph(DeclarationSets& sets);
+  // The state's evidence, with all that the answer to the question depends on.
+  absl::StatusOr<std::shared_ptr<const ontology::Evidence>> EvidenceFor(
+      const std::shared_ptr<const ProjectState>& state, const ontology::Declarations& declarations,
+      const ontology::Question& question);
+
+  // The default graph of the newest state.
+  absl::StatusOr<graph::Snapshot> Graph(DeclarationSets& sets);
 
   ContractArchive& contract_archive() { return contract_archive_; }
 
  private:
+  struct Pinned {
+    std::shared_ptr<const ProjectState> state;
+    absl::Time time;
+  };
+
   ContractArchive contract_archive_;
+  std::optional<Recall> recall_;
   mutable absl::Mutex state_mutex_;
   std::shared_ptr<const ProjectState> state_ ABSL_GUARDED_BY(state_mutex_) = std::make_shared<ProjectState>();
-  std::deque<std::shared_ptr<const ProjectState>> pinned_ ABSL_GUARDED_BY(state_mutex_);
+  std::deque<Pinned> pinned_ ABSL_GUARDED_BY(state_mutex_);
 
   absl::Mutex graph_mutex_;
-  std::shared_ptr<const ProjectState> graph_state_ ABSL_GUARDED_BY(graph_mutex_);
-  std::optional<ontology::FactGraph> facts_ ABSL_GUARDED_BY(graph_mutex_);
-  graph::Snapshot graph_ ABSL_GUARDED_BY(graph_mutex_);
+  uint64_t graph_sequence_ ABSL_GUARDED_BY(graph_mutex_) = UINT64_MAX;
+  DefaultGraph graph_ ABSL_GUARDED_BY(graph_mutex_);
 };
 
 }  // namespace kernelgraph::server

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "ontology/documents/evidence_reader.h"
 #include "server/log/job_store.h"
+#include "server/next_state.h"
 #include "server/rpc/convert.h"
 #include "server/timestamps.h"
 
@@ -21,26 +20,6 @@ absl::Status RefuseBatch(const std::vector<Problem>& problems) {
   return InvalidArgument("{}{} refused, so nothing was stored", message, Counted(problems.size(), "file"));
 }
 
-absl::StatusOr<ontology::ReceiptFile> ReadStored(const Log& log, const storage::Receipts& stored) {
-  if (!stored.refusal().empty()) {
-    return ontology::ReceiptFile{.label = stored.label(),
-                                 .build = stored.build(),
-                                 .name = stored.name(),
-                                 .context = ContextOf(stored),
-                                 .refusal = stored.refusal()};
-  }
-  KG_ASSIGN_OR_RETURN(std::string bytes, log.ReadBlob(stored.digest()));
-  absl::StatusOr<ontology::ReceiptFile> file =
-      ontology::ReadEvidence({stored.name(), std::move(bytes)}, stored.build_assumed() ? stored.build() : "");
-  // To go on without it could turn a failed build into a proven one.
-  if (!file.ok())
-    return Error(absl::StatusCode::kDataLoss, "a stored document cannot be read: {}",
-                 MessageOf(file.status()));
-  if (file->results != nullptr) ApplyContext(*file, stored.build(), ContextOf(stored));
-  file->label = stored.label();
-  return file;
-}
-
 }  // namespace
 
 absl::Status ProjectWriter::CatchUp() {
@@ -50,37 +29,18 @@ absl::Status ProjectWriter::CatchUp() {
 
 absl::Status ProjectWriter::ApplyNewEntries() {
   const std::shared_ptr<const ProjectState> before = project_.State();
-  KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, log_.EntriesAfter(name_, before->head()));
+  KG_ASSIGN_OR_RETURN(std::vector<LogEntry> entries, NextState::PageAfter(log_, name_, before->head()));
   if (entries.empty()) return absl::OkStatus();
-  std::vector<const storage::Receipts*> stored;
-  StringSet retracted;
-  for (const LogEntry& entry : entries) {
-    for (const storage::Receipts& receipts : entry.change.added()) stored.push_back(&receipts);
-    retracted.insert(entry.change.retraction().labels().begin(), entry.change.retraction().labels().end());
-  }
-  std::vector<absl::StatusOr<ontology::ReceiptFile>> read(stored.size());
-  ParallelFor(stored.size(), [&](size_t index) {
-    const storage::Receipts& receipts = *stored[index];
-    // Of a retracted file only the place among the builds matters.
-    read[index] = retracted.contains(receipts.label())
-                      ? ontology::ReceiptFile{receipts.label(), receipts.build()}
-                      : ReadStored(log_, receipts);
-  });
-
-  for (const absl::StatusOr<ontology::ReceiptFile>& file : read) KG_RETURN_IF_ERROR(file.status());
-
-  auto state = std::make_shared<ProjectState>(*before);
-  auto next = read.begin();
-  for (const LogEntry& entry : entries) {
-    ontology::ReceiptFiles files;
-    for (const storage::Receipts& receipts : entry.change.added()) {
-      files.push_back(std::make_shared<ontology::ReceiptFile>(*std::move(*next++)));
-      registry_.Add(receipts, files.back().get(), entry.time);
-    }
-    Apply(entry, files, *state);
-  }
-  project_.Publish(std::move(state));
+  NextState next(*before, name_, log_, registry_, outliner_);
+  KG_RETURN_IF_ERROR(next.ApplyFromLog(std::move(entries)));
+  project_.Publish(std::move(next).Finish());
   return absl::OkStatus();
+}
+
+std::string ProjectWriter::DigestOf(const std::string& label) {
+  const absl::MutexLock lock(&mutex_);
+  const ReceiptRegistry::Entry* entry = registry_.Find(label);
+  return entry == nullptr || !entry->stored->refusal().empty() ? "" : entry->stored->digest();
 }
 
 absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(Batch batch, const v1::IngestOptions& options,
@@ -115,12 +75,10 @@ absl::StatusOr<std::string> ProjectWriter::BuildOf(const Batch& batch,
   if (options.build().empty()) return "";
   // A prefix may be of a build that only this batch brings.
   ontology::Evidence known = project_.State()->evidence;
-  for (const Batch::Receipts& receipts : batch.receipts) {
-    if (!known.FindBuild(receipts.file->build)) known = known.WithBuild(receipts.file->build);
-  }
+  for (const Batch::Receipts& receipts : batch.receipts) known.AddBuild(receipts.file->build);
   // Result files name no build of their own, so a name that is not known is that of a new one.
   if (batch.HasResults() && !known.ResolveBuild(options.build()).ok())
-    known = known.WithBuild(
+    known.AddBuild(
         ontology::NormalBuild(options.assume_build().empty() ? options.build() : options.assume_build()));
   return known.ResolveBuild(options.build());
 }
@@ -190,19 +148,15 @@ void ProjectWriter::DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse
     AddProblems(file->warnings, *response.mutable_warnings(), kMaxListed);
     storage::Receipts described = DescribeReceipts(name, blob.digest, *file);
     if (const ReceiptRegistry::Entry* same = registry_.FindSame(described)) {
-      answer.set_document(same->stored.label());
-      answer.set_outcome(same->file == nullptr ? v1::StoredReceipts::OUTCOME_RETRACTED
-                                               : v1::StoredReceipts::OUTCOME_UNCHANGED);
+      answer.set_document(same->stored->label());
+      answer.set_outcome(same->retracted ? v1::StoredReceipts::OUTCOME_RETRACTED
+                                         : v1::StoredReceipts::OUTCOME_UNCHANGED);
       continue;
     }
-    const storage::Receipts& stored =
-        registry_.Add(std::move(described), file.get(), draft.entry.time).stored;
-    file->label = stored.label();
-    answer.set_document(stored.label());
+    DraftFile(std::move(described), file, draft);
+    answer.set_document(file->label);
     answer.set_outcome(v1::StoredReceipts::OUTCOME_ADDED);
-    *draft.entry.change.add_added() = stored;
     draft.blobs.push_back(std::move(blob));
-    draft.files.push_back(file);
   }
 }
 
@@ -210,14 +164,17 @@ void ProjectWriter::DraftTraces(Batch& batch, const std::string& build, Draft& d
   for (ontology::ReceiptFile& trace : batch.traces) {
     trace.build = build;
     storage::Receipts described = DescribeReceipts(trace.name, Sha256(trace.refusal), trace);
-    if (registry_.FindSame(described) != nullptr) continue;
-    const auto file = std::make_shared<ontology::ReceiptFile>(std::move(trace));
-    const storage::Receipts& stored =
-        registry_.Add(std::move(described), file.get(), draft.entry.time).stored;
-    file->label = stored.label();
-    *draft.entry.change.add_added() = stored;
-    draft.files.push_back(file);
+    if (registry_.FindSame(described) == nullptr)
+      DraftFile(std::move(described), std::make_shared<ontology::ReceiptFile>(std::move(trace)), draft);
   }
+}
+
+void ProjectWriter::DraftFile(storage::Receipts described, const std::shared_ptr<ontology::ReceiptFile>& file,
+                              Draft& draft) {
+  file->label = registry_.Add(described, *file, draft.entry.time).stored->label();
+  described.set_label(file->label);
+  *draft.entry.change.add_added() = std::move(described);
+  draft.files.push_back(file);
 }
 
 absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const v1::RetractRequest& request) {
@@ -245,8 +202,8 @@ absl::Status ProjectWriter::DraftRetraction(const v1::RetractRequest& request, D
   if (request.has_until()) selector.until = FromProto(request.until());
   KG_ASSIGN_OR_RETURN(const auto selected, registry_.Select(selector));
   for (const ReceiptRegistry::Entry* entry : selected) {
-    *(entry->file == nullptr ? response.add_already_retracted() : response.add_retracted()) =
-        entry->stored.label();
+    *(entry->retracted ? response.add_already_retracted() : response.add_retracted()) =
+        entry->stored->label();
   }
   if (!response.retracted().empty()) {
     *draft.entry.change.mutable_retraction()->mutable_labels() = response.retracted();
@@ -274,39 +231,10 @@ absl::StatusOr<uint64_t> ProjectWriter::Commit(const std::string& writer,
     return stored;
   }
   if (entry.sequence == 0) return project_.State()->sequence;
-  auto state = std::make_shared<ProjectState>(*project_.State());
-  Apply(entry, draft.files, *state);
-  project_.Publish(std::move(state));
+  NextState next(*project_.State(), name_, log_, registry_, outliner_);
+  KG_RETURN_IF_ERROR(next.Apply(entry, draft.files));
+  project_.Publish(std::move(next).Finish());
   return entry.sequence;
-}
-
-void ProjectWriter::Apply(const LogEntry& entry, const ontology::ReceiptFiles& files, ProjectState& state) {
-  state.sequence = entry.sequence;
-  state.time = entry.time;
-  if (!files.empty()) state.evidence = state.evidence.With(files);
-
-  if (entry.change.has_binding()) {
-    const storage::Binding& binding = entry.change.binding();
-    if (binding.build().empty() || !state.current_was_ingested) state.current_set = binding.set_digest();
-    auto bindings = std::make_shared<Bindings>(*state.bindings);
-    bindings->all.insert(binding.set_digest());
-    if (binding.build().empty()) {
-      state.current_was_ingested = true;
-    } else {
-      bindings->by_build[binding.build()] = binding.set_digest();
-      if (binding.whole()) bindings->whole_builds.insert(binding.build());
-      state.evidence = state.evidence.WithBuild(binding.build());
-    }
-    state.bindings = std::move(bindings);
-  }
-
-  if (entry.change.has_retraction()) {
-    absl::flat_hash_set<const ontology::ReceiptFile*> retracted;
-    for (const std::string& label : entry.change.retraction().labels())
-      retracted.insert(registry_.MarkRetracted(label));
-    state.evidence = state.evidence.Without(retracted);
-    state.last_retraction = entry.sequence;
-  }
 }
 
 }  // namespace kernelgraph::server

@@ -31,6 +31,9 @@ class ProjectWriter {
                                             StoredJob* job = nullptr);
   absl::StatusOr<v1::RetractResponse> Retract(const v1::RetractRequest& request);
 
+  // Of the bytes of a receipt document, retracted or not. Empty if none has the label.
+  std::string DigestOf(const std::string& label);
+
  private:
   // A change on its way to the log.
   struct Draft : Log::Addition {
@@ -54,11 +57,12 @@ class ProjectWriter {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse& response)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Gives the file its label, and adds it to the change.
+  void DraftFile(storage::Receipts described, const std::shared_ptr<ontology::ReceiptFile>& file,
+                 Draft& draft) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Stores what `decide` drafts from the newest state, and returns the project's sequence afterwards. An
   // empty change is not written.
   absl::StatusOr<uint64_t> Commit(const std::string& writer, absl::FunctionRef<absl::Status(Draft&)> decide);
-  void Apply(const LogEntry& entry, const ontology::ReceiptFiles& files, ProjectState& state)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string name_;
   Project& project_;
@@ -66,6 +70,7 @@ class ProjectWriter {
   DeclarationSets& sets_;
   absl::Mutex mutex_;
   ReceiptRegistry registry_ ABSL_GUARDED_BY(mutex_);
+  Outliner outliner_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace kernelgraph::server

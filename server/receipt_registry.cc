@@ -18,16 +18,21 @@ std::string VersionOf(const storage::Receipts& receipts) {
   return receipts.build_assumed() ? Sha256(receipts.digest() + ' ' + receipts.build()) : receipts.digest();
 }
 
-std::string VersionedName(const storage::Receipts& receipts) {
+std::string VersionOf(const ReceiptRegistry::Entry& entry) {
+  return entry.stored->has_context() ? entry.version_in_context : VersionOf(*entry.stored);
+}
+
+std::string VersionedName(const std::string& name, const std::string& version) {
   constexpr size_t kDigits = 12;
-  return fmt::format("{}@{}", receipts.name(), VersionOf(receipts).substr(0, kDigits));
+  return fmt::format("{}@{}", name, version.substr(0, kDigits));
 }
 
 // In the order in which they are tried. The last is for digests that only start alike.
-std::vector<std::string> PossibleLabels(const storage::Receipts& receipts) {
+std::vector<std::string> PossibleLabels(const storage::Receipts& receipts, const std::string& version) {
+  const std::string versioned = VersionedName(receipts.name(), version);
   // A trace leaves the plain name to the file that comes in its place.
-  return {receipts.refusal().empty() ? receipts.name() : VersionedName(receipts), VersionedName(receipts),
-          fmt::format("{}@{}", receipts.name(), VersionOf(receipts))};
+  return {receipts.refusal().empty() ? receipts.name() : versioned, versioned,
+          fmt::format("{}@{}", receipts.name(), version)};
 }
 
 void StoreEntries(const std::map<std::string, std::string>& entries,
@@ -39,11 +44,17 @@ void StoreEntries(const std::map<std::string, std::string>& entries,
   }
 }
 
-bool RanOn(const std::string& pattern, const ontology::ReceiptFile* file) {
-  return file != nullptr && std::ranges::any_of(file->origins, [&](const auto& origin) {
-           return MatchesGlob(pattern, origin->environment.device) || MatchesGlob(pattern, origin->machine) ||
-                  MatchesGlob(pattern, origin->machine + ":" + origin->device_index);
-         });
+std::set<std::string> DevicesIn(const ontology::ReceiptFile& file) {
+  std::set<std::string> names;
+  for (const auto& origin : file.origins)
+    names.insert({origin->environment.device, origin->machine, origin->machine + ":" + origin->device_index});
+  return names;
+}
+
+bool RanOn(const std::string& pattern, const ReceiptRegistry::Entry& entry) {
+  return !entry.retracted && std::ranges::any_of(*entry.devices, [&](const std::string& name) {
+    return MatchesGlob(pattern, name);
+  });
 }
 
 }  // namespace
@@ -74,28 +85,31 @@ ontology::ResultContext ContextOf(const storage::Receipts& receipts) {
 }
 
 const ReceiptRegistry::Entry* ReceiptRegistry::FindSame(const storage::Receipts& receipts) const {
-  for (const std::string& label : PossibleLabels(receipts)) {
-    const Entry* entry = FindOrNull(by_label_, label);
-    if (entry != nullptr && VersionOf(entry->stored) == VersionOf(receipts)) return entry;
+  const std::string version = VersionOf(receipts);
+  for (const std::string& label : PossibleLabels(receipts, version)) {
+    const Entry* entry = Find(label);
+    if (entry != nullptr && VersionOf(*entry) == version) return entry;
   }
   return nullptr;
 }
 
 const ReceiptRegistry::Entry& ReceiptRegistry::Add(storage::Receipts receipts,
-                                                   const ontology::ReceiptFile* file, absl::Time time) {
-  for (const std::string& label : PossibleLabels(receipts)) {
+                                                   const ontology::ReceiptFile& file, absl::Time time) {
+  const std::string version = VersionOf(receipts);
+  for (const std::string& label : PossibleLabels(receipts, version)) {
     if (receipts.label().empty() && !by_label_.contains(label)) receipts.set_label(label);
   }
-  Entry& entry = by_label_[receipts.label()];
-  entry = {std::move(receipts), file, time};
-  return entry;
+  if (receipts.has_context()) receipts.mutable_context()->clear_revisions_by_kernel();
+  // A copy, since a message keeps the memory of what was cleared.
+  return by_label_[receipts.label()] = {std::make_shared<storage::Receipts>(receipts),
+                                        receipts.has_context() ? version : "",
+                                        &*devices_.insert(DevicesIn(file)).first, time};
 }
 
 void ReceiptRegistry::Forget(const std::string& label) { by_label_.erase(label); }
 
-const ontology::ReceiptFile* ReceiptRegistry::MarkRetracted(const std::string& label) {
-  Entry* entry = FindOrNull(by_label_, label);
-  return entry == nullptr ? nullptr : std::exchange(entry->file, nullptr);
+void ReceiptRegistry::MarkRetracted(const std::string& label) {
+  if (Entry* entry = FindOrNull(by_label_, label)) entry->retracted = true;
 }
 
 absl::StatusOr<std::vector<const ReceiptRegistry::Entry*>> ReceiptRegistry::Select(
@@ -107,12 +121,12 @@ absl::StatusOr<std::vector<const ReceiptRegistry::Entry*>> ReceiptRegistry::Sele
                          [&](const Entry* entry) { return std::ranges::count(selected, entry) == 0; });
   }
   for (const auto& [label, entry] : by_label_) {
-    if (selector.names.empty() && (selector.build.empty() || entry.stored.build() == selector.build))
+    if (selector.names.empty() && (selector.build.empty() || entry.stored->build() == selector.build))
       selected.push_back(&entry);
   }
   std::erase_if(selected, [&](const Entry* entry) {
     return entry->time < selector.since || entry->time >= selector.until ||
-           (!selector.device.empty() && !RanOn(selector.device, entry->file));
+           (!selector.device.empty() && !RanOn(selector.device, *entry));
   });
   if (selected.empty()) return absl::NotFoundError("no receipt that still counts fits that selection");
   return selected;
@@ -131,12 +145,13 @@ absl::StatusOr<std::vector<const ReceiptRegistry::Entry*>> ReceiptRegistry::Sele
   std::vector<std::string> spelled;
   for (auto entry = by_label_.lower_bound(name); entry != by_label_.end() && entry->first.starts_with(name);
        ++entry) {
-    const storage::Receipts& stored = entry->second.stored;
-    if (stored.name() != name || !VersionOf(stored).starts_with(digits)) continue;
+    const storage::Receipts& stored = *entry->second.stored;
+    const std::string version = VersionOf(entry->second);
+    if (stored.name() != name || !version.starts_with(digits)) continue;
     if (!build.empty() && stored.build() != build) continue;
     found.push_back(&entry->second);
     spelled.push_back(
-        fmt::format("{} (build {}{})", VersionedName(stored), ontology::Abbreviated(stored.build()),
+        fmt::format("{} (build {}{})", VersionedName(name, version), ontology::Abbreviated(stored.build()),
                     stored.label() == name ? "; the first, which reports name without a digest" : ""));
   }
   // Retracted versions count here too, or a retry would go on to retract the next one.

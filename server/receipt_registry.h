@@ -6,6 +6,8 @@
 #include <absl/time/time.h>
 
 #include <map>
+#include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,10 +29,13 @@ ontology::ResultContext ContextOf(const storage::Receipts& receipts);
 class ReceiptRegistry {
  public:
   struct Entry {
-    storage::Receipts stored;
-    // The evidence owns it. Null once retracted.
-    const ontology::ReceiptFile* file = nullptr;
+    // Without the revisions of its context, which may be thousands.
+    std::shared_ptr<const storage::Receipts> stored;
+    std::string version_in_context;  // empty if it has no context
+    // Each way to name a device that its rows ran on. The registry owns them.
+    const std::set<std::string>* devices = nullptr;
     absl::Time time;  // when it was stored
+    bool retracted = false;
   };
 
   // As a RetractRequest, with the build in full. Empty parts select everything.
@@ -42,15 +47,15 @@ class ReceiptRegistry {
     absl::Time until = absl::InfiniteFuture();
   };
 
+  const Entry* Find(const std::string& label) const { return FindOrNull(by_label_, label); }
   // The entry with the same name, bytes and context, or null.
   const Entry* FindSame(const storage::Receipts& receipts) const;
 
   // Gives `receipts` a label unless it has one: its name, or NAME@DIGEST if that is taken.
-  const Entry& Add(storage::Receipts receipts, const ontology::ReceiptFile* file, absl::Time time = {});
+  const Entry& Add(storage::Receipts receipts, const ontology::ReceiptFile& file, absl::Time time = {});
   // Undoes an Add() that could not be stored.
   void Forget(const std::string& label);
-  // Returns the file that the entry had.
-  const ontology::ReceiptFile* MarkRetracted(const std::string& label);
+  void MarkRetracted(const std::string& label);
 
   // NotFound if there are none.
   absl::StatusOr<std::vector<const Entry*>> Select(const Selector& selector) const;
@@ -60,6 +65,7 @@ class ReceiptRegistry {
                                                       const std::string& build) const;
 
   std::map<std::string, Entry> by_label_;
+  std::set<std::set<std::string>> devices_;
 };
 
 }  // namespace kernelgraph::server

@@ -45,7 +45,7 @@ struct Server::Parts {
   absl::Status OpenCatalog(const ServerOptions& options) {
     if (options.files.paths.empty()) {
       LogEvent(Severity::kInfo, "replaying the log");
-      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time));
+      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time, options.keep_builds));
       LogEvent(Severity::kInfo, "replayed the log",
                {{"log", catalog->log()->name()}, {"projects", catalog->ProjectNames().size()}});
       return absl::OkStatus();

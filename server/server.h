@@ -25,6 +25,8 @@ struct ServerOptions {
   // asks for a free one.
   std::string http;
   LogLocation log;
+  // How many of each project's newest builds stay in memory; 0 keeps all.
+  int keep_builds = 0;
   // If it has paths, they are shown as they change, and nothing is stored or can be written.
   LocalFiles files;
   access::ServingOptions access;

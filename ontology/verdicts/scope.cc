@@ -31,24 +31,34 @@ std::string_view NameOf(Standing standing) {
   return kNames.at(static_cast<size_t>(standing));
 }
 
-std::vector<const ReceiptFile*> RowFilter::Files() const {
-  const auto builds = evidence_.builds();
-  std::vector<bool> wanted(builds.size(), scope_.kind == Scope::Kind::kAllRows);
-  StringSet reusable;
-  if (scope_.kind == Scope::Kind::kBuild) {
-    if (const std::optional<size_t> build = evidence_.FindBuild(scope_.build)) wanted[*build] = true;
-    for (const Kernel& kernel : declarations_.kernels) {
-      if (!scope_.fresh && !kernel.revision.empty()) reusable.insert(kernel.revision);
-      if (!scope_.fresh && !kernel.results.revision.empty()) reusable.insert(kernel.results.revision);
-    }
-  } else if (scope_.kind == Scope::Kind::kNewest && !builds.empty()) {
+std::vector<bool> WholeBuilds(const Evidence& evidence, const Scope& scope) {
+  std::vector<bool> whole(evidence.builds().size(), scope.kind == Scope::Kind::kAllRows);
+  if (scope.kind == Scope::Kind::kBuild) {
+    if (const std::optional<size_t> build = evidence.FindBuild(scope.build)) whole[*build] = true;
+  } else if (scope.kind == Scope::Kind::kNewest && !whole.empty()) {
     // The last may have nothing but sha mismatches, which the index does not hold.
-    wanted.back() = true;
-    for (const auto& [host, kernels] : evidence_.newest_by_host()) {
-      for (const auto& [name, newest] : *kernels) wanted[newest.any.build] = true;
+    whole.back() = true;
+    for (const auto& [host, kernels] : evidence.newest_by_host()) {
+      for (const auto& [name, newest] : *kernels) whole[newest.any.build] = true;
     }
   }
+  return whole;
+}
 
+StringSet ReusableRevisions(const Declarations& declarations, const Scope& scope) {
+  StringSet reusable;
+  if (scope.kind != Scope::Kind::kBuild || scope.fresh) return reusable;
+  for (const Kernel& kernel : declarations.kernels) {
+    if (!kernel.revision.empty()) reusable.insert(kernel.revision);
+    if (!kernel.results.revision.empty()) reusable.insert(kernel.results.revision);
+  }
+  return reusable;
+}
+
+std::vector<const ReceiptFile*> RowFilter::Files() const {
+  const auto builds = evidence_.builds();
+  const std::vector<bool> wanted = WholeBuilds(evidence_, scope_);
+  const StringSet reusable = ReusableRevisions(declarations_, scope_);
   std::vector<const ReceiptFile*> files;
   for (size_t build = 0; build < builds.size(); ++build) {
     if (!wanted[build] && reusable.empty()) continue;

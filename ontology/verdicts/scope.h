@@ -28,6 +28,11 @@ struct Scope {
   HostDevices devices;
 };
 
+// For each of the evidence's builds, whether all its files are in the scope.
+std::vector<bool> WholeBuilds(const Evidence& evidence, const Scope& scope);
+// A file of any other build is in the scope if it has one of these.
+StringSet ReusableRevisions(const Declarations& declarations, const Scope& scope);
+
 enum class Standing : uint8_t {
   kCounts,
   kReused,

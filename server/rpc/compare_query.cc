@@ -81,8 +81,9 @@ void ExcuseWeakened(const JudgedBuild& before, const JudgedBuild& after,
   if (before.context.set_digest() == after.context.set_digest()) return;
   ontology::Question question = after.context.question();
   question.baseline = {before.context.question().scope.build, before.context.declarations()};
+  // Of the evidence it reads the baseline's results.
   std::vector<std::string> weakenings =
-      FindWeakenings(*after.context.declarations(), after.context.evidence(), question);
+      FindWeakenings(*after.context.declarations(), before.context.evidence(), question);
   std::ranges::sort(weakenings);
   for (Comparison::Change& change : changes) {
     if (change.after() != v1::STATE_PASS || change.before() == v1::STATE_UNSPECIFIED) continue;

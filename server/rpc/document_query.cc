@@ -30,22 +30,6 @@ absl::StatusOr<std::string> LocalBytes(const Catalog& catalog, const std::string
   return NoSuchDocument(label);
 }
 
-// Empty if no receipts have the label.
-absl::StatusOr<std::string> DigestOfReceipts(const Log& log, const std::string& project,
-                                             const std::string& label) {
-  constexpr int64_t kEntriesAtOnce = 1000;
-  for (uint64_t after = 0;;) {
-    KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, log.Entries(project, after, kEntriesAtOnce));
-    if (entries.empty()) return "";
-    for (const LogEntry& entry : entries) {
-      for (const storage::Receipts& receipts : entry.change.added()) {
-        if (receipts.label() == label && receipts.refusal().empty()) return receipts.digest();
-      }
-    }
-    after = entries.back().sequence;
-  }
-}
-
 void CopyJson(const JsonValue& value, JsonWriter& json) {
   using Type = JsonValue::Type;
   if (value.Is(Type::kObject)) {
@@ -137,8 +121,7 @@ absl::StatusOr<std::string> DocumentBytes(Catalog& catalog, const v1::GetDocumen
   const std::string& name = request.document();
   if (context.state().sequence == 0) return NoSuchDocument(name);
   if (catalog.log() == nullptr) return LocalBytes(catalog, name);
-  KG_ASSIGN_OR_RETURN(const std::string digest,
-                      DigestOfReceipts(*catalog.log(), context.project_name(), name));
+  const std::string digest = catalog.ForWriting(context.project_name()).DigestOf(name);
   if (!digest.empty()) return catalog.log()->ReadBlob(digest);
   KG_ASSIGN_OR_RETURN(DeclarationDocuments declared, catalog.sets().Documents(context.set_digest()));
   ontology::Document* document = FindOrNull(declared, name);

@@ -18,13 +18,15 @@ absl::Status Stream(Catalog& catalog, const v1::ExportRequest& request,
   KG_ASSIGN_OR_RETURN(
       graph::Snapshot snapshot,
       request.build().empty()
-          ? context.project().DefaultGraph(catalog.sets())
+          ? context.project().Graph(catalog.sets())
           : ontology::GraphOfBuild(context.declarations(), context.evidence(), context.question()));
   snapshot = WithHostFacts(std::move(snapshot), *context.declarations(), context.question().scope.devices);
   v1::ExportResponse response;
   AddProblems(context.declarations()->refused, *response.mutable_refused());
   AddProblems(context.state().refused, *response.mutable_refused());
   AddProblems(context.declarations()->warnings, *response.mutable_warnings(), kMaxListed);
+  if (const std::string left_out = WhatIsLeftOut(snapshot); !left_out.empty())
+    AddProblems(std::array{Problem{.file = "export", .message = left_out}}, *response.mutable_warnings());
   const graph::TextSink sink = [&](std::string_view text) {
     response.mutable_text()->assign(text);
     const bool written = write(response);

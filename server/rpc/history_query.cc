@@ -106,6 +106,8 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
   *response.mutable_kernel() = ToProto(kernel, declarations);
   response.set_declared(!found.empty());
   response.set_total_entries(rows.size());
+  if (!request.only_counting())
+    response.set_builds_left_out(BuildsLeftOut(context.state().window, context.evidence()));
   for (const ontology::RowRef ref : context.Page(rows, request.page_size(), response)) {
     *response.add_entries() =
         EntryOf(kernel, ref, declarations.KernelsNamedByRow(ref.row().kernel).size() > 1, filter);

@@ -7,13 +7,31 @@
 namespace kernelgraph::server {
 namespace {
 
-std::set<std::string> ReportingHosts(const ontology::Evidence::Build& build) {
-  std::set<std::string> hosts;
-  for (const auto& file : build.files) {
-    for (const auto& origin : file->origins) hosts.insert(origin->host);
+v1::ListBuildsResponse::Build DescribeBuild(const ProjectState& state, size_t index) {
+  const ontology::Evidence::Build& build = *state.evidence.builds()[index];
+  v1::ListBuildsResponse::Build message;
+  message.set_sha(build.sha);
+  std::set<std::string_view> hosts;
+  const auto count = [&](bool is_refusal, uint64_t rows) {
+    message.set_receipt_files(message.receipt_files() + (is_refusal ? 0 : 1));
+    message.set_rows(message.rows() + rows);
+  };
+  if (index < state.window.FirstBuild(state.evidence)) {
+    for (const auto& outline : state.window.OutlinesOf(index)) {
+      count(outline->is_refusal(), outline->rows);
+      for (const Site& site : *outline->sites) hosts.insert(site.host);
+    }
+  } else {
+    for (const auto& file : build.files) {
+      count(!file->refusal.empty(), file->rows.size());
+      for (const auto& origin : file->origins) hosts.insert(origin->host);
+    }
   }
   hosts.erase("");
-  return hosts;
+  for (const std::string_view host : hosts) message.add_hosts(std::string(host));
+  if (const std::string* set = FindOrNull(state.bindings->by_build, build.sha))
+    message.set_declarations(*set);
+  return message;
 }
 
 v1::ListLogResponse::Entry Summary(const LogEntry& entry) {
@@ -66,23 +84,15 @@ absl::StatusOr<v1::ListKernelsResponse> Answer(Catalog& catalog, const v1::ListK
 absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBuildsRequest& request) {
   KG_ASSIGN_OR_RETURN(const QueryContext context,
                       QueryContext::Open(catalog, request.project(), {}, request.page_token()));
-  std::vector<const ontology::Evidence::Build*> builds;
-  for (const auto& build : context.evidence().builds()) {
-    if (request.host().empty() || ReportingHosts(*build).contains(request.host()))
-      builds.push_back(build.get());
+  std::vector<size_t> builds;
+  for (size_t build = context.evidence().builds().size(); build-- > 0;) {
+    if (request.host().empty() ||
+        std::ranges::count(DescribeBuild(context.state(), build).hosts(), request.host()) > 0)
+      builds.push_back(build);
   }
-  std::ranges::reverse(builds);
   v1::ListBuildsResponse response;
-  for (const ontology::Evidence::Build* build : context.Page(builds, request.page_size(), response)) {
-    v1::ListBuildsResponse::Build& message = *response.add_builds();
-    message.set_sha(build->sha);
-    message.set_receipt_files(
-        std::ranges::count_if(build->files, [](const auto& file) { return file->refusal.empty(); }));
-    for (const auto& file : build->files) message.set_rows(message.rows() + file->rows.size());
-    for (const std::string& host : ReportingHosts(*build)) message.add_hosts(host);
-    if (const std::string* set = FindOrNull(context.state().bindings->by_build, build->sha))
-      message.set_declarations(*set);
-  }
+  for (const size_t build : context.Page(builds, request.page_size(), response))
+    *response.add_builds() = DescribeBuild(context.state(), build);
   return response;
 }
 

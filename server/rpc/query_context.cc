@@ -35,6 +35,12 @@ v1::Scope ScopeOfBuild(const std::string& build) {
 
 absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const std::string& project,
                                                 const v1::Scope& scope, const std::string& page_token) {
+  KG_ASSIGN_OR_RETURN(QueryContext context, Begin(catalog, project, scope, page_token));
+  return std::move(context).WithEvidence();
+}
+
+absl::StatusOr<QueryContext> QueryContext::Begin(Catalog& catalog, const std::string& project,
+                                                 const v1::Scope& scope, const std::string& page_token) {
   KG_ASSIGN_OR_RETURN(const std::string name, ProjectName(project));
   KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(page_token));
   QueryContext context;
@@ -51,7 +57,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const std::str
   question.scope.kind = scope.all() ? ontology::Scope::Kind::kAllRows : ontology::Scope::Kind::kNewest;
   if (scope.has_build()) {
     question.scope = {.kind = ontology::Scope::Kind::kBuild, .fresh = scope.fresh()};
-    KG_ASSIGN_OR_RETURN(question.scope.build, context.evidence().ResolveBuild(scope.build()));
+    KG_ASSIGN_OR_RETURN(question.scope.build, context.state_->evidence.ResolveBuild(scope.build()));
   }
   question.scope.devices = catalog.Devices();
   KG_RETURN_IF_ERROR(context.UseSet(catalog, context.state_->SetOf(question.scope.build)));
@@ -60,7 +66,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const std::str
 
 absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::GateRequest& request) {
   KG_ASSIGN_OR_RETURN(QueryContext context,
-                      Open(catalog, request.project(), request.scope(), request.page_token()));
+                      Begin(catalog, request.project(), request.scope(), request.page_token()));
   ontology::Question& question = context.question_;
   question.kernels = {request.kernels().begin(), request.kernels().end()};
   question.families = {request.families().begin(), request.families().end()};
@@ -85,7 +91,12 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
     KG_RETURN_IF_ERROR(context.UseSet(catalog, set));
   }
   if (!request.baseline().empty()) KG_RETURN_IF_ERROR(context.SetBaseline(catalog, request.baseline()));
-  return context;
+  return std::move(context).WithEvidence();
+}
+
+absl::StatusOr<QueryContext> QueryContext::WithEvidence() && {
+  KG_ASSIGN_OR_RETURN(evidence_, project_->EvidenceFor(state_, *declarations_, question_));
+  return std::move(*this);
 }
 
 absl::Status QueryContext::UseSet(Catalog& catalog, const std::string& digest) {
@@ -100,7 +111,7 @@ absl::Status QueryContext::UseSet(Catalog& catalog, const std::string& digest) {
 absl::Status QueryContext::SetBaseline(Catalog& catalog, const std::string& wanted) {
   const bool has_probes = std::ranges::any_of(
       declarations_->kernels, [](const ontology::Kernel& kernel) { return kernel.probe != nullptr; });
-  const absl::StatusOr<std::string> resolved = evidence().ResolveBuild(wanted);
+  const absl::StatusOr<std::string> resolved = state_->evidence.ResolveBuild(wanted);
   if (has_probes || Trim(wanted).empty()) KG_RETURN_IF_ERROR(resolved.status());
   // One that is not known has no results, which leaves the gate unproven.
   const std::string build = resolved.value_or(ontology::NormalBuild(wanted));

@@ -46,7 +46,8 @@ class QueryContext {
   const std::string& project_name() const { return project_name_; }
   Project& project() const { return *project_; }
   const ProjectState& state() const { return *state_; }
-  const ontology::Evidence& evidence() const { return state_->evidence; }
+  // It has all that bears on question(), and may lack what bears on another scope or baseline.
+  const ontology::Evidence& evidence() const { return *evidence_; }
   const std::shared_ptr<const ontology::Declarations>& declarations() const { return declarations_; }
   const std::string& set_digest() const { return set_digest_; }
   // With the scope, the hosts' devices, today's date and the files that could not be read.
@@ -65,6 +66,10 @@ class QueryContext {
   }
 
  private:
+  // Without the evidence, which can be chosen only when the question is complete.
+  static absl::StatusOr<QueryContext> Begin(Catalog& catalog, const std::string& project,
+                                            const v1::Scope& scope, const std::string& page_token);
+  absl::StatusOr<QueryContext> WithEvidence() &&;
   absl::Status UseSet(Catalog& catalog, const std::string& digest);
   absl::Status SetBaseline(Catalog& catalog, const std::string& wanted);
 
@@ -72,6 +77,7 @@ class QueryContext {
   std::string set_digest_;  // of declarations_
   Project* project_ = nullptr;
   std::shared_ptr<const ProjectState> state_;
+  std::shared_ptr<const ontology::Evidence> evidence_;
   std::shared_ptr<const ontology::Declarations> declarations_;
   ontology::Question question_;
   size_t offset_ = 0;

@@ -74,6 +74,11 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
   KG_ASSIGN_OR_RETURN(answer.result, prepared->Run({}));
   KG_RETURN_IF_ERROR(CheckTextSize(answer.result, 2 * limits_.memory_mib, budget));
   std::ranges::move(LikelySlips(request.query, wanted, snapshot), std::back_inserter(answer.result.warnings));
+  const graph::sparql::DatasetClause& dataset = request.query.dataset;
+  if (std::string left_out = WhatIsLeftOut(snapshot);
+      !left_out.empty() && (dataset.empty() || std::ranges::count(dataset.from, "") > 0)) {
+    answer.result.warnings.push_back(std::move(left_out));
+  }
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->current_set));
   answer.refused.insert(answer.refused.begin(), declarations->refused.begin(), declarations->refused.end());

@@ -86,7 +86,7 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
 
 absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment) {
   KG_ASSIGN_OR_RETURN(Project* const project, catalog_.ForReading(project_));
-  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, project->DefaultGraph(catalog_.sets()));
+  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, project->Graph(catalog_.sets()));
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(moment.state->current_set));
   return WithHostFacts(std::move(snapshot), *declarations, moment.devices);
 }

@@ -171,6 +171,7 @@ export interface History {
   declared: boolean;
   entries: Entry[];
   total_entries: Count;
+  builds_left_out: Count;
   verifications: Verification[];
   verified_revision: string;
   changes: { field: string; before: string; now: string }[];

@@ -68,6 +68,8 @@ export class ReceiptsSection {
       ];
       const cut =
         all.length < Number(history.total_entries) ? `, of the newest ${thousands(all.length)}` : "";
+      const leftOut = Number(history.builds_left_out);
+      const older = leftOut > 0 ? `, without ${counted(leftOut, "older build")} that only the log has` : "";
       return [
         h(
           "div.toolbar",
@@ -76,7 +78,7 @@ export class ReceiptsSection {
             "div.controls",
             null,
             h("h2", null, "Receipts"),
-            h("span.quiet", null, counted(entries.length, "row") + cut),
+            h("span.quiet", null, counted(entries.length, "row") + cut + older),
           ),
           all.length > 0 &&
             h(

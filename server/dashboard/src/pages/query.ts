@@ -48,7 +48,9 @@ export function queryView(): View {
       const took = performance.now() - start;
       const { kernels } = await getAll("kernels", "kernels", { project });
       mine.signal.throwIfAborted();
-      fill(answer, results(answered, kernels, took));
+      const { warning } = answered;
+      const doubt = warning !== null && h("p.callout", { "data-tone": "doubtful" }, prose(warning));
+      fill(answer, doubt, results(answered, kernels, took));
     } catch (thrown) {
       if (running !== mine) return;
       fill(answer);

@@ -35,7 +35,18 @@ async function boundedText(response: Response): Promise<string> {
   return text;
 }
 
-export async function ask(query: string, project: string, signal: AbortSignal): Promise<Answer> {
+function answerIn(response: Response, text: string): Answer {
+  if (!response.headers.get("Content-Type")?.includes("json")) return { form: "triples", text };
+  const { head, boolean, results } = JSON.parse(text) as Results;
+  if (boolean !== undefined) return { form: "boolean", value: boolean };
+  return { form: "table", variables: head.vars ?? [], solutions: results?.bindings ?? [] };
+}
+
+export async function ask(
+  query: string,
+  project: string,
+  signal: AbortSignal,
+): Promise<Answer & { warning: string | null }> {
   const response = await fetch(withParameters("sparql", { project }), {
     method: "POST",
     headers: {
@@ -47,8 +58,5 @@ export async function ask(query: string, project: string, signal: AbortSignal): 
   });
   const text = await boundedText(response);
   if (!response.ok) throw new Refusal(text.trim());
-  if (!response.headers.get("Content-Type")?.includes("json")) return { form: "triples", text };
-  const { head, boolean, results } = JSON.parse(text) as Results;
-  if (boolean !== undefined) return { form: "boolean", value: boolean };
-  return { form: "table", variables: head.vars ?? [], solutions: results?.bindings ?? [] };
+  return { ...answerIn(response, text), warning: response.headers.get("Kernelgraph-Warning") };
 }

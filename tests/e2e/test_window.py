@@ -1,0 +1,154 @@
+"""`serve --keep-builds N` changes what is in memory, and no verdict."""
+
+import os
+from contextlib import ExitStack
+from operator import attrgetter
+
+import grpc
+import pytest
+from api import connect
+from harness import A, B, C, Server, receipt, row, run, settings, states, tree
+from histories import History
+
+SEEDS = int(os.environ.get("KERNELGRAPH_SEEDS", "6"))
+D = "d" * 40
+
+
+class Servers:
+    """The first has no window. All get each call, and have to answer alike."""
+
+    def __init__(self, stack, folder, windows):
+        flags = [[], *(["--keep-builds", builds] for builds in windows)]
+        self.servers = [stack.enter_context(Server(folder / f"data-{index}", *more)) for index, more in enumerate(flags)]
+        self.stack = stack
+        self.apis = [self.connect(server) for server in self.servers]
+
+    def connect(self, server):
+        # A shared connection would still be waiting to try the old process again.
+        channel = grpc.insecure_channel(server.address, [("grpc.use_local_subchannel_pool", 1)])
+        return connect(self.stack.enter_context(channel))
+
+    def restart(self, index):
+        self.servers[index].restart()
+        self.apis[index] = self.connect(self.servers[index])
+
+    def answers(self, method, request):
+        """Of each server: its messages, or its refusal."""
+        for api in self.apis:
+            try:
+                answer = attrgetter(method)(api)(iter(request) if isinstance(request, list) else request, timeout=120)
+                yield list(answer) if isinstance(answer, grpc.Call) else [answer]
+            except grpc.RpcError as error:
+                assert error.code() in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND), error
+                yield error.details()
+
+    def call(self, method, request):
+        expected, *others = self.answers(method, request)
+        for answer in others:
+            assert answer == expected, f"{method}\n{request}"
+        return expected
+
+
+def ask(servers, history, build):
+    """Gates a build in one of the many ways, and returns the cells."""
+    api, project, random = history.api, history.project, history.random
+    gate = api.GateRequest(project=project, scope={"build": build, "fresh": history.chance(0.1)},
+                           undeclared=history.chance(0.3),
+                           baseline=random.choice(history.builds) if history.chance(0.3) else "")
+    answer = servers.call("read.Gate", gate)
+    return [] if isinstance(answer, str) else answer[0].cells
+
+
+def inspect(servers, history, build):
+    api, project, random = history.api, history.project, history.random
+    servers.call("read.ListBuilds", api.ListBuildsRequest(project=project, host=random.choice(["", "h1"])))
+    servers.call("read.Export", api.ExportRequest(project=project, build=build))
+    servers.call("read.GetHistory", api.GetHistoryRequest(project=project, scope={"build": build}, only_counting=True,
+                                                          kernel=random.choice(["p0", "plain", "Tested", "orphan"])))
+    servers.call("inspect.CompareBuilds", api.CompareBuildsRequest(gate={"project": project}, after=build,
+                                                                   before=random.choice(history.builds)))
+    if history.documents:
+        servers.call("inspect.GetDocument",
+                     api.GetDocumentRequest(project=project, document=random.choice(history.documents)))
+
+
+def test_every_answer_is_that_of_a_server_without_a_window(tmp_path, generated):
+    seen = set()
+    with ExitStack() as stack:
+        servers = Servers(stack, tmp_path, [1, 3])
+        for seed in range(SEEDS):
+            api = servers.apis[0]
+            history = History(api, servers.call, seed)
+            for step in range(60):
+                history.step()
+                if step == 40 and seed % 3 == 0:
+                    servers.restart(1 + seed % 2)
+                servers.call("read.Gate", api.GateRequest(project=history.project, scope={"newest": True}))
+                seen |= {(cell.state, cell.reused) for cell in ask(servers, history, history.some_build())}
+            for build in [*history.builds, D]:
+                ask(servers, history, build)
+                inspect(servers, history, build)
+            servers.call("read.Gate", api.GateRequest(project=history.project, scope={"all": True}))
+    # The histories do reach across builds.
+    assert {(api.STATE_FAIL, True), (api.STATE_PASS, True), (api.STATE_STALE, False)} <= seen
+
+
+def test_the_default_graph_depends_on_the_log_alone(tmp_path, generated):
+    """One server is asked all along, and the other replays."""
+    with ExitStack() as stack:
+        servers = Servers(stack, tmp_path, [2, 2])
+        history = History(servers.apis[0], servers.call, 1)
+        export = history.api.ExportRequest(project=history.project)
+        for step in range(80):
+            history.step()
+            list(servers.apis[1].read.Export(export))
+            if step % 20 == 19:
+                ask(servers, history, history.builds[0])
+                servers.restart(2)
+                whole, asked, replayed = servers.answers("read.Export", export)
+                assert asked == replayed
+        assert replayed != whole
+
+
+@pytest.fixture
+def four_builds(server):
+    server.run("ingest", tree("declared", settings()), expect=0)
+    for build in [A, B, C, D]:
+        server.run("ingest", tree(build, r=receipt(row(cos=0.5 if build == A else 1), sha=build)), expect=0)
+    return server
+
+
+@pytest.mark.parametrize("server", [["--keep-builds", 2]], indirect=True)
+def test_a_view_of_the_window_says_so(four_builds):
+    server = four_builds
+    export = server.run("export", expect=0)
+    assert C in export.stdout and B not in export.stdout
+    assert '<urn:kernelgraph:buildsLeftOut> "2"' in export.stdout and "2 older builds" in export.stderr
+    failures = "SELECT ?row { ?row kern:cos ?cos FILTER (?cos < 1) }"
+    assert "2 older builds" in server.run("query", "-e", failures, expect=0).stderr
+    old = server.run("query", "-e", failures.replace("{", f"FROM kg:build:{A} {{"), expect=0)
+    assert "r.json" in old.stdout and "older builds" not in old.stderr
+
+    assert "2 older builds" in server.run("why", "k", "--all", expect=0).stdout
+    why = server.run("why", "k", "--build", A, expect=0).stdout
+    assert "build aaaaaaaa" in why and "1 older build " in why
+
+
+@pytest.mark.parametrize("server", [["--keep-builds", 4]], indirect=True)
+def test_a_window_that_holds_all_says_nothing(four_builds):
+    for command in [["export"], ["why", "k"], ["query", "-e", "ASK { ?s ?p ?o }"]]:
+        result = four_builds.run(*command, expect=0)
+        assert "older build" not in result.stdout + result.stderr and "LeftOut" not in result.stdout
+
+
+@pytest.mark.parametrize("server", [["--keep-builds", 1]], indirect=True)
+def test_a_failure_from_outside_the_window_is_the_newest_again(four_builds):
+    for build in [C, B, D]:
+        assert states(four_builds.report("status")) == {("k", "h"): "pass"}
+        four_builds.run("retract", "--build", build, "--reason", "a test", expect=0)
+    assert states(four_builds.report("status")) == {("k", "h"): "fail"}
+
+
+@pytest.mark.parametrize("builds", ["0", "-1", "many"])
+def test_a_window_has_at_least_one_build(builds):
+    assert "--keep-builds" in run("serve", "--keep-builds", builds, expect=3).stderr
