@@ -5,18 +5,15 @@ Its peer is `kernelgraph status`, which shows the same table in a terminal. The 
 overview takes over a second.
 """
 
-import argparse
 import importlib
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from gate import ROOT, medians
+from common import ROOT, fleet_parser, medians, write_fleet
 
 # From the start of the navigation to the frame after the matrix was drawn.
 NOTE_WHEN_USABLE = """
@@ -60,8 +57,7 @@ def measure(browser: Any, server: Any, build: str, rounds: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"))
+    parser = fleet_parser(__doc__)
     parser.add_argument("--fleet", type=Path, help="a fleet that is already written")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
@@ -71,8 +67,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, harness.Server(Path(scratch) / "data") as server:
         fleet = arguments.fleet or Path(scratch) / "fleet"
         if not arguments.fleet:
-            subprocess.run([sys.executable, arguments.shared / "workload/fleet.py", fleet, "--builds", "125"],
-                           stdout=subprocess.DEVNULL, check=True)
+            write_fleet(arguments.shared / "workload", fleet, builds=125)
         server.run("ingest", fleet, expect=0)
         build = json.loads(server.http("/api/v1/pulse").text)["default_scope"]["build"]
         browser = chromium.Browser()

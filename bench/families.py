@@ -7,9 +7,9 @@ The exit code is 1 if it misses its target at any size.
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from common import ROOT
+
 TARGET = 0.8
 
 

@@ -4,68 +4,16 @@
 Each figure is a ratio within this run. The exit code is 1 if one misses its target.
 """
 
-import argparse
 import hashlib
 import json
-import os
-import re
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-BINARY = ROOT / "build" / "kernelgraph"
-Command = list[str | Path]
-
-
-@dataclass
-class Server:
-    address: str
-    http_address: str
-    pid: int
-
-    def resident_bytes(self) -> int:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) * 1024
-
-
-def run(command: Command, expected: int) -> None:
-    code = subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
-    if code != expected:
-        sys.exit(f"{command} exited with {code}, not {expected}")
-
-
-def medians(rounds: int, *actions: Callable[[], object]) -> list[float]:
-    """Seconds for each action. They take turns, so that all meet the same disturbances."""
-    times: list[list[float]] = [[] for _ in actions]
-    for _ in range(rounds):
-        for action, taken in zip(actions, times):
-            start = time.perf_counter()
-            action()
-            taken.append(time.perf_counter() - start)
-    return [statistics.median(taken) for taken in times]
-
-
-@contextmanager
-def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
-    log = ["--database", database] if database else ["--data", f"{tree}-data"]
-    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log, *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            assert process.stdout is not None
-            address, url = (process.stdout.readline().split()[-1] for _ in range(2))
-            server = Server(address, url.removeprefix("http://"), process.pid)
-            run([BINARY, "ingest", tree, "--server", server.address], 0)
-            yield server
-        finally:
-            process.terminate()
+from common import BINARY, Server, fleet_parser, medians, run, serving, write_fleet
 
 
 def count_v1_triples(server: Server) -> int:
@@ -99,8 +47,8 @@ def measure(workload: Path, scratch: Path, rounds: int) -> Iterator[tuple[str, f
     """Yields what was measured, the figure and its target."""
     small, large, floor = scratch / "small", scratch / "large", scratch / "parse_floor"
     run(["c++", "-std=c++20", "-O2", "-DNDEBUG", workload / "parse_floor.cc", "-o", floor], 0)
-    run([sys.executable, workload / "fleet.py", small], 0)
-    run([sys.executable, workload / "fleet.py", large, "--builds", "125"], 0)
+    write_fleet(workload, small)
+    write_fleet(workload, large, builds=125)
 
     parse, gate, large_gate = medians(rounds, partial(run, [floor, small], 0),
                                       partial(run, [BINARY, "gate", small], 1),
@@ -119,9 +67,7 @@ def measure(workload: Path, scratch: Path, rounds: int) -> Iterator[tuple[str, f
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
-                        help="the folder that has workload/")
+    parser = fleet_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=11)
     args = parser.parse_args()
     missed = False

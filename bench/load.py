@@ -25,8 +25,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-from gate import ROOT, Server, run, serving
-from pool import generate_client
+from common import Server, fleet_parser, generate_client, serving, write_fleet
 
 BUILDS = 125
 HOSTS = 8
@@ -186,9 +185,7 @@ def soak(fleet: Fleet, args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
-                        help="the folder that has workload/")
+    parser = fleet_parser(__doc__)
     parser.add_argument("--database", metavar="URL", help="an empty PostgreSQL database (default: SQLite)")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--period", type=float, default=2, help="seconds from one build to the next (default: 2)")
@@ -201,7 +198,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch) / "fleet"
         generate_client(scratch)
-        run([sys.executable, args.shared / "workload/fleet.py", tree, "--builds", str(BUILDS)], 0)
+        write_fleet(args.shared / "workload", tree, BUILDS)
         with serving(tree, ["--keep-builds", str(window)] if window else [], args.database) as server:
             print(f"{BUILDS} builds are stored, in {server.resident_bytes() / 1e6:.0f} MB of memory", flush=True)
             return int(not (soak if args.soak else measure_latency)(Fleet(server, tree), args))

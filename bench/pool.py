@@ -20,9 +20,8 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+from common import BINARY, ROOT, generate_client
 
-ROOT = Path(__file__).resolve().parent.parent
-BINARY = ROOT / "build" / "kernelgraph"
 HOSTS = [f"host-{number}" for number in range(10)]
 KERNELS = 400
 WORKERS = 100
@@ -38,14 +37,6 @@ def daemon(*arguments: str | Path) -> Iterator[str]:
             yield child.stdout.readline().split()[-1]
         finally:
             child.terminate()
-
-
-def generate_client(folder: str) -> None:
-    """Makes it importable as kernelgraph.v1."""
-    subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_python_out={folder}",
-                    "--plugin=protoc-gen-grpc_python=/usr/bin/grpc_python_plugin",
-                    *(ROOT / "proto").rglob("*.proto")], check=True)
-    sys.path.insert(0, folder)
 
 
 def bind(server: str, folder: Path, build: str, hosts: list[str], kernels: int) -> None:

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-BINARY = Path(__file__).resolve().parent.parent / "build/kernelgraph"
+from common import BINARY
 
 
 def measure(manifest: Path, backend: str) -> dict[str, float]:

@@ -6,9 +6,7 @@ leaves its start and its reading; the difference is its validation. The exit cod
 our validation is not 20 times faster than both.
 """
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -19,14 +17,13 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
-ROOT = Path(__file__).resolve().parent.parent
-BINARY = ROOT / "build" / "kernelgraph"
+from common import BINARY, ROOT, Command, fleet_parser, write_fleet
+
 PEER = ROOT / "bench" / "shacl_peer"
 SHAPES = ROOT / "ontology/shapes.ttl"
 FREE_SHAPE = "@prefix sh: <http://www.w3.org/ns/shacl#> . <urn:s> sh:targetNode <urn:n> ; sh:nodeKind sh:IRI ."
 BUILD = "b4d6403b"
 TARGET = 20
-Command = list[str | Path]
 
 
 def output_of(command: Command) -> str:
@@ -61,9 +58,7 @@ def best_times(rounds: int, command: Callable[[Path], Command], free: Path) -> t
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
-                        help="the folder that has workload/")
+    parser = fleet_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=2, help="of each peer; ours gets eight times as many")
     args = parser.parse_args()
     if not (PEER / "node_modules").exists():
@@ -72,7 +67,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         fleet, export, free = scratch / "fleet", scratch / "fleet.nt", scratch / "free.ttl"
-        subprocess.run([sys.executable, args.shared / "workload/fleet.py", fleet], check=True)
+        write_fleet(args.shared / "workload", fleet)
         export.write_text(output_of([BINARY, "export", fleet, "--build", BUILD]))
         free.write_text(FREE_SHAPE)
         jena: Command = ["java", "-cp", jena_class_path(scratch), "shacl.shacl", "validate", "--data", export]

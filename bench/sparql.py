@@ -8,7 +8,6 @@ a figure misses its target or the engines' rows differ.
 import argparse
 import csv
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -22,7 +21,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from gate import BINARY, ROOT, medians, run, serving
+from common import BINARY, fleet_parser, medians, run, serving, write_fleet
 
 
 def fetch(connection: HTTPConnection, query: Path) -> bytes:
@@ -59,8 +58,8 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool
     workload = args.shared / "workload"
     queries = sorted((workload / "queries").glob("*.rq"))
     small, large = scratch / "small", scratch / "large"
-    run([sys.executable, workload / "fleet.py", small], 0)
-    run([sys.executable, workload / "fleet.py", large, "--builds", "125"], 0)
+    write_fleet(workload, small)
+    write_fleet(workload, large, builds=125)
     write_v1_triples(small, scratch / "v1.nt")
     peers = {"oxigraph_peer": peer(args.oxigraph_python, workload / "oxigraph_peer.py", scratch / "v1.nt"),
              "virtuoso_peer": peer(sys.executable, workload / "virtuoso_peer.py", scratch / "v1.nt")}
@@ -90,9 +89,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
-                        help="the folder that has workload/")
+    parser = fleet_parser(__doc__)
     parser.add_argument("--oxigraph-python", default=sys.executable)
     parser.add_argument("--rounds", type=int, default=21)
     args = parser.parse_args()

@@ -1,0 +1,80 @@
+"""What the benchmarks share: the binary, the fleet, a server, and a fair way to time."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = ROOT / "build" / "kernelgraph"
+Command = list[str | Path]
+
+
+@dataclass
+class Server:
+    address: str
+    http_address: str
+    pid: int
+
+    def resident_bytes(self) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) * 1024
+
+
+def run(command: Command, expected: int) -> None:
+    code = subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
+    if code != expected:
+        sys.exit(f"{command} exited with {code}, not {expected}")
+
+
+def fleet_parser(description: str | None) -> argparse.ArgumentParser:
+    """For a benchmark that writes the fleet."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
+                        help="the folder that has workload/")
+    return parser
+
+
+def write_fleet(workload: Path, tree: Path, builds: int | None = None) -> None:
+    run([sys.executable, workload / "fleet.py", tree, *(["--builds", str(builds)] if builds else [])], 0)
+
+
+def medians(rounds: int, *actions: Callable[[], object]) -> list[float]:
+    """Seconds for each action. They take turns, so that all meet the same disturbances."""
+    times: list[list[float]] = [[] for _ in actions]
+    for _ in range(rounds):
+        for action, taken in zip(actions, times):
+            start = time.perf_counter()
+            action()
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken) for taken in times]
+
+
+@contextmanager
+def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
+    log = ["--database", database] if database else ["--data", f"{tree}-data"]
+    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log, *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            assert process.stdout is not None
+            address, url = (process.stdout.readline().split()[-1] for _ in range(2))
+            server = Server(address, url.removeprefix("http://"), process.pid)
+            run([BINARY, "ingest", tree, "--server", server.address], 0)
+            yield server
+        finally:
+            process.terminate()
+
+
+def generate_client(folder: str) -> None:
+    """Makes it importable as kernelgraph.v1."""
+    subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_python_out={folder}",
+                    "--plugin=protoc-gen-grpc_python=/usr/bin/grpc_python_plugin",
+                    *(ROOT / "proto").rglob("*.proto")], check=True)
+    sys.path.insert(0, folder)
