@@ -8,6 +8,7 @@
 #include "server/local_project.h"
 #include "server/pool/pool.h"
 #include "server/stored_files.h"
+#include "server/upload.h"
 
 namespace kernelgraph::server {
 
@@ -95,7 +96,12 @@ absl::Status Catalog::CheckReady() {
 }
 
 absl::StatusOr<Project*> Catalog::ForReading(const std::string& name) {
-  if (log_ == nullptr) return &Known(name);
+  if (log_ == nullptr) {
+    if (name == "default") return &OfTheFiles();
+    // A client in the same tree asks for the project that its settings name now.
+    KG_ASSIGN_OR_RETURN(const std::string named, ProjectOf(paths_));
+    return name == named ? &OfTheFiles() : &empty_;
+  }
   const Log::Head before = Known(name).State()->head();
   KG_ASSIGN_OR_RETURN(const Log::Head head, log_->HeadOf(name));
   // Only a reader that would miss something waits for the writer, and not one that it has overtaken.

@@ -115,6 +115,13 @@ def test_served_files_are_judged_anew_as_they_change():
     assert os.listdir() == []
 
 
+def test_served_files_are_also_the_project_that_they_name():
+    folder = tree("tree", settings(project="engine"), a=receipt(row()))
+    with FileServer(folder) as server:
+        verdicts = {name: get(server, f"gate?project={name}")["verdict"] for name in ["default", "engine", "other"]}
+    assert verdicts == {"default": "VERDICT_PROVEN", "engine": "VERDICT_PROVEN", "other": "VERDICT_UNPROVEN"}
+
+
 def test_an_edit_of_a_served_kernel_takes_its_proof_away():
     folder = project()
     run("gate", folder, "--probe", "--host", "one", "--build", A, "--out", folder / "evidence/kernels", expect=0)
