@@ -39,6 +39,7 @@ kernelgraph_library(cli
   status_command.cc
   target.cc
   terminal.cc
+  token_command.cc
   validate_command.cc
   why_command.cc
   worker_command.cc)

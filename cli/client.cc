@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/current_build.h"
 #include "cli/terminal.h"
+#include "kernelgraph/v1/access.grpc.pb.h"
 #include "kernelgraph/v1/ingest.grpc.pb.h"
 #include "kernelgraph/v1/inspect.grpc.pb.h"
 #include "kernelgraph/v1/jobs.grpc.pb.h"
@@ -305,6 +306,30 @@ absl::StatusOr<v1::ListWorkersResponse> Client::ListWorkers() {
   v1::ListWorkersRequest request;
   request.set_page_size(kLargestPage);
   return connection_->Call(&v1::JobService::Stub::ListWorkers, request);
+}
+
+absl::StatusOr<v1::CreateTokenResponse> Client::CreateToken(const v1::CreateTokenRequest& request) {
+  return connection_->Call(&v1::AccessService::Stub::CreateToken, request);
+}
+
+absl::StatusOr<std::vector<v1::Token>> Client::ListTokens() {
+  std::vector<v1::Token> tokens;
+  v1::ListTokensRequest request;
+  do {
+    KG_ASSIGN_OR_RETURN(const v1::ListTokensResponse page,
+                        connection_->Call(&v1::AccessService::Stub::ListTokens, request));
+    tokens.insert(tokens.end(), page.tokens().begin(), page.tokens().end());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return tokens;
+}
+
+absl::StatusOr<v1::Token> Client::RevokeToken(const std::string& id_or_name) {
+  v1::RevokeTokenRequest request;
+  request.set_token(id_or_name);
+  KG_ASSIGN_OR_RETURN(const v1::RevokeTokenResponse response,
+                      connection_->Call(&v1::AccessService::Stub::RevokeToken, request));
+  return response.token();
 }
 
 }  // namespace kernelgraph::cli

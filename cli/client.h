@@ -9,6 +9,7 @@
 #include <string>
 
 #include "cli/target.h"
+#include "kernelgraph/v1/access.pb.h"
 #include "kernelgraph/v1/ingest.pb.h"
 #include "kernelgraph/v1/inspect.pb.h"
 #include "kernelgraph/v1/jobs.pb.h"
@@ -60,6 +61,11 @@ class Client {
   // These two have one page, which holds more than anyone reads.
   absl::StatusOr<v1::ListJobsResponse> ListJobs(v1::ListJobsRequest request);
   absl::StatusOr<v1::ListWorkersResponse> ListWorkers();
+
+  absl::StatusOr<v1::CreateTokenResponse> CreateToken(const v1::CreateTokenRequest& request);
+  // Of all pages.
+  absl::StatusOr<std::vector<v1::Token>> ListTokens();
+  absl::StatusOr<v1::Token> RevokeToken(const std::string& id_or_name);
 
   const std::string& project() const;
   bool is_embedded() const;

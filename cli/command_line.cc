@@ -1,10 +1,12 @@
 #include "cli/command_line.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "server/access/secret.h"
 
 namespace kernelgraph::cli {
 
@@ -31,6 +33,7 @@ int RunCommandLine(int count, const char* const* arguments) {
   AddProbe(parser.program());
   AddInit(parser.program());
   AddServe(parser.program());
+  AddToken(parser.program());
   AddWorker(parser.program());
   AddJobs(parser.program());
   AddHosts(parser.program());
@@ -39,7 +42,12 @@ int RunCommandLine(int count, const char* const* arguments) {
   AddCompletion(parser.program());
   AddSchema(parser.program());
 
-  Outcome outcome = parser.Run(count, arguments);
+  // Before the parser, whose errors quote arguments.
+  Outcome outcome = std::any_of(arguments, arguments + count, server::access::ContainsSecret)
+                        ? InvalidArgument(
+                              "an argument holds a token, which others on this machine can see; use "
+                              "--token-file FILE or KERNELGRAPH_TOKEN")
+                        : parser.Run(count, arguments);
   if (const absl::Status flushed = FlushOutput(); !flushed.ok()) outcome = flushed;
   if (outcome.ok()) return static_cast<int>(*outcome);
   PrintError(MessageOf(outcome.status()));

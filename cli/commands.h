@@ -18,6 +18,7 @@ void AddRetract(Command program);
 void AddProbe(Command program);
 void AddInit(Command program);
 void AddServe(Command program);
+void AddToken(Command program);
 void AddWorker(Command program);
 void AddJobs(Command program);
 void AddHosts(Command program);

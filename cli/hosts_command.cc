@@ -42,7 +42,11 @@ void PrintCapabilities(const v1::Worker::Device& device) {
 }
 
 void PrintWorker(const v1::Worker& worker, bool explain) {
-  PrintLine({{worker.host(), Tone::kStrong}, " on " + worker.machine() + ": ", PresenceOf(worker)});
+  PrintLine({{worker.host(), Tone::kStrong},
+             " on " + worker.machine(),
+             worker.project().empty() ? "" : ", only for " + worker.project(),
+             ": ",
+             PresenceOf(worker)});
   for (const v1::Worker::Device& device : worker.devices()) {
     const v1::Environment& environment = device.environment();
     PrintLine({fmt::format("  {} {}: {}, {}, driver {}", environment.backend(), device.index(),

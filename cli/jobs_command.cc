@@ -30,6 +30,7 @@ Outcome CancelSome(Client& client, const std::vector<uint64_t>& ids, const std::
 Line RowOf(const v1::Job& job) {
   const Tone unless_broken = job.state() == v1::Job::STATE_DONE ? Tone::kPlain : Tone::kDoubtful;
   std::vector<std::string> about = {job.state() == v1::Job::STATE_QUEUED ? "" : job.worker(), job.receipt(),
+                                    job.submitted_by().empty() ? "" : "by " + job.submitted_by(),
                                     std::string(FirstLine(job.note()))};
   std::erase(about, "");
   return {std::to_string(job.id()),

@@ -47,7 +47,14 @@ void AddAccessFlags(Command command, server::access::ServingOptions& options) {
   const Flag key = command.Text("--tls-key", "FILE", options.key_file, "The certificate's private key");
   certificate.Needs(key);
   key.Needs(certificate);
-  command.Switch("--insecure", options.insecure, "Listen beyond loopback, with no access control");
+  command.Switch("--plaintext", options.plaintext, "Listen beyond loopback with tokens but without TLS");
+  command.Switch("--insecure", options.insecure, "Listen beyond loopback, even without tokens or TLS");
+  command.Text("--public-badge", "PROJECT", options.public_badges,
+               "Its badge needs no token; may be repeated");
+  command
+      .Number("--max-rate", "N", options.limits.calls_per_second, 1, 100'000'000,
+              "Calls a second for each token, or else each address")
+      .ShowDefault();
   command.Number("--max-connections", "N", options.limits.connections, 1, 1'000'000, "On each port")
       .ShowDefault();
   command.Number("--max-calls", "N", options.limits.calls, 8, 1'000'000, "gRPC calls under way at once")

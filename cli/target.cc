@@ -28,11 +28,20 @@ Flag AddPaths(Command command, Target& target, const std::string& help) {
 
 void AddConnectionFlags(Command command, Target& target) {
   command.Text("--server", "HOST:PORT", target.server, "The server to ask; by default $KERNELGRAPH_SERVER");
+  command.Text("--token-file", "FILE", target.dial.token_file,
+               "By default $KERNELGRAPH_TOKEN_FILE, or else the token in $KERNELGRAPH_TOKEN");
   command.Switch("--tls", target.dial.tls,
                  "Speak TLS, and trust this system's authorities; or KERNELGRAPH_TLS=1");
   command.Text("--tls-ca", "FILE", target.dial.ca_file,
                "Speak TLS, and trust only these; by default $KERNELGRAPH_TLS_CA");
+  command.Switch("--plaintext", target.dial.plaintext,
+                 "Send the token beyond loopback without TLS; or KERNELGRAPH_PLAINTEXT=1");
   command.AfterParsing([&target] {
+    FillFromEnvironment(target.dial.token_file, "KERNELGRAPH_TOKEN_FILE");
+    FillFromEnvironment(target.dial.secret, "KERNELGRAPH_TOKEN");
+    // Probes and their references run in child processes.
+    unsetenv("KERNELGRAPH_TOKEN");
+    SwitchOnFromEnvironment(target.dial.plaintext, "KERNELGRAPH_PLAINTEXT");
     SwitchOnFromEnvironment(target.dial.tls, "KERNELGRAPH_TLS");
     FillFromEnvironment(target.dial.ca_file, "KERNELGRAPH_TLS_CA");
     target.server_was_named = !target.server.empty();

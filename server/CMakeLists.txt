@@ -27,22 +27,31 @@ kernelgraph_library(server
   stored_files.cc
   timings.cc
   upload.cc
+  access/caller.cc
   access/dial.cc
+  access/exposure.cc
   access/grpc_port.cc
+  access/guard.cc
+  access/host_binding.cc
+  access/rate_limiter.cc
+  access/rules.cc
   access/secret.cc
   access/tls.cc
   access/tls_diagnosis.cc
+  access/token_store.cc
   http/admission.cc
   http/api_routes.cc
   http/badge_route.cc
   http/connection.cc
   http/dashboard_routes.cc
+  http/dispatch.cc
   http/http_server.cc
   http/messages.cc
   http/negotiation.cc
   http/operations_routes.cc
   http/route.cc
   http/routes.cc
+  http/session_routes.cc
   http/sparql_route.cc
   log/backup.cc
   log/blob.cc
@@ -69,11 +78,13 @@ kernelgraph_library(server
   pool/matching.cc
   pool/pool.cc
   pool/roster.cc
+  rpc/access_service.cc
   rpc/compare_query.cc
   rpc/contract_messages.cc
   rpc/convert.cc
   rpc/describe_query.cc
   rpc/document_query.cc
+  rpc/entrance.cc
   rpc/export_query.cc
   rpc/gate_queries.cc
   rpc/history_query.cc

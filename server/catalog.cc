@@ -26,8 +26,8 @@ Catalog::Catalog(std::unique_ptr<Log> log) : log_(std::move(log)), sets_(log_.ge
 
 Catalog::~Catalog() = default;
 
-ontology::HostDevices Catalog::Devices() const {
-  return pool_ == nullptr ? local_devices_ : pool_->roster.Devices();
+ontology::HostDevices Catalog::Devices(const std::string& project) const {
+  return pool_ == nullptr ? local_devices_ : pool_->roster.Devices(project);
 }
 
 absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const LogLocation& location, absl::Duration lease_time,

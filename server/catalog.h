@@ -65,8 +65,8 @@ class Catalog {
   const std::vector<std::string>& paths() const { return paths_; }
   void set_paths(std::vector<std::string> paths) { paths_ = std::move(paths); }
 
-  // What the workers report; on files, what this machine did if it probed.
-  ontology::HostDevices Devices() const;
+  // What the project's workers report; on files, what this machine did if it probed.
+  ontology::HostDevices Devices(const std::string& project) const;
 
  private:
   struct Slot {

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "server/access/host_binding.h"
 #include "server/log/job_store.h"
 #include "server/next_state.h"
 #include "server/rpc/convert.h"
@@ -43,8 +44,8 @@ std::string ProjectWriter::DigestOf(const std::string& label) {
   return entry == nullptr || !entry->stored->refusal().empty() ? "" : entry->stored->digest();
 }
 
-absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(Batch batch, const v1::IngestOptions& options,
-                                                         StoredJob* job) {
+absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(const access::Caller& caller, Batch batch,
+                                                         const v1::IngestOptions& options, StoredJob* job) {
   v1::IngestResponse response;
   const auto decide = [&](Draft& draft) {
     KG_RETURN_IF_ERROR(DraftIngest(batch, options, draft, response));
@@ -53,7 +54,7 @@ absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(Batch batch, const v1::
     draft.jobs = {job, 1};
     return absl::OkStatus();
   };
-  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(options.writer(), decide));
+  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(caller, options.writer(), decide));
   response.set_sequence(sequence);
   return response;
 }
@@ -64,6 +65,7 @@ absl::Status ProjectWriter::DraftIngest(Batch& batch, const v1::IngestOptions& o
   KG_RETURN_IF_ERROR(DraftBinding(batch, options, draft, response));
   KG_RETURN_IF_ERROR(PlaceResults(batch, options, draft, response.build()));
   if (!batch.refused.empty() && !options.keep_going()) return RefuseBatch(batch.refused);
+  KG_RETURN_IF_ERROR(CheckHosts(batch, *draft.caller));
   AddProblems(batch.refused, *response.mutable_refused());
   DraftReceipts(batch, draft, response);
   if (!response.build().empty()) DraftTraces(batch, response.build(), draft);
@@ -115,6 +117,15 @@ absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& 
     documents.merge(kept);
   }
   PackedSet packed = Pack(documents);
+  // Declarations say what every host has to prove. Even to bind an equal set would vouch for the build's
+  // sources, and let other hosts' evidence be reused.
+  const bool may_bind = draft.caller->token.host().empty();
+  if (!may_bind && packed.digest != before) {
+    return draft.caller->Refuse(
+        "is bound to a host, and may not change declarations; have the checkout sent first with a token that "
+        "is "
+        "not, or send only receipts and result files");
+  }
   std::shared_ptr<const ontology::Declarations> declarations = sets_.Recall(packed.digest);
   if (declarations == nullptr) {
     declarations = Declare(std::move(documents));
@@ -132,11 +143,29 @@ absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& 
   const bool is_settled = build.empty() ? state->current_was_ingested
                           : whole       ? bindings.whole_builds.contains(build)
                                         : bindings.by_build.contains(build);
-  if (is_settled && packed.digest == before) return absl::OkStatus();
+  if (!may_bind || (is_settled && packed.digest == before)) return absl::OkStatus();
   draft.entry.change.mutable_binding()->set_set_digest(packed.digest);
   draft.entry.change.mutable_binding()->set_build(build);
   draft.entry.change.mutable_binding()->set_whole(whole);
   draft.blobs = std::move(packed.blobs);
+  return absl::OkStatus();
+}
+
+absl::Status ProjectWriter::CheckHosts(Batch& batch, const access::Caller& caller) const {
+  if (caller.token.host().empty()) return absl::OkStatus();
+  std::map<std::string, std::shared_ptr<const ontology::Evidence>> by_build;
+  for (const auto& [name, blob, file] : batch.receipts) {
+    // A checkout may hold what other hosts have sent already.
+    if (registry_.FindSame(DescribeReceipts(name, blob.digest, *file)) != nullptr) continue;
+    KG_RETURN_IF_ERROR(access::CheckHostsOf(caller, name, *file));
+    std::shared_ptr<const ontology::Evidence>& evidence = by_build[file->build];
+    if (evidence == nullptr) {
+      const ontology::Question whole_build{{ontology::Scope::Kind::kBuild, file->build, /*fresh=*/true}};
+      KG_ASSIGN_OR_RETURN(evidence, project_.EvidenceFor(project_.State(), {}, whole_build));
+    }
+    KG_RETURN_IF_ERROR(access::CheckLiftsOnlyOwnTraces(caller, name, *file, *evidence));
+  }
+  for (ontology::ReceiptFile& trace : batch.traces) KG_RETURN_IF_ERROR(access::ClaimTrace(caller, trace));
   return absl::OkStatus();
 }
 
@@ -177,12 +206,13 @@ void ProjectWriter::DraftFile(storage::Receipts described, const std::shared_ptr
   draft.files.push_back(file);
 }
 
-absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const v1::RetractRequest& request) {
+absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const access::Caller& caller,
+                                                           const v1::RetractRequest& request) {
   if (Trim(request.reason()).empty()) return InvalidArgument("a retraction needs a reason");
   if (request.documents().empty() && request.build().empty() && request.device().empty())
     return InvalidArgument("name the documents to retract, a build or a device");
   v1::RetractResponse response;
-  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(request.writer(), [&](Draft& draft) {
+  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(caller, request.writer(), [&](Draft& draft) {
                         return DraftRetraction(request, draft, response);
                       }));
   response.set_sequence(sequence);
@@ -212,13 +242,15 @@ absl::Status ProjectWriter::DraftRetraction(const v1::RetractRequest& request, D
   return absl::OkStatus();
 }
 
-absl::StatusOr<uint64_t> ProjectWriter::Commit(const std::string& writer,
+absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, const std::string& writer,
                                                absl::FunctionRef<absl::Status(Draft&)> decide) {
   const absl::MutexLock lock(&mutex_);
   Draft draft;
   LogEntry& entry = draft.entry;
   entry.project = name_;
   entry.writer = writer;
+  entry.token = caller.token.id();
+  draft.caller = &caller;
   // Most of the way first, while other servers need not wait for it.
   if (log_.is_shared()) KG_RETURN_IF_ERROR(ApplyNewEntries());
   const absl::Status stored = log_.Append(draft, [&] {

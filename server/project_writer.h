@@ -9,6 +9,7 @@
 #include <string>
 
 #include "kernelgraph/v1/ingest.pb.h"
+#include "server/access/caller.h"
 #include "server/batch.h"
 #include "server/declaration_sets.h"
 #include "server/log/log.h"
@@ -27,9 +28,10 @@ class ProjectWriter {
   absl::Status CatchUp();
 
   // See ingest.proto for both. A job, whose receipt the batch is, is stored in the same transaction.
-  absl::StatusOr<v1::IngestResponse> Ingest(Batch batch, const v1::IngestOptions& options,
-                                            StoredJob* job = nullptr);
-  absl::StatusOr<v1::RetractResponse> Retract(const v1::RetractRequest& request);
+  absl::StatusOr<v1::IngestResponse> Ingest(const access::Caller& caller, Batch batch,
+                                            const v1::IngestOptions& options, StoredJob* job = nullptr);
+  absl::StatusOr<v1::RetractResponse> Retract(const access::Caller& caller,
+                                              const v1::RetractRequest& request);
 
   // Of the bytes of a receipt document, retracted or not. Empty if none has the label.
   std::string DigestOf(const std::string& label);
@@ -37,6 +39,7 @@ class ProjectWriter {
  private:
   // A change on its way to the log.
   struct Draft : Log::Addition {
+    const access::Caller* caller = nullptr;
     ontology::ReceiptFiles files;
     // Null unless the batch had declarations.
     std::shared_ptr<const ontology::Declarations> declarations;
@@ -53,6 +56,8 @@ class ProjectWriter {
                             v1::IngestResponse& response);
   absl::Status PlaceResults(Batch& batch, const v1::IngestOptions& options, const Draft& draft,
                             const std::string& build);
+  absl::Status CheckHosts(Batch& batch, const access::Caller& caller) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DraftTraces(Batch& batch, const std::string& build, Draft& draft)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse& response)
@@ -62,7 +67,8 @@ class ProjectWriter {
                  Draft& draft) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Stores what `decide` drafts from the newest state, and returns the project's sequence afterwards. An
   // empty change is not written.
-  absl::StatusOr<uint64_t> Commit(const std::string& writer, absl::FunctionRef<absl::Status(Draft&)> decide);
+  absl::StatusOr<uint64_t> Commit(const access::Caller& caller, const std::string& writer,
+                                  absl::FunctionRef<absl::Status(Draft&)> decide);
 
   const std::string name_;
   Project& project_;

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "server/access/dial.h"
+#include "server/access/exposure.h"
 #include "server/access/grpc_port.h"
 #include "server/address.h"
 #include "server/catalog.h"
@@ -23,6 +24,7 @@
 #include "server/ops/readiness.h"
 #include "server/ops/requests.h"
 #include "server/pool/pool.h"
+#include "server/rpc/entrance.h"
 #include "server/rpc/services.h"
 #include "server/sparql/endpoint.h"
 
@@ -35,6 +37,8 @@ struct Server::Parts {
   std::unique_ptr<access::TlsIdentity> tls;
   std::unique_ptr<Catalog> catalog;
   std::unique_ptr<FileWatcher> watcher;
+  std::unique_ptr<access::Guard> guard;
+  std::unique_ptr<Entrance> entrance;
   std::unique_ptr<SparqlEndpoint> sparql;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
@@ -58,14 +62,16 @@ struct Server::Parts {
   }
 
   absl::Status Start(grpc::ServerBuilder& builder, QueryLimits query_limits) {
+    entrance = std::make_unique<Entrance>(*catalog, *guard);
     sparql = std::make_unique<SparqlEndpoint>(*catalog, query_limits);
-    services.push_back(NewSparqlService(*sparql));
-    services.push_back(NewQueryService(*catalog));
-    services.push_back(NewInspectService(*catalog));
+    services.push_back(NewSparqlService(*entrance, *sparql));
+    services.push_back(NewQueryService(*entrance));
+    services.push_back(NewInspectService(*entrance));
     if (catalog->log() != nullptr) {
-      services.push_back(NewIngestService(*catalog));
-      services.push_back(NewJobService(*catalog));
-      services.push_back(NewWorkerService(*catalog));
+      services.push_back(NewAccessService(*entrance));
+      services.push_back(NewIngestService(*entrance));
+      services.push_back(NewJobService(*entrance));
+      services.push_back(NewWorkerService(*entrance));
     }
     constexpr int kMaxMessageBytes = 16 << 20;
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
@@ -97,15 +103,6 @@ namespace {
 
 constexpr int kDefaultGrpcPort = 7433;
 constexpr int kDefaultHttpPort = 7480;
-
-absl::StatusOr<Address> AllowedAddress(const std::string& text, bool insecure, std::string_view danger) {
-  KG_ASSIGN_OR_RETURN(Address address, Address::Parse(text));
-  if (insecure || IsLoopback(address.host)) return address;
-  return InvalidArgument(
-      "{} is beyond loopback, where anyone who can connect could {}; pass --insecure if the network is "
-      "trusted",
-      text, danger);
-}
 
 // An address that nobody asked for is no reason not to start.
 absl::StatusOr<std::unique_ptr<http::HttpServer>> ListenForHttp(http::PortOptions port, bool was_named,
@@ -144,13 +141,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   Address address{"127.0.0.1", options.files.paths.empty() ? kDefaultGrpcPort : 0};
   Address http_address{"127.0.0.1", kDefaultHttpPort};
   if (!options.listen.empty()) {
-    KG_ASSIGN_OR_RETURN(address, AllowedAddress(options.listen, options.access.insecure,
-                                                "write receipts and run code on the workers"));
+    KG_ASSIGN_OR_RETURN(address, Address::Parse(options.listen));
     if (address.port == 0) http_address.port = 0;
   }
   if (!options.http.empty()) {
-    KG_ASSIGN_OR_RETURN(http_address,
-                        AllowedAddress(options.http, options.access.insecure, "read every project"));
+    KG_ASSIGN_OR_RETURN(http_address, Address::Parse(options.http));
   }
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
@@ -162,6 +157,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   parts.drain_time = options.drain_time;
   parts.grace_time = options.grace_time;
   KG_RETURN_IF_ERROR(parts.OpenCatalog(options));
+  parts.guard = std::make_unique<access::Guard>(parts.catalog->log(), options.access.limits.calls_per_second);
+  KG_ASSIGN_OR_RETURN(const bool has_tokens, parts.guard->IsClosed());
+  for (const Address& each : {address, http_address})
+    KG_RETURN_IF_ERROR(access::CheckExposure(each, options.access, has_tokens));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -176,18 +175,19 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   };
   for (const char* service : {"QueryService", "InspectService", "SparqlService"}) set_serving(service);
   if (parts.catalog->log() != nullptr) {
-    for (const char* service : {"IngestService", "JobService", "WorkerService"}) set_serving(service);
+    for (const char* service : {"AccessService", "IngestService", "JobService", "WorkerService"})
+      set_serving(service);
   }
   parts.readiness = std::make_unique<Readiness>(
       [&parts] { return parts.catalog->CheckReady(); },
       [&parts](bool ready) { parts.server->GetHealthCheckService()->SetServingStatus(ready); });
   parts.port->StartAccepting();
   server->address_ = address.ToString();
-  const http::Routes routes =
-      http::AllRoutes(*parts.catalog, *parts.sparql, *parts.readiness, parts.requests, address.port);
-  KG_ASSIGN_OR_RETURN(parts.http,
-                      ListenForHttp({http_address, parts.tls.get(), options.access.limits.connections},
-                                    !options.http.empty(), routes, parts.requests));
+  const http::Routes routes = http::AllRoutes(*parts.catalog, *parts.guard, options.access.public_badges,
+                                              *parts.sparql, *parts.readiness, parts.requests, address.port);
+  KG_ASSIGN_OR_RETURN(parts.http, ListenForHttp({http_address, parts.tls.get(),
+                                                 options.access.limits.connections, parts.guard.get()},
+                                                !options.http.empty(), routes, parts.requests));
   server->http_url_ = (parts.tls == nullptr ? "http://" : "https://") + parts.http->address().ToString();
   return server;
 }
@@ -196,12 +196,16 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Embed(const LocalFiles& files) {
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
   KG_ASSIGN_OR_RETURN(parts.catalog, Catalog::OfFiles(files));
+  parts.guard = std::make_unique<access::Guard>(nullptr, access::TrafficLimits().calls_per_second);
   grpc::ServerBuilder builder;
   // Here a query keeps nobody else waiting.
   KG_RETURN_IF_ERROR(parts.Start(builder, {.time = absl::Hours(24), .memory_mib = 4096}));
   return server;
 }
 
-std::shared_ptr<grpc::Channel> Server::Channel() const { return access::DialInProcess(*parts_->server, ""); }
+std::shared_ptr<grpc::Channel> Server::Channel() const {
+  return access::DialInProcess(*parts_->server,
+                               parts_->catalog->log() == nullptr ? "" : parts_->guard->own_secret());
+}
 
 }  // namespace kernelgraph::server

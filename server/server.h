@@ -55,6 +55,7 @@ class Server {
   // With the ports that were taken.
   const std::string& address() const { return address_; }
   const std::string& http_url() const { return http_url_; }
+  // For calls from this process. With a log, they are those of its own workers.
   std::shared_ptr<grpc::Channel> Channel() const;
 
  private:

@@ -33,13 +33,15 @@ void NoteOldFiles(const Evidence& evidence, const std::string& build, Report& re
 
 }  // namespace
 
+bool MakesGood(const ReceiptFile& file, const ReceiptFile& refused) {
+  // A receipt names its own hosts, whichever it was sent for.
+  return file.refusal.empty() && file.name == refused.name &&
+         (file.results == nullptr || refused.context.host.empty() ||
+          file.context.host == refused.context.host);
+}
+
 bool IsMadeGood(const ReceiptFile& refused, std::span<const std::shared_ptr<const ReceiptFile>> files) {
-  const auto is_successor = [&](const auto& file) {
-    // A receipt names its own hosts, whichever it was sent for.
-    return file->refusal.empty() && file->name == refused.name &&
-           (file->results == nullptr || refused.context.host.empty() ||
-            file->context.host == refused.context.host);
-  };
+  const auto is_successor = [&](const auto& file) { return MakesGood(*file, refused); };
   const auto place = std::ranges::find(files, &refused, &std::shared_ptr<const ReceiptFile>::get);
   return std::any_of(place, files.end(), is_successor);
 }

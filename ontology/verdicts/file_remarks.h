@@ -7,6 +7,9 @@
 
 namespace kernelgraph::ontology {
 
+// Whether `file`, if it came later and for the same build, would stand in for the refused one.
+bool MakesGood(const ReceiptFile& file, const ReceiptFile& refused);
+
 // Whether a sound file of its name came after it. `files` are those of its build.
 bool IsMadeGood(const ReceiptFile& refused, std::span<const std::shared_ptr<const ReceiptFile>> files);
 

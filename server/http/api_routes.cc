@@ -1,7 +1,9 @@
 // The read-only JSON API: each route is the answer of one RPC.
 #include "base/status.h"
+#include "server/access/rules.h"
 #include "server/http/messages.h"
 #include "server/http/routes.h"
+#include "server/rpc/call.h"
 #include "server/rpc/inspect_queries.h"
 #include "server/rpc/pool_queries.h"
 #include "server/rpc/queries.h"
@@ -10,20 +12,23 @@ namespace kernelgraph::server::http {
 namespace {
 
 template <typename Asked>
-absl::StatusOr<Response> AnswerAsJson(Catalog& catalog, const Parameters& parameters) {
+absl::StatusOr<Response> AnswerAsJson(const Call& call, const Parameters& parameters) {
   Asked asked;
   KG_RETURN_IF_ERROR(FillRequest(parameters, asked));
-  if constexpr (std::is_same_v<Asked, v1::GateRequest>) KG_RETURN_IF_ERROR(FillDefaultScope(catalog, asked));
+  KG_RETURN_IF_ERROR(access::Authorize(call.caller, asked));
+  if constexpr (std::is_same_v<Asked, v1::GateRequest>)
+    KG_RETURN_IF_ERROR(FillDefaultScope(call.catalog, asked));
   if constexpr (std::is_same_v<Asked, v1::GetMatrixRequest>)
-    KG_RETURN_IF_ERROR(FillDefaultScope(catalog, *asked.mutable_gate()));
-  KG_ASSIGN_OR_RETURN(const auto answer, Answer(catalog, asked));
+    KG_RETURN_IF_ERROR(FillDefaultScope(call.catalog, *asked.mutable_gate()));
+  KG_ASSIGN_OR_RETURN(const auto answer, AnswerCall(call, asked));
   return JsonResponse(answer);
 }
 
-absl::StatusOr<Response> WholeDocument(Catalog& catalog, const Parameters& parameters) {
+absl::StatusOr<Response> WholeDocument(const Call& call, const Parameters& parameters) {
   v1::GetDocumentRequest asked;
   KG_RETURN_IF_ERROR(FillRequest(parameters, asked));
-  KG_ASSIGN_OR_RETURN(std::string bytes, DocumentBytes(catalog, asked));
+  KG_RETURN_IF_ERROR(access::Authorize(call.caller, asked));
+  KG_ASSIGN_OR_RETURN(std::string bytes, DocumentBytes(call.catalog, asked));
   return Response{.body = std::move(bytes)};
 }
 
@@ -31,15 +36,17 @@ absl::StatusOr<Response> WholeDocument(Catalog& catalog, const Parameters& param
 // is made before anyone asks, and kept until the pulse changes. Thread-safe.
 class MatrixOfFiles {
  public:
-  explicit MatrixOfFiles(Catalog& catalog) : catalog_(catalog) { Get(kOfOverview).IgnoreError(); }
+  explicit MatrixOfFiles(Catalog& catalog) : call_{catalog, access::Caller::Unrestricted()} {
+    Get(kOfOverview).IgnoreError();
+  }
 
   absl::StatusOr<Response> Get(const Parameters& parameters) {
-    if (parameters != kOfOverview) return AnswerAsJson<v1::GetMatrixRequest>(catalog_, parameters);
+    if (parameters != kOfOverview) return AnswerAsJson<v1::GetMatrixRequest>(call_, parameters);
     const absl::MutexLock lock(&mutex_);
     // The pulse comes first, so that an answer is never older than its version.
-    KG_ASSIGN_OR_RETURN(const v1::GetPulseResponse pulse, Answer(catalog_, v1::GetPulseRequest()));
+    KG_ASSIGN_OR_RETURN(const v1::GetPulseResponse pulse, AnswerCall(call_, v1::GetPulseRequest()));
     if (pulse.version() != version_) {
-      KG_ASSIGN_OR_RETURN(answer_, AnswerAsJson<v1::GetMatrixRequest>(catalog_, parameters));
+      KG_ASSIGN_OR_RETURN(answer_, AnswerAsJson<v1::GetMatrixRequest>(call_, parameters));
       version_ = pulse.version();
     }
     return answer_;
@@ -48,30 +55,28 @@ class MatrixOfFiles {
  private:
   static inline const Parameters kOfOverview = {{"all", "true"}, {"page_size", "100000"}};
 
-  Catalog& catalog_;
+  const Call call_;  // on files there are no tokens
   absl::Mutex mutex_;
   std::string version_ ABSL_GUARDED_BY(mutex_);
   Response answer_ ABSL_GUARDED_BY(mutex_);
 };
 
-using Answerer = std::function<absl::StatusOr<Response>(Catalog&, const Parameters&)>;
+using Answerer = std::function<absl::StatusOr<Response>(const Call&, const Parameters&)>;
 
 Answerer MatrixAnswerer(Catalog& catalog) {
   if (catalog.log() != nullptr) return AnswerAsJson<v1::GetMatrixRequest>;
   return [kept = std::make_shared<MatrixOfFiles>(catalog)](
-             Catalog& /*catalog*/, const Parameters& parameters) { return kept->Get(parameters); };
+             const Call& /*call*/, const Parameters& parameters) { return kept->Get(parameters); };
 }
 
 }  // namespace
 
 void AddApiRoutes(Catalog& catalog, Routes& routes) {
   const auto add = [&](const std::string& name, std::string summary, const Answerer& answer) {
-    routes.push_back({.path = "/api/v1/" + name,
-                      .summary = std::move(summary),
-                      .handle = [&catalog, answer](const Request& request) {
-                        absl::StatusOr<Response> response = answer(catalog, request.parameters);
-                        return response.ok() ? *std::move(response) : JsonError(response.status());
-                      }});
+    routes.push_back(
+        JsonRoute("/api/v1/" + name, std::move(summary), [&catalog, answer](const Request& request) {
+          return answer({catalog, request.caller}, request.parameters);
+        }));
   };
   add("gate", "QueryService.Gate", AnswerAsJson<v1::GateRequest>);
   add("missing-hosts", "QueryService.ListMissingHosts", AnswerAsJson<v1::ListMissingHostsRequest>);

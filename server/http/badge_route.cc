@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "server/access/rules.h"
 #include "server/http/messages.h"
 #include "server/http/routes.h"
 #include "server/rpc/queries.h"
@@ -40,6 +41,10 @@ Response Badge(const std::string& label, std::string_view word, std::string_view
           fmt::arg("colour", colour), fmt::arg("label", label), fmt::arg("label_middle", label_width / 2))};
 }
 
+constexpr std::string_view kGrey = "#6e7781";
+
+Response ErrorBadge() { return Badge(LabelFor(""), "error", kGrey); }
+
 absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& parameters) {
   v1::GateRequest request;
   KG_RETURN_IF_ERROR(FillRequest(parameters, request));
@@ -52,16 +57,46 @@ absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& paramet
                                               : Badge(label, "unproven", "#9a6700");
 }
 
+Response ShowBadge(Catalog& catalog, const Parameters& parameters) {
+  // With status 200 even so: on an error, an image proxy may show its last copy.
+  return BadgeOfGate(catalog, parameters).value_or(ErrorBadge());
+}
+
+Response RefuseBadge(const absl::Status& why) {
+  if (!absl::IsUnauthenticated(why) && !absl::IsPermissionDenied(why)) return ErrorBadge();
+  Response refusal = Badge(LabelFor(""), "private", kGrey);
+  refusal.status = HttpStatusOf(why.code());
+  return refusal;
+}
+
+// With other parameters, anyone could find out which kernels and hosts there are.
+bool IsPublic(const Request& request, const std::vector<std::string>& public_projects) {
+  const auto is_harmless = [](const auto& parameter) {
+    return parameter.first == "project" || parameter.first == "build" || parameter.first == "checks";
+  };
+  return std::ranges::count(public_projects, ProjectName(request.Parameter("project")).value_or("")) > 0 &&
+         std::ranges::all_of(request.parameters, is_harmless);
+}
+
 }  // namespace
 
-void AddBadgeRoute(Catalog& catalog, Routes& routes) {
-  routes.push_back(
-      {.path = "/badge.svg",
-       .summary = "The verdict of QueryService.Gate, as an image",
-       .handle = [&catalog](const Request& request) {
-         // With status 200 even so: on an error, an image proxy may show its last copy.
-         return BadgeOfGate(catalog, request.parameters).value_or(Badge(LabelFor(""), "error", "#6e7781"));
-       }});
+void AddBadgeRoute(Catalog& catalog, const std::vector<std::string>& public_projects, Routes& routes) {
+  const auto refuse = [&catalog, public_projects](const Request& request, const absl::Status& why) {
+    const bool is_about_token = absl::IsUnauthenticated(why) || absl::IsPermissionDenied(why);
+    return is_about_token && IsPublic(request, public_projects) ? ShowBadge(catalog, request.parameters)
+                                                                : RefuseBadge(why);
+  };
+  routes.push_back({.path = "/badge.svg",
+                    .audience = Audience::kReader,
+                    .summary = "The verdict of QueryService.Gate, as an image",
+                    .handle =
+                        [&catalog, refuse](const Request& request) {
+                          const absl::Status allowed =
+                              access::RequireProject(request.caller, request.Parameter("project"));
+                          return allowed.ok() ? ShowBadge(catalog, request.parameters)
+                                              : refuse(request, allowed);
+                        },
+                    .refuse = refuse});
 }
 
 }  // namespace kernelgraph::server::http

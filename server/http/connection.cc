@@ -1,6 +1,7 @@
 #include "server/http/connection.h"
 
 #include <fmt/core.h>
+#include <netdb.h>
 #include <poll.h>
 
 namespace kernelgraph::server::http {
@@ -66,6 +67,16 @@ void Connection::Linger() {
 bool Connection::PeerLeft() const {
   pollfd watched{.fd = socket_, .events = POLLRDHUP};
   return poll(&watched, 1, 0) > 0;
+}
+
+std::string Connection::PeerAddress() const {
+  sockaddr_storage storage{};
+  auto* const peer = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t size = sizeof storage;
+  std::array<char, NI_MAXHOST> host{};
+  if (getpeername(socket_, peer, &size) == 0)
+    getnameinfo(peer, size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  return host.data();
 }
 
 ssize_t Connection::read(char* bytes, size_t size) {

@@ -36,6 +36,8 @@ class Connection final : public httplib::Stream {
   // Reads on for a moment: to close a socket with unread bytes would discard our answer too.
   void Linger();
   bool PeerLeft() const;
+  // Without the port.
+  std::string PeerAddress() const;
 
   bool is_readable() const override { return true; }
   bool is_writable() const override { return !broken_; }

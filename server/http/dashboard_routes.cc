@@ -1,4 +1,4 @@
-// The dashboard's pages and files, which server/dashboard builds.
+// The dashboard's pages and files, which server/dashboard builds. They hold no data, and so need no token.
 #include <absl/strings/str_replace.h>
 
 #include <span>
@@ -26,6 +26,7 @@ const char* TypeOfAsset(std::string_view name) {
 
 Route AssetRoute(const EmbeddedFile& file) {
   return {.path = "/assets/" + std::string(file.name),
+          .audience = Audience::kAnyone,
           .summary = "A file of the dashboard",
           .handle = [file, tag = '"' + Sha256(file.bytes) + '"'](const Request& request) {
             const bool cached = request.Header("if-none-match") == tag;
@@ -50,6 +51,7 @@ void AddDashboardRoutes(int grpc_port, Routes& routes) {
         .headers = {{"Content-Security-Policy", kPagePolicy}}};
     for (const char* path : {"/", "/kernel", "/document", "/compare", "/hosts", "/query"}) {
       routes.push_back({.path = path,
+                        .audience = Audience::kAnyone,
                         .summary = "A page of the dashboard",
                         .handle = [page](const Request& /*request*/) { return Response(page); }});
     }

@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "server/http/admission.h"
 #include "server/http/connection.h"
+#include "server/http/dispatch.h"
 #include "server/ops/requests.h"
 
 namespace kernelgraph::server::http {
@@ -94,7 +95,7 @@ class Listener final : public HttpServer, private httplib::Server {
       return AnswerByHead(*current_exchange, out) ? HandlerResponse::Handled : HandlerResponse::Unhandled;
     });
     Post(".*",
-         [](const httplib::Request& /*in*/, httplib::Response& out, const httplib::ContentReader& read) {
+         [this](const httplib::Request& /*in*/, httplib::Response& out, const httplib::ContentReader& read) {
            Deliver(AnswerWithBody(*current_exchange, read), *current_exchange, out);
          });
     set_logger([](const httplib::Request& /*in*/, const httplib::Response& out) {
@@ -193,6 +194,7 @@ class Listener final : public HttpServer, private httplib::Server {
     Request& request = exchange.request;
     request.method = in.method == "HEAD" ? "GET" : in.method;
     request.path = in.path;
+    request.client_address = exchange.connection.PeerAddress();
     request.over_tls = options_.tls != nullptr;
     if (const size_t mark = in.target.find('?'); mark != std::string::npos) {
       request.parameters = ParseParameters(std::string_view(in.target).substr(mark + 1));
@@ -218,17 +220,18 @@ class Listener final : public HttpServer, private httplib::Server {
     exchange.was_read = !HasBody(exchange.request);
     std::optional<Response> refusal = Refusal(exchange.request, exchange.route, on_loopback_);
     if (!refusal && !exchange.was_read) return false;
-    Deliver(refusal ? *std::move(refusal) : exchange.route->handle(exchange.request), exchange, out);
+    Deliver(refusal ? *std::move(refusal) : Dispatch(*options_.guard, *exchange.route, exchange.request),
+            exchange, out);
     return true;
   }
 
-  static Response AnswerWithBody(Exchange& exchange, const httplib::ContentReader& read) {
+  Response AnswerWithBody(Exchange& exchange, const httplib::ContentReader& read) const {
     std::string& body = exchange.request.body;
     // With room for the chunks' own lines.
     exchange.connection.Allow(2 * kMaxBodyBytes);
     exchange.was_read = read(
         [&](const char* bytes, size_t size) { return body.append(bytes, size).size() <= kMaxBodyBytes; });
-    if (exchange.was_read) return exchange.route->handle(exchange.request);
+    if (exchange.was_read) return Dispatch(*options_.guard, *exchange.route, exchange.request);
     return body.size() > kMaxBodyBytes ? BodyTooLarge()
                                        : ErrorResponse(InvalidArgument("the body broke off"));
   }

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "server/access/guard.h"
 #include "server/access/tls.h"
 #include "server/address.h"
 #include "server/http/route.h"
@@ -19,6 +20,7 @@ struct PortOptions {
   Address address;
   const access::TlsIdentity* tls = nullptr;  // borrowed; null for plain text
   int most_connections = 0;
+  access::Guard* guard = nullptr;  // borrowed
 };
 
 class HttpServer {

@@ -130,4 +130,17 @@ Response JsonError(const absl::Status& error) {
   return {.status = HttpStatusOf(error.code()), .content_type = kJsonType, .body = json.Finish()};
 }
 
+Route JsonRoute(std::string path, std::string summary,
+                std::function<absl::StatusOr<Response>(const Request&)> answer) {
+  return {.path = std::move(path),
+          .audience = Audience::kReader,
+          .summary = std::move(summary),
+          .handle =
+              [answer = std::move(answer)](const Request& request) {
+                absl::StatusOr<Response> response = answer(request);
+                return response.ok() ? *std::move(response) : JsonError(response.status());
+              },
+          .refuse = [](const Request& /*request*/, const absl::Status& why) { return JsonError(why); }};
+}
+
 }  // namespace kernelgraph::server::http

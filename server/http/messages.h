@@ -21,4 +21,8 @@ Response JsonResponse(const google::protobuf::Message& message);
 // {"code": "NOT_FOUND", "message": "..."}
 Response JsonError(const absl::Status& error);
 
+// A route for readers, whose errors are JSON.
+Route JsonRoute(std::string path, std::string summary,
+                std::function<absl::StatusOr<Response>(const Request&)> answer);
+
 }  // namespace kernelgraph::server::http

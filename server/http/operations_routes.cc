@@ -15,10 +15,12 @@ namespace kernelgraph::server::http {
 void AddOperationsRoutes(Catalog& catalog, const Readiness& readiness, const Requests& requests,
                          Routes& routes) {
   routes.push_back({.path = "/healthz",
+                    .audience = Audience::kAnyone,
                     .summary = "Says that the server is up",
                     .handle = [](const Request& /*request*/) { return Response{.body = "ok\n"}; }});
 
   routes.push_back({.path = "/readyz",
+                    .audience = Audience::kAnyone,
                     .summary = "Says whether the server should be sent work",
                     .handle = [&readiness](const Request& /*request*/) {
                       const std::string_view why_not = readiness.WhyNot();
@@ -41,7 +43,10 @@ void AddOperationsRoutes(Catalog& catalog, const Readiness& readiness, const Req
     return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8",
                     .body = prometheus::TextSerializer().Serialize(families)};
   };
-  routes.push_back({.path = "/metrics", .summary = "Metrics for Prometheus", .handle = scrape});
+  routes.push_back({.path = "/metrics",
+                    .audience = Audience::kReaderOfAll,
+                    .summary = "Metrics for Prometheus",
+                    .handle = scrape});
 }
 
 }  // namespace kernelgraph::server::http

@@ -3,11 +3,14 @@
 
 #include <absl/status/status.h>
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "server/access/caller.h"
 
 namespace kernelgraph::server::http {
 
@@ -24,6 +27,8 @@ struct Request {
   std::map<std::string, std::string> headers;  // by lower-case name
   std::string body;
   bool over_tls = false;
+  std::string client_address;
+  access::Caller caller;  // may do nothing on a route for anyone
   // Whether the client has hung up, or the server is stopping. It costs a system call, may be called
   // from any thread, and lives until the response has been sent.
   std::function<bool()> client_left;
@@ -52,12 +57,23 @@ int HttpStatusOf(absl::StatusCode code);
 // The message as a line of plain text.
 Response ErrorResponse(const absl::Status& error);
 
+// Whom a route answers, once the server has tokens.
+enum class Audience : uint8_t {
+  kNobody,       // not even without tokens
+  kAnyone,       // at any rate of calls
+  kReader,       // the handler has to keep to the caller's project
+  kReaderOfAll,  // a token for all projects
+};
+
 struct Route {
   std::string path;  // matched exactly
+  Audience audience = Audience::kNobody;
   bool takes_post = false;
   std::string summary;
   // Called on many threads at once.
   std::function<Response(const Request&)> handle;
+  // Answers a caller that was not let in; if unset, ErrorResponse() does.
+  std::function<Response(const Request&, const absl::Status&)> refuse;
 };
 
 using Routes = std::vector<Route>;

@@ -136,7 +136,7 @@ Response AnswerSparql(SparqlEndpoint& endpoint, const Request& raw) {
   const Offer* offer = ChooseOffer(request->query.form, given.Parameter("format"), raw.Header("accept"));
   if (offer == nullptr) return NotAcceptable(request->query.form);
 
-  absl::StatusOr<SparqlAnswer> answer = endpoint.Run(*std::move(request));
+  absl::StatusOr<SparqlAnswer> answer = endpoint.Run(raw.caller, *std::move(request));
   if (!answer.ok()) {
     Response error = ErrorResponse(answer.status());
     // The same query would fail again, so a client must not be told to retry.
@@ -153,6 +153,7 @@ Response AnswerSparql(SparqlEndpoint& endpoint, const Request& raw) {
 void AddSparqlRoute(SparqlEndpoint& endpoint, Routes& routes) {
   routes.push_back(
       {.path = "/sparql",
+       .audience = Audience::kReader,
        .takes_post = true,
        .summary = "Answers a query by the SPARQL 1.1 Protocol",
        .handle = [&endpoint](const Request& request) { return AnswerSparql(endpoint, request); }});

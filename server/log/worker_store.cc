@@ -7,6 +7,11 @@
 
 namespace kernelgraph::server {
 
+WorkerPlace PlaceOf(const v1::Worker& worker) {
+  return {worker.host(),
+          worker.project().empty() ? worker.machine() : worker.machine() + '\n' + worker.project()};
+}
+
 // Heartbeats are no part of the log: a crash of the database may drop them, so writing one costs no
 // sync. Their times are by the database's clock, since those of the servers may differ.
 absl::Status WorkerStore::Prepare() {
@@ -28,7 +33,7 @@ absl::Status WorkerStore::Save(const v1::Worker& worker) {
     return database.Run(
         "INSERT INTO workers VALUES (?, ?, ?) ON CONFLICT (host, machine) DO UPDATE SET worker = "
         "excluded.worker",
-        {worker.host(), worker.machine(), Database::Bytes{worker.SerializeAsString()}});
+        {worker.host(), PlaceOf(worker).second, Database::Bytes{worker.SerializeAsString()}});
   });
 }
 

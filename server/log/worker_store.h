@@ -14,6 +14,10 @@
 
 namespace kernelgraph::server {
 
+// Host and machine. A worker for one project has a place of its own, so that it displaces no other.
+using WorkerPlace = std::pair<std::string, std::string>;
+WorkerPlace PlaceOf(const v1::Worker& worker);
+
 class WorkerStore {
  public:
   explicit WorkerStore(Log& log) : log_(log) {}
@@ -22,7 +26,7 @@ class WorkerStore {
   absl::Status Prepare();
   bool is_shared() const { return log_.is_shared(); }
 
-  // Replaces the one with the same host and machine.
+  // Replaces the one in the same place.
   absl::Status Save(const v1::Worker& worker);
   absl::StatusOr<std::vector<v1::Worker>> LastOfEachMachine() const;
 

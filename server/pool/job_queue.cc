@@ -27,6 +27,14 @@ bool IsAwaitedBy(const std::string& build, const StoredJob& stored) {
   return std::ranges::count(stored.job.waiting_builds(), build) > 0;
 }
 
+const StoredJob* HeldBy(const std::string& owner, const StoredJob* leased) {
+  return leased != nullptr && leased->detail.holder().starts_with(owner) ? leased : nullptr;
+}
+
+std::string WorkerIdOf(const StoredJob& leased) {
+  return leased.detail.holder().substr(0, leased.detail.holder().rfind('/'));
+}
+
 }  // namespace
 
 absl::Status JobQueue::Refresh() {
@@ -183,7 +191,8 @@ absl::StatusOr<std::optional<StoredJob>> JobQueue::TakeNext(const v1::Worker& wo
   // A job that another server is giving out is passed over, not waited for.
   std::set<uint64_t> passed;
   const auto fits = [&](const StoredJob& stored) {
-    return !passed.contains(stored.job.id()) && CanRun(stored, able).Permits();
+    return Serves(worker, stored.job.project()) && !passed.contains(stored.job.id()) &&
+           CanRun(stored, able).Permits();
   };
   const absl::MutexLock turn(&turn_mutex_);
   while (true) {
@@ -202,14 +211,14 @@ absl::StatusOr<std::optional<StoredJob>> JobQueue::TakeNext(const v1::Worker& wo
   }
 }
 
-absl::StatusOr<bool> JobQueue::Finish(const std::string& lease,
+absl::StatusOr<bool> JobQueue::Finish(const std::string& lease, const std::string& owner,
                                       absl::FunctionRef<absl::Status(StoredJob&)> store) {
   std::optional<StoredJob> done;
   // Out of turn, since the project's writer may be busy with a large batch.
   KG_RETURN_IF_ERROR(UntilNotOvertaken([&] {
     {
       const absl::MutexLock lock(&mutex_);
-      const StoredJob* held = table_.FindLeased(lease);
+      const StoredJob* held = HeldBy(owner, table_.FindLeased(lease));
       done = held == nullptr ? std::nullopt : std::optional(MovedTo(v1::Job::STATE_DONE, *held));
     }
     return done ? store(*done) : absl::OkStatus();
@@ -218,10 +227,11 @@ absl::StatusOr<bool> JobQueue::Finish(const std::string& lease,
   return done.has_value();
 }
 
-absl::StatusOr<bool> JobQueue::EndWithoutReceipt(const v1::CompleteRequest& request) {
+absl::StatusOr<bool> JobQueue::EndWithoutReceipt(const v1::CompleteRequest& request,
+                                                 const std::string& owner) {
   bool was_held = false;
   KG_RETURN_IF_ERROR(Change([&](const JobTable& table, Jobs& changed) -> absl::Status {
-    const StoredJob* held = table.FindLeased(request.lease());
+    const StoredJob* held = HeldBy(owner, table.FindLeased(request.lease()));
     was_held = held != nullptr;
     if (!was_held) return absl::OkStatus();
     KG_ASSIGN_OR_RETURN(changed.emplace_back(), AfterOutcome(*held, request));
@@ -234,13 +244,15 @@ absl::Status JobQueue::Tidy(absl::Time listening_since) {
   const absl::Time oldest = absl::Now() - lease_time_;
   return Change([&](const JobTable& table, Jobs& changed) {
     table.ForEachRunning([&](const StoredJob& stored, absl::Time since) {
-      if (std::max({since, listening_since, roster_.LastNamed(stored.detail.lease())}) < oldest)
+      if (std::max({since, listening_since, roster_.LastNamed(WorkerIdOf(stored), stored.detail.lease())}) <
+          oldest)
         changed.push_back(AfterFault(stored, kWorkerLost));
     });
-    std::map<std::string, std::vector<ontology::HostDevice>> devices;
+    ByProjectAndHost<ontology::HostDevice> devices;
     table.ForEachQueued([&](const StoredJob& stored) {
-      const auto [entry, fresh] = devices.try_emplace(stored.job.host());
-      if (fresh) entry->second = roster_.RecentDevices(entry->first, listening_since);
+      const auto [entry, fresh] = devices.try_emplace({stored.job.project(), stored.job.host()});
+      if (fresh)
+        entry->second = roster_.RecentDevices(stored.job.project(), stored.job.host(), listening_since);
       if (auto refusal = RefusalByAll(stored, entry->second))
         changed.push_back(MovedTo(v1::Job::STATE_REFUSED, stored, *std::move(refusal)));
     });
@@ -248,12 +260,11 @@ absl::Status JobQueue::Tidy(absl::Time listening_since) {
   });
 }
 
-v1::Job JobQueue::Explained(const StoredJob& stored,
-                            std::map<std::string, std::vector<v1::Worker>>& workers) const {
+v1::Job JobQueue::Explained(const StoredJob& stored, ByProjectAndHost<v1::Worker>& workers) const {
   v1::Job job = stored.job;
   if (job.state() != v1::Job::STATE_QUEUED) return job;
-  const auto [entry, fresh] = workers.try_emplace(job.host());
-  if (fresh) entry->second = roster_.Workers(job.host());
+  const auto [entry, fresh] = workers.try_emplace({job.project(), job.host()});
+  if (fresh) entry->second = roster_.Workers(job.project(), job.host());
   const std::optional<std::string> obstacle = WhyStuck(stored, entry->second);
   const std::string waiting =
       obstacle ? *obstacle : fmt::format("behind {}", Counted(table_.JobsAhead(job), "job"));
@@ -264,7 +275,7 @@ v1::Job JobQueue::Explained(const StoredJob& stored,
 std::vector<v1::Job> JobQueue::List(absl::FunctionRef<bool(const v1::Job&)> wanted, uint64_t before,
                                     size_t limit) const {
   std::vector<v1::Job> jobs;
-  std::map<std::string, std::vector<v1::Worker>> workers;
+  ByProjectAndHost<v1::Worker> workers;
   const absl::MutexLock lock(&mutex_);
   for (auto entry = std::reverse_iterator(table_.jobs().lower_bound(before));
        entry != table_.jobs().rend() && jobs.size() < limit; ++entry) {
@@ -281,7 +292,7 @@ absl::StatusOr<std::vector<v1::Job>> JobQueue::Changes(const std::string& projec
   if (version == table_.version() && version > 0) job_changed_.WaitWithTimeout(&mutex_, kLookAround);
   if (stopped_) return absl::UnavailableError("the server is stopping");
   std::vector<v1::Job> jobs;
-  std::map<std::string, std::vector<v1::Worker>> workers;
+  ByProjectAndHost<v1::Worker> workers;
   for (const uint64_t id : ids) {
     const StoredJob* entry = FindOrNull(table_.jobs(), id);
     if (entry == nullptr || entry->job.project() != project) return NoSuchJob(id);

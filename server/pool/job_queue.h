@@ -46,10 +46,12 @@ class JobQueue {
   // Waits for a job until `deadline`, or until the caller `has_left`.
   absl::StatusOr<std::optional<StoredJob>> Lease(const v1::LeaseRequest& request, absl::Time deadline,
                                                  absl::FunctionRef<bool()> has_left);
-  // These two return false if the lease had ended. `store` has to append the receipt to the log
-  // together with the job that it is given, and is called again if that is Aborted.
-  absl::StatusOr<bool> Finish(const std::string& lease, absl::FunctionRef<absl::Status(StoredJob&)> store);
-  absl::StatusOr<bool> EndWithoutReceipt(const v1::CompleteRequest& request);
+  // These two return false if the lease had ended, or its holder's id does not start with `owner`. `store`
+  // has to append the receipt to the log together with the job that it is given, and is called again if that
+  // is Aborted.
+  absl::StatusOr<bool> Finish(const std::string& lease, const std::string& owner,
+                              absl::FunctionRef<absl::Status(StoredJob&)> store);
+  absl::StatusOr<bool> EndWithoutReceipt(const v1::CompleteRequest& request, const std::string& owner);
 
   // Takes back the leases that have run out since `listening_since`, and ends the queued jobs that all
   // devices which their host has had lately refuse.
@@ -64,6 +66,8 @@ class JobQueue {
 
  private:
   using Jobs = std::vector<StoredJob>;
+  template <typename Value>
+  using ByProjectAndHost = std::map<std::pair<std::string, std::string>, std::vector<Value>>;
 
   // Calls `attempt` on a fresh copy until it is not Aborted.
   absl::Status UntilNotOvertaken(absl::FunctionRef<absl::Status()> attempt);
@@ -72,7 +76,7 @@ class JobQueue {
                       std::span<const Blob> blobs = {});
   absl::StatusOr<v1::Worker> Attendee(const v1::LeaseRequest& request);
   absl::StatusOr<std::optional<StoredJob>> TakeNext(const v1::Worker& worker, uint32_t device);
-  v1::Job Explained(const StoredJob& stored, std::map<std::string, std::vector<v1::Worker>>& workers) const
+  v1::Job Explained(const StoredJob& stored, ByProjectAndHost<v1::Worker>& workers) const
       ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
   Log& log_;

@@ -56,13 +56,13 @@ absl::Status Roster::Refresh() {
 }
 
 void Roster::Note(const v1::Worker& worker) {
-  v1::Worker& last = last_[{worker.host(), worker.machine()}];
+  v1::Worker& last = last_[PlaceOf(worker)];
   if (LastSeen(last) <= LastSeen(worker)) last = worker;
 }
 
 void Roster::NoteLeases(const v1::AttendRequest& heartbeat) {
   for (const std::string& lease : heartbeat.leases()) {
-    absl::Time& named = named_[lease];
+    absl::Time& named = named_[{heartbeat.worker().id(), lease}];
     named = std::max(named, LastSeen(heartbeat.worker()));
   }
 }
@@ -80,7 +80,7 @@ void Roster::Hear(v1::AttendRequest heartbeat, uint64_t attendance) {
     *heard.mutable_last_seen() = entry.worker.last_seen();
     is_due = heard.SerializeAsString() != entry.worker.SerializeAsString() || now - entry.saved >= kSaveEvery;
     *heard.mutable_last_seen() = ToProto(now);
-    entry.worker = last_[{heard.host(), heard.machine()}] = heard;
+    entry.worker = last_[PlaceOf(heard)] = heard;
     entry.attendance = std::max(entry.attendance, attendance);
     if (is_due) entry.saved = now;
     NoteLeases(heartbeat);
@@ -96,7 +96,7 @@ void Roster::Leave(const std::string& id, uint64_t attendance) {
     const absl::MutexLock lock(&mutex_);
     const Attending* entry = FindOrNull(attending_, id);
     if (entry == nullptr || entry->attendance != attendance) return;
-    last = last_[{entry->worker.host(), entry->worker.machine()}];
+    last = last_[PlaceOf(entry->worker)];
     attending_.erase(id);
   }
   // Its heartbeat runs out by itself, and of the rest only the time is new.
@@ -118,28 +118,31 @@ std::optional<v1::Worker> Roster::Find(const std::string& id) const {
   return worker == nullptr ? std::nullopt : std::optional(*worker);
 }
 
-absl::Time Roster::LastNamed(const std::string& lease) const {
+absl::Time Roster::LastNamed(const std::string& worker_id, const std::string& lease) const {
   const absl::MutexLock lock(&mutex_);
-  const absl::Time* named = FindOrNull(named_, lease);
+  const absl::Time* named = FindOrNull(named_, std::pair(worker_id, lease));
   return named == nullptr ? absl::InfinitePast() : *named;
 }
 
-std::vector<v1::Worker> Roster::Workers(const std::string& host) const {
+std::vector<v1::Worker> Roster::Workers(const std::string& project, const std::string& host) const {
+  const auto is_wanted = [&](const v1::Worker& worker) {
+    return (project.empty() || Serves(worker, project)) && (host.empty() || worker.host() == host);
+  };
   std::vector<v1::Worker> workers;
-  std::set<std::pair<std::string, std::string>> online;
+  std::set<WorkerPlace> online;
   const absl::MutexLock lock(&mutex_);
   const auto add = [&](const std::string& id) {
     const v1::Worker* worker = Online(id);
-    if (worker == nullptr || !(host.empty() || worker->host() == host)) return;
+    if (worker == nullptr || !is_wanted(*worker)) return;
     workers.emplace_back(*worker).set_online(true);
-    online.emplace(worker->host(), worker->machine());
+    online.insert(PlaceOf(*worker));
   };
   for (const auto& [id, entry] : attending_) add(id);
   for (const auto& [id, worker] : elsewhere_) {
     if (!attending_.contains(id)) add(id);
   }
   for (const auto& [place, worker] : last_) {
-    if (!online.contains(place) && (host.empty() || worker.host() == host)) workers.push_back(worker);
+    if (!online.contains(place) && is_wanted(worker)) workers.push_back(worker);
   }
   std::ranges::stable_sort(workers, {}, [](const v1::Worker& worker) {
     return std::tie(worker.host(), worker.machine(), worker.id());
@@ -147,8 +150,8 @@ std::vector<v1::Worker> Roster::Workers(const std::string& host) const {
   return workers;
 }
 
-ontology::HostDevices Roster::Devices() const {
-  const std::vector<v1::Worker> workers = Workers();
+ontology::HostDevices Roster::Devices(const std::string& project) const {
+  const std::vector<v1::Worker> workers = Workers(project);
   std::map<std::string, const v1::Worker*> last_seen;
   const auto recency = [](const v1::Worker& worker) { return std::pair(worker.online(), LastSeen(worker)); };
   for (const v1::Worker& worker : workers) {
@@ -163,10 +166,10 @@ ontology::HostDevices Roster::Devices() const {
   return devices;
 }
 
-std::vector<ontology::HostDevice> Roster::RecentDevices(const std::string& host,
+std::vector<ontology::HostDevice> Roster::RecentDevices(const std::string& project, const std::string& host,
                                                         absl::Time listening_since) const {
   std::vector<ontology::HostDevice> devices;
-  for (const v1::Worker& worker : Workers(host)) {
+  for (const v1::Worker& worker : Workers(project, host)) {
     if (absl::Now() - std::max(listening_since, LastSeen(worker)) < patience_)
       AddSoundDevices(worker, devices);
   }

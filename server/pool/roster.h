@@ -18,6 +18,10 @@
 
 namespace kernelgraph::server {
 
+inline bool Serves(const v1::Worker& worker, const std::string& project) {
+  return worker.project().empty() || worker.project() == project;
+}
+
 class Roster {
  public:
   // A worker that is silent for `patience` counts as offline.
@@ -33,16 +37,17 @@ class Roster {
 
   // Absent unless it is online.
   std::optional<v1::Worker> Find(const std::string& id) const;
-  // When a heartbeat last named the lease; the infinite past if none has lately.
-  absl::Time LastNamed(const std::string& lease) const;
-  // By host and machine. If `host` is empty, of all.
-  std::vector<v1::Worker> Workers(const std::string& host = "") const;
+  // When a heartbeat of the worker last named the lease; the infinite past if none has lately.
+  absl::Time LastNamed(const std::string& worker_id, const std::string& lease) const;
+  // Those that serve the project as the host, by host and machine. An empty name stands for any.
+  std::vector<v1::Worker> Workers(const std::string& project = "", const std::string& host = "") const;
 
   // The sound devices of each host's online workers; if it has none, of the machine last seen.
-  ontology::HostDevices Devices() const;
+  ontology::HostDevices Devices(const std::string& project) const;
   // Those of a host's workers that are online or may be about to reconnect, as all may for a while
   // after `listening_since`.
-  std::vector<ontology::HostDevice> RecentDevices(const std::string& host, absl::Time listening_since) const;
+  std::vector<ontology::HostDevice> RecentDevices(const std::string& project, const std::string& host,
+                                                  absl::Time listening_since) const;
 
  private:
   struct Attending {
@@ -63,9 +68,9 @@ class Roster {
   mutable absl::Mutex mutex_;
   std::map<std::string, Attending> attending_ ABSL_GUARDED_BY(mutex_);   // by id
   std::map<std::string, v1::Worker> elsewhere_ ABSL_GUARDED_BY(mutex_);  // by id
-  std::map<std::string, absl::Time> named_ ABSL_GUARDED_BY(mutex_);      // by lease
-  std::map<std::pair<std::string, std::string>, v1::Worker> last_
-      ABSL_GUARDED_BY(mutex_);  // by host and machine
+  // By worker's id and lease.
+  std::map<std::pair<std::string, std::string>, absl::Time> named_ ABSL_GUARDED_BY(mutex_);
+  std::map<WorkerPlace, v1::Worker> last_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace kernelgraph::server

@@ -5,6 +5,7 @@
 #include "ontology/families/families.h"
 #include "ontology/verdicts/control.h"
 #include "server/pool/pool.h"
+#include "server/rpc/call.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/job_queries.h"
 #include "server/rpc/queries.h"
@@ -68,13 +69,9 @@ void AddRemarks(const ontology::Report& report, v1::GateResponse& response) {
   }
 }
 
-void AddServerNotes(const Catalog& catalog, const QueryContext& context, ontology::Report& report) {
+void AddServerNotes(const QueryContext& context, ontology::Report& report) {
   const ProjectState& state = context.state();
-  if (state.sequence == 0) {
-    const std::vector<std::string> projects = catalog.ProjectNames();
-    if (!projects.empty())
-      report.notes.push_back("nothing was ever sent to this project; the server has " + ListOf(projects));
-  } else if (context.question().scope.build.empty() && !state.evidence.builds().empty()) {
+  if (context.question().scope.build.empty() && !state.evidence.builds().empty()) {
     const std::string& newest = state.evidence.builds().back()->sha;
     if (state.SetOf(newest) == state.current_set) return;
     report.notes.push_back(
@@ -101,7 +98,7 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   if (catalog.pool() != nullptr) question.blockers = PoolBlockers(context, unfinished);
   KG_RETURN_IF_ERROR(ontology::RunPositiveControl());
   ontology::Report report = ontology::Judge(*context.declarations(), context.evidence(), question);
-  AddServerNotes(catalog, context, report);
+  AddServerNotes(context, report);
   if (catalog.pool() != nullptr) ExplainLacks(*catalog.pool(), context, report);
 
   v1::GateResponse response;
@@ -118,6 +115,15 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   for (ontology::Cell& cell : context.Page(report.cells, request.page_size(), response)) {
     *response.add_cells() = ToProto(std::move(cell));
   }
+  return response;
+}
+
+absl::StatusOr<v1::GateResponse> AnswerCall(const Call& call, const v1::GateRequest& request) {
+  KG_ASSIGN_OR_RETURN(v1::GateResponse response, Answer(call.catalog, request));
+  KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
+  const std::vector<std::string> projects = call.caller.Seen(call.catalog.ProjectNames());
+  if (!projects.empty() && std::ranges::count(projects, project) == 0)
+    response.add_notes("nothing was ever sent to this project; the server has " + ListOf(projects));
   return response;
 }
 

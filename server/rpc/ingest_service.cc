@@ -2,8 +2,9 @@
 
 #include "base/strings.h"
 #include "kernelgraph/v1/ingest.grpc.pb.h"
+#include "server/access/rules.h"
+#include "server/rpc/entrance.h"
 #include "server/rpc/rows_document.h"
-#include "server/rpc/services.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -84,65 +85,76 @@ class BatchAssembler {
 
 class IngestService final : public v1::IngestService::Service {
  public:
-  explicit IngestService(Catalog& catalog) : catalog_(catalog) {}
+  explicit IngestService(const Entrance& entrance) : entrance_(entrance) {}
 
-  grpc::Status Ingest(grpc::ServerContext* /*context*/, grpc::ServerReader<v1::IngestRequest>* stream,
+  grpc::Status Ingest(grpc::ServerContext* context, grpc::ServerReader<v1::IngestRequest>* stream,
                       v1::IngestResponse* response) override {
-    return Reply(ReceiveAndStore(*stream), response);
+    const v1::IngestRequest any;
+    return entrance_.Reply(context, &any, response, [&](const Call& call, const v1::IngestRequest& /*any*/) {
+      return ReceiveAndStore(call, *stream);
+    });
   }
 
-  grpc::Status AddRows(grpc::ServerContext* /*context*/, const v1::AddRowsRequest* request,
+  grpc::Status AddRows(grpc::ServerContext* context, const v1::AddRowsRequest* request,
                        v1::AddRowsResponse* response) override {
-    return Reply(StoreRows(*request), response);
+    return entrance_.Reply(context, request, response, StoreRows);
   }
 
-  grpc::Status Retract(grpc::ServerContext* /*context*/, const v1::RetractRequest* request,
+  grpc::Status Retract(grpc::ServerContext* context, const v1::RetractRequest* request,
                        v1::RetractResponse* response) override {
-    const absl::StatusOr<ProjectWriter*> writer = WriterFor(request->project());
-    return writer.ok() ? Reply((*writer)->Retract(*request), response) : ToGrpc(writer.status());
+    return entrance_.Reply(context, request, response, Withdraw);
   }
 
  private:
-  absl::StatusOr<ProjectWriter*> WriterFor(const std::string& project) {
+  static absl::StatusOr<ProjectWriter*> WriterFor(const Call& call, const std::string& project) {
     KG_ASSIGN_OR_RETURN(const std::string name, ProjectName(project));
-    return &catalog_.ForWriting(name);
+    return &call.catalog.ForWriting(name);
   }
 
-  absl::StatusOr<v1::IngestResponse> ReceiveAndStore(grpc::ServerReader<v1::IngestRequest>& stream) {
+  static absl::StatusOr<v1::RetractResponse> Withdraw(const Call& call, const v1::RetractRequest& request) {
+    KG_ASSIGN_OR_RETURN(ProjectWriter* const writer, WriterFor(call, request.project()));
+    return writer->Retract(call.caller, request);
+  }
+
+  absl::StatusOr<v1::IngestResponse> ReceiveAndStore(const Call& call,
+                                                     grpc::ServerReader<v1::IngestRequest>& stream) const {
     BatchAssembler assembler;
     v1::IngestRequest request;
     do {
       if (!stream.Read(&request))
         return InvalidArgument("the stream ended without `commit`, so nothing was stored");
+      if (request.has_options()) KG_RETURN_IF_ERROR(access::Authorize(call.caller, request.options()));
       KG_RETURN_IF_ERROR(assembler.Take(request));
     } while (!request.has_commit());
     if (stream.Read(&request))
       return InvalidArgument("the stream went on after `commit`, so nothing was stored");
-    KG_ASSIGN_OR_RETURN(ProjectWriter* const writer, WriterFor(assembler.options().project()));
-    return writer->Ingest(assembler.TakeBatch(), assembler.options());
+    KG_RETURN_IF_ERROR(entrance_.guard().Confirm(call.caller));
+    KG_ASSIGN_OR_RETURN(ProjectWriter* const writer, WriterFor(call, assembler.options().project()));
+    return writer->Ingest(call.caller, assembler.TakeBatch(), assembler.options());
   }
 
-  absl::StatusOr<v1::AddRowsResponse> StoreRows(const v1::AddRowsRequest& request) {
+  static absl::StatusOr<v1::AddRowsResponse> StoreRows(const Call& call, const v1::AddRowsRequest& request) {
     KG_ASSIGN_OR_RETURN(ontology::Document document, DocumentOfRows(request));
     Batch batch;
     KG_RETURN_IF_ERROR(batch.Add(std::move(document), ""));
     v1::IngestOptions options;
     options.set_writer(request.writer());
-    KG_ASSIGN_OR_RETURN(ProjectWriter* const writer, WriterFor(request.project()));
-    KG_ASSIGN_OR_RETURN(const v1::IngestResponse stored, writer->Ingest(std::move(batch), options));
+    KG_ASSIGN_OR_RETURN(ProjectWriter* const writer, WriterFor(call, request.project()));
+    KG_ASSIGN_OR_RETURN(const v1::IngestResponse stored,
+                        writer->Ingest(call.caller, std::move(batch), options));
     v1::AddRowsResponse response;
     response.set_sequence(stored.sequence());
     *response.mutable_receipts() = stored.receipts(0);
     return response;
   }
 
-  Catalog& catalog_;
+  const Entrance& entrance_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewIngestService(Catalog& catalog) {
-  return std::make_unique<IngestService>(catalog);
+std::unique_ptr<grpc::Service> NewIngestService(const Entrance& entrance) {
+  return std::make_unique<IngestService>(entrance);
 }
 
 }  // namespace kernelgraph::server

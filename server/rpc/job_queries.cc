@@ -102,7 +102,8 @@ std::string Account(const v1::Job& job) {
 
 }  // namespace
 
-absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::SubmitRequest& request) {
+absl::StatusOr<v1::SubmitResponse> SubmitJobs(const Call& call, const v1::SubmitRequest& request) {
+  Catalog& catalog = call.catalog;
   if (!request.gate().scope().has_build())
     return InvalidArgument("jobs are for a build; `gate.scope` has to name one");
   JobQueue& queue = catalog.pool()->queue;
@@ -125,6 +126,7 @@ absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::Submit
       want.baseline = nullptr;
     storage::JobDetail& detail =
         jobs.emplace_back(JobFor(want, context, request.has_seed() ? request.seed() : 1)).detail;
+    jobs.back().job.set_submitted_by(call.caller.token.id());
     KG_ASSIGN_OR_RETURN(*detail.mutable_bundle(), bundler.DigestOf(context.set_digest(), *want.kernel));
     if (want.baseline == nullptr) continue;
     KG_ASSIGN_OR_RETURN(*detail.mutable_baseline_bundle(),
@@ -182,7 +184,8 @@ void ExplainLacks(Pool& pool, const QueryContext& context, ontology::Report& rep
   std::map<std::string, std::string> idle_hosts;
   for (const auto& [place, cells] : lacking) {
     const std::string& host = std::get<2>(place);
-    if (!idle_hosts.contains(host)) idle_hosts[host] = WhyIdle(host, pool.roster.Workers(host)).value_or("");
+    if (!idle_hosts.contains(host))
+      idle_hosts[host] = WhyIdle(host, pool.roster.Workers(context.project_name(), host)).value_or("");
     const std::string& account = accounts[place].empty() ? idle_hosts[host] : accounts[place];
     for (ontology::Cell* cell : cells) {
       if (!account.empty()) cell->reason += "; " + account;

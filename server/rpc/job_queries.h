@@ -8,12 +8,13 @@
 #include "kernelgraph/v1/jobs.pb.h"
 #include "ontology/verdicts/report.h"
 #include "server/catalog.h"
+#include "server/rpc/call.h"
 #include "server/rpc/query_context.h"
 
 namespace kernelgraph::server {
 
 // See jobs.proto.
-absl::StatusOr<v1::SubmitResponse> SubmitJobs(Catalog& catalog, const v1::SubmitRequest& request);
+absl::StatusOr<v1::SubmitResponse> SubmitJobs(const Call& call, const v1::SubmitRequest& request);
 
 // The required jobs that have no receipt.
 absl::StatusOr<std::set<uint64_t>> UnfinishedJobs(Pool& pool, const v1::GateRequest& request);

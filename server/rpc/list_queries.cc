@@ -1,4 +1,5 @@
 #include "base/status.h"
+#include "server/rpc/call.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
@@ -39,6 +40,7 @@ v1::ListLogResponse::Entry Summary(const LogEntry& entry) {
   message.set_sequence(entry.sequence);
   *message.mutable_time() = ToProto(entry.time);
   message.set_writer(entry.writer);
+  message.set_token(entry.token);
   for (const storage::Receipts& receipts : entry.change.added()) {
     if (receipts.refusal().empty()) message.add_added(receipts.label());
   }
@@ -96,11 +98,12 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
   return response;
 }
 
-absl::StatusOr<v1::ListProjectsResponse> Answer(Catalog& catalog, const v1::ListProjectsRequest& request) {
-  KG_RETURN_IF_ERROR(catalog.CatchUp());
+absl::StatusOr<v1::ListProjectsResponse> AnswerCall(const Call& call,
+                                                    const v1::ListProjectsRequest& request) {
+  KG_RETURN_IF_ERROR(call.catalog.CatchUp());
   // Projects are never removed, so the last name of a page serves as its token.
   v1::ListProjectsResponse response;
-  for (const std::string& name : catalog.ProjectNames()) {
+  for (const std::string& name : call.caller.Seen(call.catalog.ProjectNames())) {
     if (name <= request.page_token()) continue;
     if (static_cast<size_t>(response.projects_size()) == PageSize(request.page_size())) {
       response.set_next_page_token(*response.projects().rbegin());

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "server/pool/pool.h"
+#include "server/rpc/call.h"
 #include "server/rpc/query_context.h"
 
 namespace kernelgraph::server {
@@ -36,11 +37,12 @@ absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobs
   return response;
 }
 
-absl::StatusOr<v1::ListWorkersResponse> Answer(Catalog& catalog, const v1::ListWorkersRequest& request) {
+absl::StatusOr<v1::ListWorkersResponse> AnswerCall(const Call& call, const v1::ListWorkersRequest& request) {
+  Catalog& catalog = call.catalog;
   if (catalog.pool() == nullptr) return v1::ListWorkersResponse();
   KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
   KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());
-  std::vector<v1::Worker> workers = catalog.pool()->roster.Workers();
+  std::vector<v1::Worker> workers = catalog.pool()->roster.Workers(call.caller.token.project());
   std::erase_if(workers, [&](const v1::Worker& worker) { return !Allows(request.hosts(), worker.host()); });
   const size_t end = std::min(workers.size(), token.offset + PageSize(request.page_size()));
   v1::ListWorkersResponse response;

@@ -9,7 +9,6 @@
 namespace kernelgraph::server {
 
 absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobsRequest& request);
-absl::StatusOr<v1::ListWorkersResponse> Answer(Catalog& catalog, const v1::ListWorkersRequest& request);
 
 // In full; empty if none is wanted.
 absl::StatusOr<std::string> BuildOf(Catalog& catalog, const std::string& project, const std::string& wanted);

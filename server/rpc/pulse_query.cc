@@ -37,7 +37,7 @@ absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulse
                   absl::FormatCivilTime(absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())));
   if (const Pool* pool = catalog.pool()) {
     moment += fmt::format(" {} ", pool->queue.version());
-    for (v1::Worker& worker : pool->roster.Workers()) {
+    for (v1::Worker& worker : pool->roster.Workers(project)) {
       worker.clear_last_seen();
       worker.AppendToString(&moment);
     }

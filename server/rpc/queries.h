@@ -21,7 +21,6 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
 // In list_queries.cc.
 absl::StatusOr<v1::ListKernelsResponse> Answer(Catalog& catalog, const v1::ListKernelsRequest& request);
 absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBuildsRequest& request);
-absl::StatusOr<v1::ListProjectsResponse> Answer(Catalog& catalog, const v1::ListProjectsRequest& request);
 absl::StatusOr<v1::ListLogResponse> Answer(Catalog& catalog, const v1::ListLogRequest& request);
 
 // In export_query.cc. It stops when `write` returns false.

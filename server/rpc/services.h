@@ -1,4 +1,4 @@
-// The gRPC services. Each borrows the catalog.
+// The gRPC services. Each borrows the entrance.
 #pragma once
 
 #include <absl/status/status.h>
@@ -16,14 +16,16 @@ class Service;
 
 namespace kernelgraph::server {
 
+class Entrance;
 class SparqlEndpoint;
 
-std::unique_ptr<grpc::Service> NewSparqlService(SparqlEndpoint& endpoint);
-std::unique_ptr<grpc::Service> NewIngestService(Catalog& catalog);
-std::unique_ptr<grpc::Service> NewQueryService(Catalog& catalog);
-std::unique_ptr<grpc::Service> NewInspectService(Catalog& catalog);
-std::unique_ptr<grpc::Service> NewJobService(Catalog& catalog);
-std::unique_ptr<grpc::Service> NewWorkerService(Catalog& catalog);
+std::unique_ptr<grpc::Service> NewSparqlService(const Entrance& entrance, SparqlEndpoint& endpoint);
+std::unique_ptr<grpc::Service> NewAccessService(const Entrance& entrance);
+std::unique_ptr<grpc::Service> NewIngestService(const Entrance& entrance);
+std::unique_ptr<grpc::Service> NewQueryService(const Entrance& entrance);
+std::unique_ptr<grpc::Service> NewInspectService(const Entrance& entrance);
+std::unique_ptr<grpc::Service> NewJobService(const Entrance& entrance);
+std::unique_ptr<grpc::Service> NewWorkerService(const Entrance& entrance);
 
 inline grpc::Status ToGrpc(const absl::Status& status) {
   // A message travels percent-encoded in 8 KiB of metadata; past that, the client would get neither
@@ -36,13 +38,6 @@ inline grpc::Status ToGrpc(const absl::Status& status) {
     message += "...";
   }
   return {static_cast<grpc::StatusCode>(status.code()), message};
-}
-
-template <typename Response>
-grpc::Status Reply(absl::StatusOr<Response> answer, Response* response) {
-  if (!answer.ok()) return ToGrpc(answer.status());
-  *response = *std::move(answer);
-  return grpc::Status::OK;
 }
 
 }  // namespace kernelgraph::server

@@ -2,7 +2,7 @@
 #include "kernelgraph/v1/sparql.grpc.pb.h"
 #include "ontology/vocabulary.h"
 #include "server/rpc/convert.h"
-#include "server/rpc/services.h"
+#include "server/rpc/entrance.h"
 #include "server/sparql/endpoint.h"
 
 namespace kernelgraph::server {
@@ -79,19 +79,21 @@ absl::StatusOr<SparqlRequest> FromProto(const v1::QueryRequest& message) {
 
 class SparqlService final : public v1::SparqlService::Service {
  public:
-  explicit SparqlService(SparqlEndpoint& endpoint) : endpoint_(endpoint) {}
+  SparqlService(const Entrance& entrance, SparqlEndpoint& endpoint)
+      : entrance_(entrance), endpoint_(endpoint) {}
 
   grpc::Status Query(grpc::ServerContext* context, const v1::QueryRequest* request,
                      grpc::ServerWriter<v1::QueryResponse>* stream) override {
-    return ToGrpc(Answer(*context, *request, *stream));
+    return entrance_.Serve(*context, *request,
+                           [&](const Call& call) { return Answer(call, *context, *request, *stream); });
   }
 
  private:
-  absl::Status Answer(grpc::ServerContext& context, const v1::QueryRequest& message,
+  absl::Status Answer(const Call& call, grpc::ServerContext& context, const v1::QueryRequest& message,
                       grpc::ServerWriter<v1::QueryResponse>& stream) {
     KG_ASSIGN_OR_RETURN(SparqlRequest request, FromProto(message));
     request.client_left = [&] { return context.IsCancelled(); };
-    KG_ASSIGN_OR_RETURN(const SparqlAnswer answer, endpoint_.Run(std::move(request)));
+    KG_ASSIGN_OR_RETURN(const SparqlAnswer answer, endpoint_.Run(call.caller, std::move(request)));
     v1::QueryResponse response;
     AddProblems(answer.refused, *response.mutable_refused(), kMaxListed);
     for (const std::string& warning : answer.result.warnings) response.add_warnings(Printable(warning));
@@ -114,13 +116,14 @@ class SparqlService final : public v1::SparqlService::Service {
     });
   }
 
+  const Entrance& entrance_;
   SparqlEndpoint& endpoint_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewSparqlService(SparqlEndpoint& endpoint) {
-  return std::make_unique<SparqlService>(endpoint);
+std::unique_ptr<grpc::Service> NewSparqlService(const Entrance& entrance, SparqlEndpoint& endpoint) {
+  return std::make_unique<SparqlService>(entrance, endpoint);
 }
 
 }  // namespace kernelgraph::server

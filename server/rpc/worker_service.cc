@@ -5,9 +5,10 @@
 
 #include "base/strings.h"
 #include "kernelgraph/v1/worker.grpc.pb.h"
+#include "server/access/host_binding.h"
 #include "server/ops/events.h"
 #include "server/pool/pool.h"
-#include "server/rpc/services.h"
+#include "server/rpc/entrance.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -17,6 +18,20 @@ absl::Status CheckWorker(const v1::Worker& worker) {
       Trim(worker.host()) != worker.host()) {
     return InvalidArgument("a worker needs an id, devices, and a host with no spaces around its name");
   }
+  return absl::OkStatus();
+}
+
+// What the ids of a token's workers start with, so that no token can name another's worker or lease.
+std::string OwnerOf(const Call& call) {
+  return call.caller.token.id().empty() ? "" : call.caller.token.id() + '/';
+}
+
+// Checks what a worker says of itself, and adds what its token says.
+absl::Status Vouch(const Call& call, v1::Worker& worker) {
+  KG_RETURN_IF_ERROR(CheckWorker(worker));
+  KG_RETURN_IF_ERROR(access::RequireHost(call.caller, worker.host(), "this worker is of"));
+  worker.set_id(OwnerOf(call) + worker.id());
+  worker.set_project(call.caller.token.project());
   return absl::OkStatus();
 }
 
@@ -35,37 +50,34 @@ absl::Status CheckReceipt(const Batch& batch, const v1::Job& job) {
 
 class WorkerService final : public v1::WorkerService::Service {
  public:
-  explicit WorkerService(Catalog& catalog) : catalog_(catalog), pool_(*catalog.pool()) {}
+  explicit WorkerService(const Entrance& entrance) : entrance_(entrance) {}
 
-  grpc::Status Attend(grpc::ServerContext* /*context*/,
+  grpc::Status Attend(grpc::ServerContext* context,
                       grpc::ServerReaderWriter<v1::AttendResponse, v1::AttendRequest>* stream) override {
-    return ToGrpc(HearHeartbeats(*stream));
+    return entrance_.Serve(*context, v1::AttendRequest(),
+                           [&](const Call& call) { return HearHeartbeats(call, *stream); });
   }
 
   grpc::Status Lease(grpc::ServerContext* context, const v1::LeaseRequest* request,
                      v1::LeaseResponse* response) override {
-    return Reply(Assign(*context, *request), response);
+    return entrance_.Reply(context, request, response, [&](const Call& call, const v1::LeaseRequest& asked) {
+      return Assign(call, *context, asked);
+    });
   }
 
-  grpc::Status Complete(grpc::ServerContext* /*context*/, const v1::CompleteRequest* request,
+  grpc::Status Complete(grpc::ServerContext* context, const v1::CompleteRequest* request,
                         v1::CompleteResponse* response) override {
-    const absl::StatusOr<bool> accepted =
-        request->has_receipt() ? pool_.queue.Finish(request->lease(),
-                                                    [&](StoredJob& done) {
-                                                      done.job.set_note(request->note());
-                                                      return StoreReceipt(request->receipt(), done);
-                                                    })
-                               : pool_.queue.EndWithoutReceipt(*request);
-    response->set_accepted(accepted.value_or(false));
-    return ToGrpc(accepted.status());
+    return entrance_.Reply(context, request, response, EndLease);
   }
 
  private:
-  absl::Status HearHeartbeats(grpc::ServerReaderWriter<v1::AttendResponse, v1::AttendRequest>& stream) {
+  absl::Status HearHeartbeats(const Call& call,
+                              grpc::ServerReaderWriter<v1::AttendResponse, v1::AttendRequest>& stream) {
+    Pool& pool = *call.catalog.pool();
     const uint64_t attendance = ++attendances_;
     v1::Worker worker;
     const absl::Cleanup leave = [&] {
-      pool_.roster.Leave(worker.id(), attendance);
+      pool.roster.Leave(worker.id(), attendance);
       if (!worker.id().empty())
         LogEvent(Severity::kInfo, "a worker has left",
                  {{"host", worker.host()}, {"machine", worker.machine()}});
@@ -73,27 +85,31 @@ class WorkerService final : public v1::WorkerService::Service {
     // Several heartbeats may be late before a lease ends.
     constexpr int kHeartbeatsInLease = 5;
     v1::AttendResponse response;
-    response.set_interval_ms(static_cast<uint32_t>(absl::ToInt64Milliseconds(
-        std::min(pool_.queue.lease_time() / kHeartbeatsInLease, absl::Seconds(2)))));
+    response.set_interval_ms(static_cast<uint32_t>(
+        absl::ToInt64Milliseconds(std::min(pool.queue.lease_time() / kHeartbeatsInLease, absl::Seconds(2)))));
     for (v1::AttendRequest request; stream.Read(&request); stream.Write(response)) {
-      if (pool_.queue.stopped()) return absl::UnavailableError("the server is stopping");
+      if (pool.queue.stopped()) return absl::UnavailableError("the server is stopping");
+      KG_RETURN_IF_ERROR(entrance_.guard().Confirm(call.caller));
+      if (worker.id().empty() || request.has_worker())
+        KG_RETURN_IF_ERROR(Vouch(call, *request.mutable_worker()));
       if (worker.id().empty()) {
-        KG_RETURN_IF_ERROR(CheckWorker(request.worker()));
         LogEvent(Severity::kInfo, "a worker attends",
-                 {{"host", request.worker().host()}, {"machine", request.worker().machine()}});
+                 {{"host", request.worker().host()},
+                  {"machine", request.worker().machine()},
+                  {"token", call.caller.token.id()}});
       } else if (request.has_worker() &&
                  (request.worker().id() != worker.id() || request.worker().host() != worker.host())) {
         return InvalidArgument("a worker cannot change its id or host");
       }
       if (request.has_worker()) worker = request.worker();
       *request.mutable_worker() = worker;
-      pool_.roster.Hear(request, attendance);
+      pool.roster.Hear(request, attendance);
     }
     return absl::OkStatus();
   }
 
-  absl::Status LoadBundle(const std::string& digest, v1::Bundle& bundle) {
-    KG_ASSIGN_OR_RETURN(DeclarationDocuments documents, catalog_.sets().Documents(digest));
+  static absl::Status LoadBundle(Catalog& catalog, const std::string& digest, v1::Bundle& bundle) {
+    KG_ASSIGN_OR_RETURN(DeclarationDocuments documents, catalog.sets().Documents(digest));
     ontology::Document& document = documents.begin()->second;
     bundle.mutable_manifest()->set_name(document.name);
     bundle.mutable_manifest()->set_content(std::move(document.bytes));
@@ -105,43 +121,68 @@ class WorkerService final : public v1::WorkerService::Service {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::LeaseResponse> Assign(const grpc::ServerContext& context,
-                                           const v1::LeaseRequest& request) {
+  absl::StatusOr<v1::LeaseResponse> Assign(const Call& call, const grpc::ServerContext& context,
+                                           v1::LeaseRequest request) const {
+    Pool& pool = *call.catalog.pool();
+    request.set_worker_id(OwnerOf(call) + request.worker_id());
     constexpr absl::Duration kLongestWait = absl::Seconds(20);
     KG_ASSIGN_OR_RETURN(
         const std::optional<StoredJob> taken,
-        pool_.queue.Lease(request, absl::Now() + kLongestWait, [&] { return context.IsCancelled(); }));
+        pool.queue.Lease(request, absl::Now() + kLongestWait, [&] { return context.IsCancelled(); }));
     v1::LeaseResponse response;
     if (!taken) return response;
     const storage::JobDetail& detail = taken->detail;
+    // The token may have been revoked during the wait.
+    if (const absl::Status confirmed = entrance_.guard().Confirm(call.caller); !confirmed.ok()) {
+      v1::CompleteRequest unstarted;
+      unstarted.set_lease(detail.lease());
+      unstarted.set_returned(true);
+      pool.queue.EndWithoutReceipt(unstarted, OwnerOf(call)).IgnoreError();
+      return confirmed;
+    }
     response.set_lease(detail.lease());
     *response.mutable_job() = taken->job;
     response.set_seed(detail.seed());
     response.set_ratio_limit(detail.ratio_limit());
-    KG_RETURN_IF_ERROR(LoadBundle(detail.bundle(), *response.mutable_probe()));
+    KG_RETURN_IF_ERROR(LoadBundle(call.catalog, detail.bundle(), *response.mutable_probe()));
     if (!detail.baseline_bundle().empty())
-      KG_RETURN_IF_ERROR(LoadBundle(detail.baseline_bundle(), *response.mutable_baseline()));
+      KG_RETURN_IF_ERROR(LoadBundle(call.catalog, detail.baseline_bundle(), *response.mutable_baseline()));
     return response;
   }
 
-  absl::Status StoreReceipt(const std::string& receipt, StoredJob& done) {
+  static absl::StatusOr<v1::CompleteResponse> EndLease(const Call& call, const v1::CompleteRequest& request) {
+    JobQueue& queue = call.catalog.pool()->queue;
+    const auto store = [&](StoredJob& done) {
+      done.job.set_note(request.note());
+      return StoreReceipt(call, request.receipt(), done);
+    };
+    KG_ASSIGN_OR_RETURN(const bool accepted, request.has_receipt()
+                                                 ? queue.Finish(request.lease(), OwnerOf(call), store)
+                                                 : queue.EndWithoutReceipt(request, OwnerOf(call)));
+    v1::CompleteResponse response;
+    response.set_accepted(accepted);
+    return response;
+  }
+
+  static absl::Status StoreReceipt(const Call& call, const std::string& receipt, StoredJob& done) {
     Batch batch;
     KG_RETURN_IF_ERROR(batch.Add({fmt::format("jobs/{}.json", done.job.id()), receipt}, ""));
     KG_RETURN_IF_ERROR(CheckReceipt(batch, done.job));
     v1::IngestOptions options;
     options.set_writer("worker " + done.job.worker());
-    return catalog_.ForWriting(done.job.project()).Ingest(std::move(batch), options, &done).status();
+    return call.catalog.ForWriting(done.job.project())
+        .Ingest(call.caller, std::move(batch), options, &done)
+        .status();
   }
 
-  Catalog& catalog_;
-  Pool& pool_;
+  const Entrance& entrance_;
   std::atomic<uint64_t> attendances_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewWorkerService(Catalog& catalog) {
-  return std::make_unique<WorkerService>(catalog);
+std::unique_ptr<grpc::Service> NewWorkerService(const Entrance& entrance) {
+  return std::make_unique<WorkerService>(entrance);
 }
 
 }  // namespace kernelgraph::server

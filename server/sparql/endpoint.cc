@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "graph/sparql/parser.h"
 #include "ontology/vocabulary.h"
+#include "server/access/rules.h"
 #include "server/sparql/project_graphs.h"
 #include "server/sparql/slips.h"
 
@@ -49,13 +50,14 @@ ProjectGraphs& SparqlEndpoint::GraphsOf(const std::string& project) {
   return *graphs;
 }
 
-absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(SparqlRequest request) {
+absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, SparqlRequest request) {
+  KG_RETURN_IF_ERROR(access::RequireProject(caller, request.project));
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
   KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project));
   // Another server may have made the first project just now.
   if (state->sequence == 0) KG_RETURN_IF_ERROR(catalog_.CatchUp());
   // In a misspelt project, or the default one where that is not used, nothing would ever have failed.
-  const std::vector<std::string> projects = catalog_.ProjectNames();
+  const std::vector<std::string> projects = caller.Seen(catalog_.ProjectNames());
   if (state->sequence == 0 && (!projects.empty() || project != *ProjectName(""))) {
     return Error(absl::StatusCode::kNotFound, "the server has no project {}{}", Quoted(project),
                  projects.empty() ? "" : ", only " + ListOf(projects));

@@ -9,6 +9,7 @@
 
 #include "base/problem.h"
 #include "graph/sparql/engine.h"
+#include "server/access/caller.h"
 #include "server/sparql/limits.h"
 
 namespace kernelgraph::server {
@@ -39,7 +40,7 @@ class SparqlEndpoint {
   ~SparqlEndpoint();
 
   // sparql.proto lists the errors.
-  absl::StatusOr<SparqlAnswer> Run(SparqlRequest request);
+  absl::StatusOr<SparqlAnswer> Run(const access::Caller& caller, SparqlRequest request);
 
  private:
   ProjectGraphs& GraphsOf(const std::string& project);

@@ -21,6 +21,7 @@ void DescribeEntry(const LogEntry& entry, graph::Transaction& transaction) {
   add("time", absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", entry.time, absl::UTCTimeZone()),
       graph::sparql::kXsdDateTime);
   add("writer", entry.writer);
+  add("token", entry.token);
   for (const storage::Receipts& receipts : entry.change.added()) {
     add("added", receipts.label());
     add("build", receipts.build());

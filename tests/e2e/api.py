@@ -7,14 +7,15 @@ import pytest
 
 
 def connect(channel):
-    from kernelgraph.v1 import (ingest_pb2, ingest_pb2_grpc, inspect_pb2, inspect_pb2_grpc, jobs_pb2, jobs_pb2_grpc,
-                                query_pb2, query_pb2_grpc, sparql_pb2, sparql_pb2_grpc, types_pb2, worker_pb2,
-                                worker_pb2_grpc)
-    modules = [ingest_pb2, inspect_pb2, jobs_pb2, query_pb2, sparql_pb2, types_pb2, worker_pb2]
+    from kernelgraph.v1 import (access_pb2, access_pb2_grpc, ingest_pb2, ingest_pb2_grpc, inspect_pb2, inspect_pb2_grpc,
+                                jobs_pb2, jobs_pb2_grpc, query_pb2, query_pb2_grpc, sparql_pb2, sparql_pb2_grpc,
+                                types_pb2, worker_pb2, worker_pb2_grpc)
+    modules = [access_pb2, ingest_pb2, inspect_pb2, jobs_pb2, query_pb2, sparql_pb2, types_pb2, worker_pb2]
     messages = {name: value for module in modules for name, value in vars(module).items() if name[0].isupper()}
     return SimpleNamespace(channel=channel, write=ingest_pb2_grpc.IngestServiceStub(channel),
                            read=query_pb2_grpc.QueryServiceStub(channel), jobs=jobs_pb2_grpc.JobServiceStub(channel),
                            work=worker_pb2_grpc.WorkerServiceStub(channel),
+                           access=access_pb2_grpc.AccessServiceStub(channel),
                            sparql=sparql_pb2_grpc.SparqlServiceStub(channel),
                            inspect=inspect_pb2_grpc.InspectServiceStub(channel), **messages)
 

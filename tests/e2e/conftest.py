@@ -15,7 +15,9 @@ from postgres import Postgres
 def clean_surroundings(monkeypatch, tmp_path):
     """No test sees the server, project, build or checkout of whoever runs it."""
     for name in ["KERNELGRAPH_SERVER", "KERNELGRAPH_PROJECT", "GITHUB_SHA", "CI_COMMIT_SHA", "CIRCLE_SHA1",
-                 "BUILDKITE_COMMIT", "BUILD_SOURCEVERSION", "GIT_COMMIT", "NO_COLOR", "KERNELGRAPH_DATABASE"]:
+                 "BUILDKITE_COMMIT", "BUILD_SOURCEVERSION", "GIT_COMMIT", "NO_COLOR", "KERNELGRAPH_DATABASE",
+                 "KERNELGRAPH_TOKEN", "KERNELGRAPH_TOKEN_FILE", "KERNELGRAPH_TLS", "KERNELGRAPH_TLS_CA",
+                 "KERNELGRAPH_PLAINTEXT"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")

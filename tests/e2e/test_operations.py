@@ -74,9 +74,7 @@ def test_without_its_database_a_server_is_not_ready_and_shows_no_verdict():
         server.run("ingest", tree("tree", settings(), a=receipt(row())), expect=0)
         assert Scrape(server).by("kernelgraph_cells", "state", check="parity") == {("pass",): 1}
         postgres.kill()
-        scrape = Scrape(server)
-        assert scrape["kernelgraph_project_readable"] == 0
-        assert "kernelgraph_cells" not in scrape.text and "kernelgraph_verdict" not in scrape.text
+        assert server.http("/metrics").status == 503
         wait_until(lambda: server.http("/readyz").status == 503)
         assert (health(channel), server.http("/healthz").status) == (NOT_SERVING, 200)
         postgres.start()

@@ -1,5 +1,6 @@
 """The limits on connections, calls and rate."""
 
+import itertools
 import socket
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -9,6 +10,9 @@ import pytest
 from api import refusal
 from harness import A, wait_until
 from probes import project
+from tokens import Token
+
+pytestmark = pytest.mark.parametrize("data", ["sqlite"], indirect=True)
 
 
 def connect_to(address):
@@ -61,3 +65,22 @@ def test_so_many_calls_may_be_under_way(server, api):
     for one in watches:
         one.cancel()
     wait_until(lambda: server.run("status").returncode == 0)
+
+
+@pytest.mark.parametrize("server", [["--max-rate", "1"]], indirect=True)
+def test_each_token_has_a_rate_of_its_own_on_both_ports(server, generated):
+    eager, calm = Token(server.data, "read"), Token(server.data, "read")
+
+    def first_refusal(headers):
+        answers = (server.http("/api/v1/projects", headers=headers) for _ in range(1000))
+        return next((count, answer) for count, answer in enumerate(answers) if answer.status == 429)
+
+    assert server.http("/api/v1/projects", headers=calm.headers).status == 200
+    allowed, answer = first_refusal(eager.headers)
+    assert allowed >= 5 and answer.headers["Retry-After"] == "1" and "--max-rate" in answer.text
+    api = eager.api(server)
+    calls = map(api.read.ListProjects, itertools.repeat(api.ListProjectsRequest(), 5))
+    assert refusal(list, calls)[0] == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert "this address" in first_refusal({})[1].text
+    assert server.http("/api/v1/projects", headers=calm.headers).status == server.http("/healthz").status == 200
+    wait_until(lambda: server.http("/api/v1/projects", headers=eager.headers).status == 200)

@@ -6,6 +6,9 @@ export type Parameters = Record<string, string | number | boolean | null | undef
 /** The server has answered, and said no. */
 export class Refusal extends Error {}
 
+/** The server needs a token, and there is no session or it is over. */
+export class SignedOut extends Error {}
+
 /** No answer came, or one that says to ask again. */
 export class NoAnswer extends Error {}
 
@@ -31,7 +34,8 @@ export async function get<Route extends keyof Answers>(
   const response = await fetch(withParameters(`api/v1/${route}`, parameters), { signal }).catch(noAnswer);
   // An error of a proxy is no JSON.
   const answer: unknown = await response.json().catch(noAnswer);
-  if (response.status === 409 || response.status > 501) noAnswer(answer);
+  if (response.status === 401) throw new SignedOut();
+  if ([409, 429].includes(response.status) || response.status > 501) noAnswer(answer);
   if (!response.ok) throw new Refusal((answer as { message: string }).message);
   return answer as Answers[Route];
 }

@@ -1,5 +1,5 @@
 // Shows the view that the URL names, and keeps it current.
-import { get, NoAnswer, Refusal } from "./api";
+import { get, NoAnswer, Refusal, SignedOut } from "./api";
 import { byId, fill, h } from "./dom";
 import { showProjects, showTabs } from "./frame";
 import { link } from "./link";
@@ -8,6 +8,7 @@ import { documentView } from "./pages/document";
 import { hostsView } from "./pages/hosts";
 import { overviewView } from "./pages/overview";
 import { changed, currentPage, go, linkTo, parameter, savedScroll } from "./place";
+import { signedInToken, signInForm } from "./session";
 import type { View } from "./view";
 import { notice, prose } from "./widgets";
 
@@ -72,12 +73,25 @@ class Visit {
         this.version = undefined;
         return false;
       }
-      this.show(errorNotice(error));
+      if (error instanceof SignedOut) this.askForToken();
+      else this.show(errorNotice(error));
       return true;
     }
   }
 
+  private askForToken(): void {
+    if (this.ended) return;
+    this.view = undefined;
+    this.show(signInForm());
+    this.end();
+    link.doubt();
+    main.querySelector<HTMLElement>("input[type=password]")?.focus();
+  }
+
   private async refresh(): Promise<void> {
+    const only = (await signedInToken(PULSE_TIMEOUT_MS)).project;
+    if (only && !this.ended && !parameter("project"))
+      history.replaceState(null, "", changed({ project: only }));
     const pulse = await get("pulse", { project: parameter("project") }, PULSE_TIMEOUT_MS);
     if (this.ended || (pulse.version === this.version && !pulse.empty)) return;
     this.version = pulse.version;

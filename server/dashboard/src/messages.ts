@@ -221,6 +221,7 @@ export interface Comparison {
 }
 
 export interface Job {
+  submitted_by: string;
   id: Count;
   build: string;
   kernel: string;
@@ -254,6 +255,7 @@ export interface Device {
 }
 
 export interface Worker {
+  project: string;
   id: string;
   host: string;
   machine: string;
@@ -264,7 +266,14 @@ export interface Worker {
 }
 
 /** What each route under api/v1 answers. */
+export interface Token {
+  id: string;
+  name: string;
+  project: string;
+}
+
 export interface Answers {
+  session: Token;
   pulse: Pulse;
   projects: { projects: string[] };
   builds: { builds: Build[] };

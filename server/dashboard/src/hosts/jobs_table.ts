@@ -21,6 +21,7 @@ function cellsOf(job: Job): Child[] {
   const [icon, tone] = JOB_LOOKS[state] ?? ["missing", "doubtful"];
   const took = job.started && job.ended && duration((Date.parse(job.ended) - Date.parse(job.started)) * 1000);
   const details = [
+    job.submitted_by && `by ${job.submitted_by}`,
     job.worker && `on ${job.worker}`,
     took && `took ${took}`,
     job.attempts > 1 && `attempt ${job.attempts}`,

@@ -49,11 +49,14 @@ export function hostsView(): View {
         return;
       }
       const project = parameter("project");
-      const [{ workers }, { jobs }, { kernels }] = await Promise.all([
+      const [everyone, { jobs }, { kernels }] = await Promise.all([
         getAll("workers", "workers", {}),
         getAll("jobs", "jobs", { project }),
         getAll("kernels", "kernels", { project, build: chosenScope(pulse).build }),
       ]);
+      const workers = everyone.workers.filter((worker) =>
+        ["", project || "default"].includes(worker.project),
+      );
       const required = new Set(kernels.flatMap((kernel) => kernel.required_hosts));
       const workersByHost = groupBy(workers, ({ host }) => host);
       const jobsByHost = groupBy(jobs, ({ host }) => host);

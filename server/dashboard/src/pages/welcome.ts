@@ -9,7 +9,8 @@ const shellWord = (text: string) =>
 /** The flag by which a command reaches this server. */
 export function serverFlag(): string {
   const port = document.querySelector<HTMLMetaElement>("meta[name=grpc-port]")?.content ?? "";
-  return `--server ${shellWord(`${location.hostname}:${port}`)}`;
+  const tls = location.protocol === "https:" ? " --tls" : "";
+  return `--server ${shellWord(`${location.hostname}:${port}`)}${tls}`;
 }
 
 export const workerCommand = (host: string) => `kernelgraph worker ${serverFlag()} --host ${shellWord(host)}`;

@@ -1,0 +1,47 @@
+#include "server/access/host_binding.h"
+
+#include "base/status.h"
+#include "base/strings.h"
+#include "ontology/verdicts/file_remarks.h"
+
+namespace kernelgraph::server::access {
+
+absl::Status RequireHost(const Caller& caller, const std::string& host, std::string_view subject) {
+  const std::string& own = caller.token.host();
+  if (own.empty() || own == host) return absl::OkStatus();
+  return caller.Refuse(fmt::format("speaks only for the host {}, and {} {}", Quoted(own), subject,
+                                   host.empty() ? "no particular host" : Quoted(host)));
+}
+
+absl::Status CheckHostsOf(const Caller& caller, const std::string& name, const ontology::ReceiptFile& file) {
+  if (file.is_ledger()) return RequireHost(caller, "", Quoted(name) + " is a ledger, which is of");
+  for (const auto& origin : file.origins)
+    KG_RETURN_IF_ERROR(RequireHost(caller, origin->host, Quoted(name) + " has a row of"));
+  // A result file may have no rows, and still say what a host supports.
+  if (!file.context.host.empty())
+    KG_RETURN_IF_ERROR(RequireHost(caller, file.context.host, Quoted(name) + " is given for"));
+  for (const auto& [device, host] : file.context.hosts_by_device)
+    KG_RETURN_IF_ERROR(RequireHost(caller, host, Quoted(name) + " has a device of"));
+  return absl::OkStatus();
+}
+
+absl::Status CheckLiftsOnlyOwnTraces(const Caller& caller, const std::string& name,
+                                     const ontology::ReceiptFile& file, const ontology::Evidence& evidence) {
+  const std::optional<size_t> build = evidence.FindBuild(file.build);
+  if (!build) return absl::OkStatus();
+  const ontology::ReceiptFiles& files = evidence.builds()[*build]->files;
+  for (const auto& trace : files) {
+    if (trace->refusal.empty() || !ontology::MakesGood(file, *trace) || ontology::IsMadeGood(*trace, files))
+      continue;
+    KG_RETURN_IF_ERROR(
+        RequireHost(caller, trace->context.host, Quoted(name) + " would stand in for a refused file of"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ClaimTrace(const Caller& caller, ontology::ReceiptFile& trace) {
+  if (trace.context.host.empty()) trace.context.host = caller.token.host();
+  return RequireHost(caller, trace.context.host, Quoted(trace.name) + " is given for");
+}
+
+}  // namespace kernelgraph::server::access

@@ -1,0 +1,69 @@
+#include "kernelgraph/v1/access.grpc.pb.h"
+#include "server/ops/events.h"
+#include "server/rpc/entrance.h"
+#include "server/rpc/query_context.h"
+
+namespace kernelgraph::server {
+namespace {
+
+class AccessService final : public v1::AccessService::Service {
+ public:
+  explicit AccessService(const Entrance& entrance) : entrance_(entrance) {}
+
+  grpc::Status CreateToken(grpc::ServerContext* context, const v1::CreateTokenRequest* request,
+                           v1::CreateTokenResponse* response) override {
+    return Manage(*context, *request, [&](access::TokenStore& tokens, const access::Caller& admin) {
+      KG_ASSIGN_OR_RETURN(*response, tokens.Create(admin, request->token()));
+      LogEvent(Severity::kInfo, "made a token",
+               {{"token", response->token().id()}, {"by", admin.token.id()}});
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListTokens(grpc::ServerContext* context, const v1::ListTokensRequest* request,
+                          v1::ListTokensResponse* response) override {
+    return Manage(*context, *request, [&](access::TokenStore& tokens, const access::Caller& admin) {
+      KG_ASSIGN_OR_RETURN(const PageToken page, PageToken::Parse(request->page_token()));
+      KG_ASSIGN_OR_RETURN(const std::vector<v1::Token> all, tokens.List(admin));
+      const size_t end = std::min(all.size(), page.offset + PageSize(request->page_size()));
+      for (size_t index = page.offset; index < end; ++index) *response->add_tokens() = all[index];
+      if (end < all.size()) response->set_next_page_token(PageToken{.offset = end}.ToString());
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status RevokeToken(grpc::ServerContext* context, const v1::RevokeTokenRequest* request,
+                           v1::RevokeTokenResponse* response) override {
+    return Manage(*context, *request, [&](access::TokenStore& tokens, const access::Caller& admin) {
+      KG_ASSIGN_OR_RETURN(*response->mutable_token(), tokens.Revoke(admin, request->token()));
+      LogEvent(Severity::kInfo, "revoked a token",
+               {{"token", response->token().id()}, {"by", admin.token.id()}});
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  grpc::Status Manage(
+      const grpc::ServerContext& context, const google::protobuf::Message& request,
+      absl::FunctionRef<absl::Status(access::TokenStore&, const access::Caller&)> manage) const {
+    return entrance_.Serve(context, request, [&](const Call& call) {
+      // Or whoever came by while the server was open could keep a key to it, and lock its owner out.
+      if (call.caller.digest.empty()) {
+        return absl::FailedPreconditionError(
+            "this server has no token yet; make the first with `kernelgraph token create` and its --data or "
+            "--database");
+      }
+      return manage(entrance_.guard().tokens(), call.caller);
+    });
+  }
+
+  const Entrance& entrance_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewAccessService(const Entrance& entrance) {
+  return std::make_unique<AccessService>(entrance);
+}
+
+}  // namespace kernelgraph::server

@@ -1,0 +1,46 @@
+// Lets gRPC calls in. A service has no other way to the catalog, so no handler can forget to ask.
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <grpcpp/server_context.h>
+
+#include "server/access/guard.h"
+#include "server/rpc/call.h"
+#include "server/rpc/services.h"
+
+namespace kernelgraph::server {
+
+class Entrance {
+ public:
+  // It borrows both.
+  Entrance(Catalog& catalog, access::Guard& guard) : catalog_(catalog), guard_(guard) {}
+
+  // Calls `handle(const Call&)`, which returns an absl::Status, if the caller may make the request. For a
+  // stream of requests, pass an empty one.
+  grpc::Status Serve(const grpc::ServerContext& context, const google::protobuf::Message& request,
+                     absl::FunctionRef<absl::Status(const Call&)> handle) const;
+
+  // Here `answer(call, request)` returns the response, or an error.
+  template <typename Request, typename Response, typename Answerer>
+  grpc::Status Reply(const grpc::ServerContext* context, const Request* request, Response* response,
+                     const Answerer& answer) const {
+    return Serve(*context, *request, [&](const Call& call) -> absl::Status {
+      KG_ASSIGN_OR_RETURN(*response, answer(call, *request));
+      return absl::OkStatus();
+    });
+  }
+
+  template <typename Request, typename Response>
+  grpc::Status Reply(const grpc::ServerContext* context, const Request* request, Response* response) const {
+    return Reply(context, request, response,
+                 [](const Call& call, const Request& asked) { return AnswerCall(call, asked); });
+  }
+
+  access::Guard& guard() const { return guard_; }
+
+ private:
+  Catalog& catalog_;
+  access::Guard& guard_;
+};
+
+}  // namespace kernelgraph::server
