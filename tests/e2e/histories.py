@@ -72,11 +72,15 @@ class History:
 
     def checkout(self):
         version = self.versions
-        tested = {"sources": ["Tested.cu"], "checks": ["parity"], **({"tests": ["Tested.a"]} if version["settings"] else {})}
-        settings = {"schema": "kernelgraph/v1", "hosts": {"h1": {"device": "A*"} if version["settings"] == 2 else {}, "h2": {}},
+        tested = {"sources": ["Tested.cu"], "checks": ["parity"]}
+        if version["settings"] > 0:
+            tested["tests"] = ["Tested.a"]
+        settings = {"schema": "kernelgraph/v1",
+                    "hosts": {"h1": {"device": "A*"} if version["settings"] == 2 else {}, "h2": {}},
                     "kernels": {"plain": {}, "rare": {}, "Tested": tested,
                                 "K": {"sources": ["Timed.cu"], "checks": ["timing"]}}}
-        return [("kernelgraph.yaml", json.dumps(settings), "", {f"{name}.cu": str(version[name]) for name in ["Tested", "Timed"]}),
+        sources = {f"{name}.cu": str(version[name]) for name in ["Tested", "Timed"]}
+        return [("kernelgraph.yaml", json.dumps(settings), "", sources),
                 ("ops.fkc.md", CONTRACT % version["contract"]),
                 *((f"{name}.probe.yaml", manifest(name), "",
                    {f"{name}.cl": SOURCE.format(header="steps.h", store=f"y[i] = x[i] + {version[name]}"),

@@ -19,7 +19,7 @@ class Servers:
 
     def __init__(self, stack, folder, windows):
         flags = [[], *(["--keep-builds", builds] for builds in windows)]
-        self.servers = [stack.enter_context(Server(folder / f"data-{index}", *more)) for index, more in enumerate(flags)]
+        self.servers = [stack.enter_context(Server(folder / f"log-{index}", *more)) for index, more in enumerate(flags)]
         self.stack = stack
         self.apis = [self.connect(server) for server in self.servers]
 
