@@ -24,14 +24,19 @@ std::shared_ptr<const ProjectState> Project::State() const {
 }
 
 void Project::Publish(std::shared_ptr<const ProjectState> state) {
-  // A pinned state holds builds that the window has long left.
-  const absl::Time expiry = absl::Now() - absl::Minutes(10);
+  const absl::Time now = absl::Now();
+  const size_t first_build = state->window.FirstBuild(state->evidence);
+  // Once the window has left all of a state's builds, it holds a whole window of its own.
+  const auto has_expired = [&](const Pinned& pinned) {
+    return first_build >= pinned.state->evidence.builds().size() && first_build > 0 &&
+           now - pinned.time > absl::Seconds(30);
+  };
   // These and the old state are freed after the lock.
   std::vector<Pinned> expired;
   const absl::MutexLock lock(&state_mutex_);
   state_.swap(state);
-  for (; !pinned_.empty() && pinned_.front().time < expiry; pinned_.pop_front())
-    expired.push_back(std::move(pinned_.front()));
+  std::ranges::copy_if(pinned_, std::back_inserter(expired), has_expired);
+  std::erase_if(pinned_, has_expired);
 }
 
 void Project::Pin(const std::shared_ptr<const ProjectState>& state) {
