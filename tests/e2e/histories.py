@@ -37,13 +37,13 @@ def manifest(name):
 class History:
     """Makes writes through `call(METHOD, request)`. Each source has few versions, so revisions come back."""
 
-    def __init__(self, api, call, seed):
+    def __init__(self, api, call, seed, **versions):
         self.api, self.call, self.project = api, call, f"seed-{seed}"
         self.random = random.Random(seed)
         self.builds, self.documents, self.results = [], [], []
-        self.versions = dict.fromkeys([*PROBED, "Tested", "Timed", "contract", "settings"], 0)
+        self.versions = dict.fromkeys([*PROBED, "Tested", "Timed", "contract", "settings"], 0) | versions
         self.revisions = {}
-        self.new_build()
+        self.build_unchanged()
 
     def step(self):
         actions = {self.new_build: 8, self.probe: 5, self.measure: 4, self.report_results: 3, self.retract: 3,
@@ -87,13 +87,15 @@ class History:
                     "steps.h": "#define STEPS 1\n"}) for name in PROBED)]
 
     def new_build(self):
-        build = hashlib.sha1(f"{self.project} {len(self.builds)}".encode()).hexdigest()
-        self.builds.append(build)
         for name in self.versions:
             if self.chance(0.3):
                 self.versions[name] = self.random.randrange(3)
-        results = [self.result_file() for _ in range(self.random.randrange(3))]
-        self.ingest(self.checkout() + results, build=build, replace_declarations=True)
+        self.build_unchanged(*(self.result_file() for _ in range(self.random.randrange(3))))
+
+    def build_unchanged(self, *results):
+        build = hashlib.sha1(f"{self.project} {len(self.builds)}".encode()).hexdigest()
+        self.builds.append(build)
+        self.ingest([*self.checkout(), *results], build=build, replace_declarations=True)
         [listed] = self.call("read.ListKernels", self.api.ListKernelsRequest(project=self.project, build=build))
         self.revisions[build] = {kernel.id: kernel.contract.revision or kernel.revision for kernel in listed.kernels}
 

@@ -9,6 +9,7 @@ import pytest
 from api import connect
 from harness import A, B, C, Server, receipt, row, run, settings, states, tree
 from histories import History
+from results import junit
 
 SEEDS = int(os.environ.get("KERNELGRAPH_SEEDS", "6"))
 D = "d" * 40
@@ -91,6 +92,40 @@ def test_every_answer_is_that_of_a_server_without_a_window(tmp_path, generated):
             servers.call("read.Gate", api.GateRequest(project=history.project, scope={"all": True}))
     # The histories do reach across builds.
     assert {(api.STATE_FAIL, True), (api.STATE_PASS, True), (api.STATE_STALE, False)} <= seen
+
+
+def test_a_file_that_is_neither_new_nor_reused_still_counts(tmp_path, generated):
+    """Each fault is in a file that later ones have superseded in the index of newest rows."""
+    with ExitStack() as stack:
+        servers = Servers(stack, tmp_path, [1])
+        api = servers.apis[0]
+        history = History(api, servers.call, 0, settings=2)
+        [first] = history.builds
+        revisions = history.revisions[first]
+
+        def on(device, driver):
+            return {"host": "h1", "environment": {"device": device, "backend": "opencl", "driver": driver}}
+
+        def contract_row(cos):
+            return row("add", "h2", cos, revision=revisions["ops.fkc.md#add"])
+
+        history.add_rows(first, [{"kernel": "p0", "revision": revisions["p0"], "findings": [], **on("A1", "old")}])
+        history.add_rows(first, [{**contract_row(0.5), "findings": ["mismatch"]}])
+        history.ingest([("unstamped.xml", junit(Tested_a="fail"), "h2")], build=first)
+        history.ingest([*history.checkout(), ("stamped.xml", junit("Tested.a"), "h2")], build=first)
+        history.build_unchanged(("other.xml", junit("Other.a"), "h2"))
+        history.add_rows(history.builds[-1], [row("plain", **on("A1", "new"))])
+        history.build_unchanged()
+        # This device is not of the host's class, so the driver that it last had is the one above.
+        history.add_rows(history.builds[-1], [row("plain", **on("B", "old")), contract_row(1)])
+        history.build_unchanged()
+
+        request = api.GateRequest(project=history.project, scope={"build": history.builds[-1]})
+        [answer] = servers.call("read.Gate", request)
+        cells = {(cell.kernel, cell.host, cell.check): cell for cell in answer.cells}
+        assert 'driver "old" is now "new"' in cells["p0", "h1", api.CHECK_PARITY].reason
+        assert cells["ops.fkc.md#add", "Cuda", api.CHECK_CLAIMS].state == api.STATE_FAIL
+        assert any("unstamped.xml has a failure" in blocker for blocker in answer.blockers)
 
 
 def test_the_default_graph_depends_on_the_log_alone(tmp_path, generated):
