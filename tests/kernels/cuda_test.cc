@@ -167,9 +167,9 @@ TEST_F(NvrtcTest, CachesByContentAndSurvivesADamagedEntry) {
   const std::string text = "__global__ void k(int* y) { *y = VALUE; }";
   const std::string bytes = Compile(text, "k", {"-DVALUE=1"}).bytes;
   const fs::path entry = entries().at(0);
-  fs::last_write_time(entry, {});
+  fs::create_hard_link(entry, "first");
   EXPECT_EQ(Compile(text, "k", {"-DVALUE=1"}).bytes, bytes);
-  EXPECT_EQ(fs::last_write_time(entry), fs::file_time_type());
+  EXPECT_TRUE(fs::equivalent(entry, "first")) << "it was compiled and stored again";
   fs::resize_file(entry, 200);
   EXPECT_EQ(Compile(text, "k", {"-DVALUE=1"}).bytes, bytes);
   EXPECT_NE(Compile(text, "k", {"-DVALUE=2"}).bytes, bytes);
