@@ -33,6 +33,8 @@ add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(cli)
 include(cmake/bundle.cmake)
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 if(KERNELGRAPH_TESTS)
   enable_testing()

@@ -1,13 +1,13 @@
-# Fills the folder BUNDLE from PROGRAM and the tree SOURCE; see bundle.cmake.
+# Fills the folder BUNDLE from PROGRAM, the LIBPQ that it loads by name, and the tree SOURCE; see bundle.cmake.
 file(REMOVE_RECURSE ${BUNDLE})
 file(MAKE_DIRECTORY ${BUNDLE}/lib)
 file(COPY_FILE ${PROGRAM} ${BUNDLE}/kernelgraph)
 
 # The C and C++ runtimes stay the host's: its drivers are loaded into the same process, and may need
 # newer ones than ours.
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${PROGRAM} RESOLVED_DEPENDENCIES_VAR libraries
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${PROGRAM} LIBRARIES ${LIBPQ} RESOLVED_DEPENDENCIES_VAR libraries
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
-foreach(library IN LISTS libraries)
+foreach(library IN LISTS libraries LIBPQ)
   cmake_path(GET library FILENAME name)
   file(REAL_PATH ${library} file)
   file(COPY_FILE ${file} ${BUNDLE}/lib/${name})

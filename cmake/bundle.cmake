@@ -8,8 +8,10 @@ target_link_options(kernelgraph_relocatable PRIVATE LINKER:--as-needed,--disable
 set_target_properties(kernelgraph_relocatable PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib" EXPORT_COMPILE_COMMANDS OFF)
 
+find_package(PostgreSQL REQUIRED)
 add_custom_target(bundle
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:kernelgraph_relocatable> -DSOURCE=${PROJECT_SOURCE_DIR}
-    -DBUNDLE=${PROJECT_BINARY_DIR}/bundle -P ${PROJECT_SOURCE_DIR}/cmake/assemble_bundle.cmake
+    -DLIBPQ=${PostgreSQL_LIBRARY}.5 -DBUNDLE=${PROJECT_BINARY_DIR}/bundle
+    -P ${PROJECT_SOURCE_DIR}/cmake/assemble_bundle.cmake
   DEPENDS kernelgraph_relocatable
   VERBATIM)

@@ -35,7 +35,7 @@ def test_the_walk_through():
 
 
 def test_the_workflow_passes_actionlint():
-    linter = subprocess.run([ROOT / "scripts/find-actionlint"], stdout=subprocess.PIPE, text=True, check=True).stdout
+    linter = subprocess.check_output([ROOT / "scripts/find-tool", "actionlint"], text=True)
     if not linter:
         pytest.skip("actionlint is not installed, and neither is micromamba")
     subprocess.run([linter.strip(), ROOT / "examples/ci/github-actions.yml"], check=True)

@@ -15,7 +15,7 @@ import grpc
 import pytest
 from api import connect, refusal
 from harness import A, B, BINARY, ROOT, FileServer, Server, counts, receipt, row, run, settings, tree, wait_until
-from postgres import Postgres
+from postgres import Postgres, sql
 from probes import project, worker
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -80,6 +80,17 @@ def test_without_its_database_a_server_is_not_ready_and_shows_no_verdict():
         postgres.start()
         wait_until(lambda: server.http("/readyz").status == 200)
         assert (health(channel), Scrape(server)["kernelgraph_project_readable"]) == (SERVING, 1)
+
+
+def test_a_project_that_cannot_be_read_loses_its_verdict(postgres):
+    with Server(postgres.new_database()) as server:
+        server.run("gate", tree("tree", settings(), a=receipt(row())), "--build", A, expect=0)
+        assert Scrape(server).by("kernelgraph_verdict", "verdict") == {("proven",): 1}
+        sql(server.data, "TRUNCATE entries CASCADE")
+        scrape = Scrape(server)
+        assert scrape["kernelgraph_project_readable"] == 0
+        assert "kernelgraph_cells" not in scrape.text and "kernelgraph_verdict" not in scrape.text
+        wait_until(lambda: server.http("/readyz").status == 503)
 
 
 def test_a_server_of_files_has_metrics():
