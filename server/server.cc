@@ -147,6 +147,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   if (!options.http.empty()) {
     KG_ASSIGN_OR_RETURN(http_address, Address::Parse(options.http));
   }
+  for (const Address& each : {address, http_address}) {
+    KG_RETURN_IF_ERROR(
+        access::CheckExposure(each, options.access, options.files.paths.empty() ? &options.log : nullptr));
+  }
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
   if (!options.access.certificate_file.empty()) {
@@ -158,9 +162,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
   parts.grace_time = options.grace_time;
   KG_RETURN_IF_ERROR(parts.OpenCatalog(options));
   parts.guard = std::make_unique<access::Guard>(parts.catalog->log(), options.access.limits.calls_per_second);
-  KG_ASSIGN_OR_RETURN(const bool has_tokens, parts.guard->IsClosed());
-  for (const Address& each : {address, http_address})
-    KG_RETURN_IF_ERROR(access::CheckExposure(each, options.access, has_tokens));
+  // From here on it stays closed, whatever becomes of the database.
+  KG_RETURN_IF_ERROR(parts.guard->IsClosed().status());
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

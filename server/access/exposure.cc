@@ -1,11 +1,24 @@
 #include "server/access/exposure.h"
 
+#include "base/files.h"
 #include "base/status.h"
+#include "server/access/token_store.h"
+#include "server/log/log.h"
 
 namespace kernelgraph::server::access {
+namespace {
 
-absl::Status CheckExposure(const Address& address, const ServingOptions& options, bool has_tokens) {
+absl::StatusOr<bool> HasTokens(const LogLocation* location) {
+  if (location == nullptr || (location->url.empty() && !Exists(location->folder))) return false;
+  KG_ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Log::Open(*location, Log::Use::kBeside));
+  return TokenStore(*log).HasAny();
+}
+
+}  // namespace
+
+absl::Status CheckExposure(const Address& address, const ServingOptions& options, const LogLocation* log) {
   if (options.insecure || IsLoopback(address.host)) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const bool has_tokens, HasTokens(log));
   if (!has_tokens) {
     return InvalidArgument(
         "{} is beyond loopback, and without tokens anyone who can connect could do all that the server does, "

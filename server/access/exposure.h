@@ -5,10 +5,12 @@
 
 #include "server/access/options.h"
 #include "server/address.h"
+#include "server/log/location.h"
 
 namespace kernelgraph::server::access {
 
-// Beyond loopback it needs tokens and TLS, or a flag that does without.
-absl::Status CheckExposure(const Address& address, const ServingOptions& options, bool has_tokens);
+// Beyond loopback it needs tokens and TLS, or a flag that does without. `log` is null on files. It is only
+// looked into, so a refusal does not wait for a replay.
+absl::Status CheckExposure(const Address& address, const ServingOptions& options, const LogLocation* log);
 
 }  // namespace kernelgraph::server::access

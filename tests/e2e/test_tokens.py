@@ -185,7 +185,7 @@ def test_beyond_loopback_a_server_needs_tokens_and_tls(data, port):
             process.kill()
         return greeting.startswith(b"listening")
 
-    assert "token create" in run(*serve, expect=3).stderr
+    assert "token create" in run(*serve, expect=3).stderr and not data.exists()
     assert not starts("--plaintext") and starts("--insecure")
     Token(data, "read")
     assert "in the clear" in run(*serve, expect=3).stderr
