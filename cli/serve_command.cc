@@ -1,4 +1,8 @@
+#include <malloc.h>
+
 #include <climits>
+#include <cstdlib>
+#include <thread>
 
 #include "base/status.h"
 #include "cli/commands.h"
@@ -33,7 +37,14 @@ absl::Status ServeUntilStopped(const Serving& serving) {
   return absl::OkStatus();
 }
 
+// glibc makes eight arenas a core, and each keeps the gaps that builds leave when they go.
+void UseOneArenaACore() {
+  if (std::getenv("MALLOC_ARENA_MAX") == nullptr)
+    mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
 Outcome Serve(Serving serving) {
+  if (serving.server.keep_builds > 0) UseOneArenaACore();
   serving.server.files = {serving.shown.paths, serving.shown.assume_build, ProgressOf("reading")};
   serving.workers.max_devices = serving.most_devices;
   if (serving.server.lease_time < absl::Milliseconds(100))

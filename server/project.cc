@@ -60,9 +60,7 @@ absl::StatusOr<std::shared_ptr<const ontology::Evidence>> Project::EvidenceFor(
     const ontology::Question& question) {
   if (!recall_ || state->window.FirstBuild(state->evidence) == 0)
     return std::shared_ptr<const ontology::Evidence>(state, &state->evidence);
-  KG_ASSIGN_OR_RETURN(ontology::Evidence evidence,
-                      recall_->For(state->window, state->evidence, declarations, question));
-  return std::make_shared<const ontology::Evidence>(std::move(evidence));
+  return recall_->For(state->window, state->evidence, declarations, question);
 }
 
 absl::StatusOr<graph::Snapshot> Project::Graph(DeclarationSets& sets) {

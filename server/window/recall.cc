@@ -1,5 +1,7 @@
 #include "server/window/recall.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "base/numbers.h"
@@ -22,11 +24,38 @@ absl::Status CheckSizeOfAll(const Window& window, const ontology::Evidence& evid
       window.size(), WithThousands(rows), WithThousands(kMaxRowsOfAllBuilds));
 }
 
+// Keeps the first files, which are much the same from one build's gate to the next. Returns whether that is
+// all.
+bool CutToLimit(ontology::ReceiptFiles& files, const Window& window, const ontology::Evidence& evidence) {
+  constexpr uint64_t kRowsAlwaysKept = 100'000;
+  uint64_t rows_inside = 0;
+  for (size_t build = window.FirstBuild(evidence); build < evidence.builds().size(); ++build) {
+    for (const auto& outline : window.OutlinesOf(build)) rows_inside += outline->rows;
+  }
+  const uint64_t limit = std::max(kRowsAlwaysKept, rows_inside);
+  uint64_t rows = 0;
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    rows += (*file)->rows.size();
+    if (rows <= limit) continue;
+    files.erase(file, files.end());
+    return false;
+  }
+  return true;
+}
+
+// For evidence with many rows that nothing else holds: the allocator would keep their memory.
+std::shared_ptr<const ontology::Evidence> ReturningItsMemory(ontology::Evidence evidence) {
+  return {new ontology::Evidence(std::move(evidence)), [](const ontology::Evidence* used) {
+            delete used;
+            malloc_trim(0);
+          }};
+}
+
 }  // namespace
 
-absl::StatusOr<ontology::Evidence> Recall::For(const Window& window, const ontology::Evidence& kept,
-                                               const ontology::Declarations& declarations,
-                                               const ontology::Question& question) {
+absl::StatusOr<std::shared_ptr<const ontology::Evidence>> Recall::For(
+    const Window& window, const ontology::Evidence& kept, const ontology::Declarations& declarations,
+    const ontology::Question& question) {
   const ontology::Scope& scope = question.scope;
   const bool is_of_all = scope.kind == ontology::Scope::Kind::kAllRows;
   if (is_of_all) KG_RETURN_IF_ERROR(CheckSizeOfAll(window, kept));
@@ -34,7 +63,8 @@ absl::StatusOr<ontology::Evidence> Recall::For(const Window& window, const ontol
   KG_ASSIGN_OR_RETURN(ontology::ReceiptFiles files,
                       window.Bring(FilesInReach(window, kept, declarations, question),
                                    std::bind_front(&Recall::ReadOrShare, this), evidence));
-  if (is_of_all) return evidence;
+  if (is_of_all) return ReturningItsMemory(std::move(evidence));
+  const bool all_stay = CutToLimit(files, window, kept);
 
   const bool is_outside = kept.FindBuild(scope.build).value_or(SIZE_MAX) < window.FirstBuild(kept);
   const Lane of_build = is_outside ? kOutside : kInside;
@@ -42,7 +72,8 @@ absl::StatusOr<ontology::Evidence> Recall::For(const Window& window, const ontol
            {fmt::format("{} {} {} {}", static_cast<int>(scope.kind), scope.fresh, scope.build,
                         question.baseline ? question.baseline->build : ""),
             std::move(files)});
-  return evidence;
+  return all_stay ? std::make_shared<const ontology::Evidence>(std::move(evidence))
+                  : ReturningItsMemory(std::move(evidence));
 }
 
 absl::StatusOr<ontology::ReceiptFiles> Recall::ReadOrShare(std::span<const Outline* const> outlines) {

@@ -1,7 +1,7 @@
 // Reads from the log what a question needs of builds outside the window. Thread-safe.
 //
-// The files of the last few questions stay, so the evidence for a present revision is read once, and
-// questions that need the same file share one copy.
+// The files of the last few questions stay, up to a limit, so the evidence for a present revision is read
+// once. Questions that need the same file share one copy.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -25,9 +25,10 @@ class Recall {
   explicit Recall(OutlineReader read) : read_(std::move(read)) {}
 
   // `kept`, with all else that the question can reach. It does not depend on what was asked before.
-  absl::StatusOr<ontology::Evidence> For(const Window& window, const ontology::Evidence& kept,
-                                         const ontology::Declarations& declarations,
-                                         const ontology::Question& question);
+  absl::StatusOr<std::shared_ptr<const ontology::Evidence>> For(const Window& window,
+                                                                const ontology::Evidence& kept,
+                                                                const ontology::Declarations& declarations,
+                                                                const ontology::Question& question);
 
  private:
   // Each remembers its own last questions, so that to browse old builds does not slow the gates of new ones.
