@@ -105,6 +105,8 @@ struct Client::Connection {
   absl::Status Explain(const grpc::Status& status) const {
     const auto code = static_cast<absl::StatusCode>(status.error_code());
     if (code == absl::StatusCode::kUnavailable) {
+      if (channel->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY)
+        return Error(code, "the server at {} cannot answer now: {}", address, status.error_message());
       if (const std::optional<std::string> cause = server::access::DiagnoseTls(address, dial))
         return Error(code, "cannot connect to the server at {}: {}", address, *cause);
       return Error(code, "the server at {} is not available ({}); is `kernelgraph serve` running there?",

@@ -9,6 +9,27 @@
 #include "server/access/secret.h"
 
 namespace kernelgraph::cli {
+namespace {
+
+// Before the parser, whose errors quote arguments.
+absl::Status RefuseMisplacedSecrets(const std::vector<std::string_view>& arguments) {
+  std::string_view before;
+  for (const std::string_view argument : arguments) {
+    if (server::access::ContainsSecret(argument)) {
+      return InvalidArgument(
+          "an argument holds a token, which others on this machine can see; use --token-file FILE or "
+          "KERNELGRAPH_TOKEN");
+    }
+    const std::string_view value =
+        argument.starts_with("--data=") ? argument.substr(argument.find('=') + 1) : argument;
+    if ((value.starts_with("postgres://") || value.starts_with("postgresql://")) && before != "--database")
+      return InvalidArgument("the URL of a database goes after --database");
+    before = argument;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 int RunCommandLine(int count, const char* const* arguments) {
   // A file that may not grow is then an error like a full disk, and does not end the process.
@@ -42,12 +63,8 @@ int RunCommandLine(int count, const char* const* arguments) {
   AddCompletion(parser.program());
   AddSchema(parser.program());
 
-  // Before the parser, whose errors quote arguments.
-  Outcome outcome = std::any_of(arguments, arguments + count, server::access::ContainsSecret)
-                        ? InvalidArgument(
-                              "an argument holds a token, which others on this machine can see; use "
-                              "--token-file FILE or KERNELGRAPH_TOKEN")
-                        : parser.Run(count, arguments);
+  const absl::Status discreet = RefuseMisplacedSecrets({arguments, arguments + count});
+  Outcome outcome = discreet.ok() ? parser.Run(count, arguments) : discreet;
   if (const absl::Status flushed = FlushOutput(); !flushed.ok()) outcome = flushed;
   if (outcome.ok()) return static_cast<int>(*outcome);
   PrintError(MessageOf(outcome.status()));

@@ -26,8 +26,11 @@ Catalog::Catalog(std::unique_ptr<Log> log) : log_(std::move(log)), sets_(log_.ge
 
 Catalog::~Catalog() = default;
 
-ontology::HostDevices Catalog::Devices(const std::string& project) const {
-  return pool_ == nullptr ? local_devices_ : pool_->roster.Devices(project);
+absl::StatusOr<ontology::HostDevices> Catalog::Devices(const std::string& project) const {
+  if (pool_ == nullptr) return local_devices_;
+  // Another server may have just heard of a new driver, which makes evidence stale.
+  KG_RETURN_IF_ERROR(pool_->roster.Refresh());
+  return pool_->roster.Devices(project);
 }
 
 absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Open(const LogLocation& location, absl::Duration lease_time,

@@ -66,7 +66,7 @@ class Catalog {
   void set_paths(std::vector<std::string> paths) { paths_ = std::move(paths); }
 
   // What the project's workers report; on files, what this machine did if it probed.
-  ontology::HostDevices Devices(const std::string& project) const;
+  absl::StatusOr<ontology::HostDevices> Devices(const std::string& project) const;
 
  private:
   struct Slot {

@@ -32,7 +32,6 @@ void AddOperationsRoutes(Catalog& catalog, const Readiness& readiness, const Req
     MetricFamilies families;
     Gauges(families, "kernelgraph_ready", "Whether /readyz says so.").Add({}, readiness.WhyNot().empty());
     Pool* const pool = catalog.pool();
-    // Devices decide cells too, and another server may have just heard of new ones.
     const bool log_is_readable =
         readiness.LogIsReadable() && (pool == nullptr || pool->roster.Refresh().ok());
     requests.Collect(families);

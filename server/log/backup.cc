@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <optional>
+#include <set>
 
 #include "base/files.h"
 #include "base/scratch.h"
@@ -38,10 +39,30 @@ absl::StatusOr<Original> AsOriginal(absl::StatusOr<std::unique_ptr<Database>> op
   return Original{std::move(scratch), std::move(database)};
 }
 
+// A copy that no server could open is no backup.
+absl::Status CheckIsWhole(Database& log) {
+  KG_RETURN_IF_ERROR(CheckNoEntryIsMissing(log));
+  std::set<std::string> lacking;
+  absl::Status damage;
+  KG_RETURN_IF_ERROR(log.Run("SELECT change FROM entries", {}, [&](const Database::Row& row) {
+    storage::Change change;
+    row.Parse(0, change, damage);
+    if (change.has_binding()) lacking.insert(change.binding().set_digest());
+    for (const storage::Receipts& receipts : change.added()) {
+      if (receipts.refusal().empty()) lacking.insert(receipts.digest());
+    }
+  }));
+  KG_RETURN_IF_ERROR(log.Run("SELECT digest, zstd FROM blobs", {}, [&](const Database::Row& row) {
+    const Blob blob{std::string(row.Content(0)), std::string(row.Content(1))};
+    damage.Update(blob.Open().status());
+    lacking.erase(blob.digest);
+  }));
+  if (!damage.ok() || lacking.empty()) return damage;
+  return Error(absl::StatusCode::kDataLoss, "the log is damaged: it lacks the file {}", *lacking.begin());
+}
+
 absl::Status CopyRow(const LogTable& table, const Database::Row& row, const std::string& insert,
                      Database& target) {
-  if (table.name == "blobs")
-    KG_RETURN_IF_ERROR((Blob{std::string(row.Content(0)), std::string(row.Content(1))}).Open().status());
   std::vector<Database::Value> values;
   for (int column = 0; column < std::ssize(table.columns); ++column) {
     switch (table.columns[column].type) {
@@ -128,16 +149,18 @@ absl::StatusOr<RowsByTable> Backup(const LogLocation& source, const std::filesys
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Database> copy, OpenSqlite(partial));
   KG_RETURN_IF_ERROR(Upgrade(*copy));
   KG_RETURN_IF_ERROR(copy->InTransaction([&] { return CopyLog(*original.database, *copy, rows); }));
+  KG_RETURN_IF_ERROR(CheckIsWhole(*copy));
   KG_RETURN_IF_ERROR(Publish(partial, file));
   return rows;
 }
 
 absl::StatusOr<RowsByTable> Restore(const std::filesystem::path& file, const LogLocation& target) {
   KG_ASSIGN_OR_RETURN(const Original original, AsOriginal(OpenSqliteToRead(file)));
+  Database& backup = *original.database;
+  KG_RETURN_IF_ERROR(backup.InSnapshot([&] { return CheckIsWhole(backup); }));
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Log::Open(target));
   RowsByTable rows;
-  KG_RETURN_IF_ERROR(
-      log->Write([&](Database& database) { return CopyLog(*original.database, database, rows); }));
+  KG_RETURN_IF_ERROR(log->Write([&](Database& database) { return CopyLog(backup, database, rows); }));
   return rows;
 }
 

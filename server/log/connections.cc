@@ -1,10 +1,28 @@
 #include "server/log/connections.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/time/clock.h>
 
 #include "base/status.h"
 
 namespace kernelgraph::server {
+
+// Calls that have queued behind a try that timed out share its failure, or each would wait as long again.
+absl::StatusOr<std::unique_ptr<Database>> Connections::Connect() {
+  constexpr absl::Duration kWhile = absl::Seconds(1);
+  const absl::Time start = absl::Now();
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (start - failed_ < kWhile) return slow_failure_;
+  }
+  absl::StatusOr<std::unique_ptr<Database>> database = connect_();
+  if (!database.ok() && absl::Now() - start > kWhile) {
+    const absl::MutexLock lock(&mutex_);
+    slow_failure_ = database.status();
+    failed_ = absl::Now();
+  }
+  return database;
+}
 
 absl::Status Connections::With(absl::FunctionRef<absl::Status(Database&)> body) {
   // Otherwise calls would pile up without end behind a database that hangs.
@@ -27,7 +45,7 @@ absl::Status Connections::With(absl::FunctionRef<absl::Status(Database&)> body) 
   };
   if (database != nullptr && !database->IsSound()) database = nullptr;
   if (database == nullptr) {
-    KG_ASSIGN_OR_RETURN(database, connect_());
+    KG_ASSIGN_OR_RETURN(database, Connect());
   }
   return body(*database);
 }

@@ -25,10 +25,14 @@ class Connections {
  private:
   bool HasVacancy() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return vacancies_ > 0; }
 
+  absl::StatusOr<std::unique_ptr<Database>> Connect();
+
   const Connector connect_;
   absl::Mutex mutex_;
   size_t vacancies_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Database>> idle_ ABSL_GUARDED_BY(mutex_);
+  absl::Status slow_failure_ ABSL_GUARDED_BY(mutex_);
+  absl::Time failed_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 
 }  // namespace kernelgraph::server

@@ -26,8 +26,16 @@ constexpr absl::Duration kLongestSilence = absl::Seconds(30);
 // acknowledged receipt has to be on disk, whatever the database's default is.
 constexpr std::string_view kSessionSettings = R"(SELECT
     set_config('lock_timeout', '25s', false),
-    set_config('idle_in_transaction_session_timeout', '20s', false),
+    set_config('idle_in_transaction_session_timeout',
+               regexp_replace(current_setting('idle_in_transaction_session_timeout'), '^0$', '20s'), false),
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false))";
+
+// That timeout does not end a server that froze while it was sending a statement.
+constexpr std::string_view kEndFrozenHolder = R"(SELECT pg_terminate_backend(pid)
+    FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND (classid::BIGINT << 32 | objid::BIGINT) = ?
+      AND datname = current_database() AND usename = current_user AND wait_event = 'ClientRead'
+      AND clock_timestamp() - state_change > current_setting('idle_in_transaction_session_timeout')::INTERVAL)";
 
 class PostgresRow final : public Database::Row {
  public:
@@ -165,7 +173,18 @@ absl::StatusOr<std::unique_ptr<Postgres>> Postgres::Connect(const std::string& u
 Postgres::~Postgres() { Pq().PQfinish(connection_); }
 
 absl::Status Postgres::Lock(std::string_view name) {
-  return Run("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ' ' || ?, 0))", {name});
+  int64_t key = 0;
+  bool is_held = false;
+  KG_RETURN_IF_ERROR(
+      Run("SELECT key, pg_try_advisory_xact_lock(key) FROM hashtextextended(current_schema() || ' ' || ?, 0) "
+          "AS key",
+          {name}, [&](const Row& row) {
+            key = row.Integer(0);
+            is_held = row.Integer(1) != 0;
+          }));
+  if (is_held) return absl::OkStatus();
+  KG_RETURN_IF_ERROR(Run(kEndFrozenHolder, {key}));
+  return Run("SELECT pg_advisory_xact_lock(?)", {key});
 }
 
 absl::Status Postgres::Announce() { return Run("NOTIFY kernelgraph"); }

@@ -76,6 +76,13 @@ absl::StatusOr<int64_t> KnownFormat(Database& database) {
                database.name(), format, kLogFormat);
 }
 
+absl::Status CheckNoEntryIsMissing(Database& database) {
+  KG_ASSIGN_OR_RETURN(const int64_t missing,
+                      database.Integer("SELECT max(sequence) - count(*) FROM entries"));
+  if (missing == 0) return absl::OkStatus();
+  return Error(absl::StatusCode::kDataLoss, "the log is damaged: it lacks {} of its entries", missing);
+}
+
 absl::Status Upgrade(Database& database) {
   return database.InTransaction([&]() -> absl::Status {
     KG_RETURN_IF_ERROR(database.Lock("schema"));

@@ -32,6 +32,9 @@ std::span<const LogTable> LogTables();
 // The log's format, or 0 if there is no log yet. A newer one is FailedPrecondition.
 absl::StatusOr<int64_t> KnownFormat(Database& database);
 
+// Entries are numbered without gaps, so a gap is DataLoss.
+absl::Status CheckNoEntryIsMissing(Database& database);
+
 // Makes the log, or brings it to the present format, in one transaction.
 absl::Status Upgrade(Database& database);
 

@@ -21,6 +21,7 @@ absl::Status WorkerStore::Prepare() {
     KG_RETURN_IF_ERROR(database.Run(R"(CREATE UNLOGGED TABLE IF NOT EXISTS heartbeats (
         worker_id TEXT PRIMARY KEY,
         server TEXT NOT NULL,
+        attendance BIGINT NOT NULL,
         heard TIMESTAMPTZ NOT NULL,
         heartbeat BYTEA NOT NULL))"));
     // Those that were left by a server that crashed.
@@ -29,11 +30,21 @@ absl::Status WorkerStore::Prepare() {
 }
 
 absl::Status WorkerStore::Save(const v1::Worker& worker) {
+  const WorkerPlace place = PlaceOf(worker);
   return log_.Write([&](Database& database) {
+    KG_RETURN_IF_ERROR(database.Lock(fmt::format("worker {} {}", place.first, place.second)));
+    v1::Worker stored;
+    absl::Status damage;
+    KG_RETURN_IF_ERROR(database.Run("SELECT worker FROM workers WHERE host = ? AND machine = ?",
+                                    {place.first, place.second},
+                                    [&](const Database::Row& row) { row.Parse(0, stored, damage); }));
+    // One from the future is of a clock that has been set back since.
+    const absl::Time seen = FromProto(stored.last_seen());
+    if (damage.ok() && FromProto(worker.last_seen()) < seen && seen <= absl::Now()) return absl::OkStatus();
     return database.Run(
         "INSERT INTO workers VALUES (?, ?, ?) ON CONFLICT (host, machine) DO UPDATE SET worker = "
         "excluded.worker",
-        {worker.host(), PlaceOf(worker).second, Database::Bytes{worker.SerializeAsString()}});
+        {place.first, place.second, Database::Bytes{worker.SerializeAsString()}});
   });
 }
 
@@ -48,22 +59,24 @@ absl::StatusOr<std::vector<v1::Worker>> WorkerStore::LastOfEachMachine() const {
   return workers;
 }
 
-absl::Status WorkerStore::Share(const v1::AttendRequest& heartbeat) {
+absl::Status WorkerStore::Share(const v1::AttendRequest& heartbeat, uint64_t attendance) {
   if (!is_shared()) return absl::OkStatus();
   // Not by Write(), where it could wait behind large batches until the worker's leases have ended.
   return log_.Read([&](Database& database) {
     return database.Run(
-        "INSERT INTO heartbeats VALUES (?, ?, now(), ?) ON CONFLICT (worker_id) DO UPDATE SET server = "
-        "excluded.server, heard = excluded.heard, heartbeat = excluded.heartbeat",
-        {heartbeat.worker().id(), this_server_, Database::Bytes{heartbeat.SerializeAsString()}});
+        "INSERT INTO heartbeats VALUES (?, ?, ?, now(), ?) ON CONFLICT (worker_id) DO UPDATE SET server = "
+        "excluded.server, attendance = excluded.attendance, heard = excluded.heard, heartbeat = "
+        "excluded.heartbeat",
+        {heartbeat.worker().id(), this_server_, static_cast<int64_t>(attendance),
+         Database::Bytes{heartbeat.SerializeAsString()}});
   });
 }
 
-absl::Status WorkerStore::Withdraw(const std::string& worker_id) {
+absl::Status WorkerStore::Withdraw(const std::string& worker_id, uint64_t attendance) {
   if (!is_shared()) return absl::OkStatus();
   return log_.Write([&](Database& database) {
-    return database.Run("DELETE FROM heartbeats WHERE worker_id = ? AND server = ?",
-                        {worker_id, this_server_});
+    return database.Run("DELETE FROM heartbeats WHERE worker_id = ? AND server = ? AND attendance = ?",
+                        {worker_id, this_server_, static_cast<int64_t>(attendance)});
   });
 }
 
@@ -77,9 +90,8 @@ absl::StatusOr<std::vector<v1::AttendRequest>> WorkerStore::HeardElsewhere(absl:
   };
   KG_RETURN_IF_ERROR(log_.Read([&](Database& database) {
     return database.Run(
-        "SELECT heartbeat, (1000 * extract(epoch FROM now() - heard))::BIGINT FROM heartbeats WHERE server "
-        "<> ? "
-        "AND heard > now() - ? * interval '1 millisecond'",
+        "SELECT heartbeat, (1000 * extract(epoch FROM now() - heard))::BIGINT FROM heartbeats "
+        "WHERE server <> ? AND heard > now() - ? * interval '1 millisecond'",
         {this_server_, absl::ToInt64Milliseconds(within)}, add);
   }));
   KG_RETURN_IF_ERROR(damage);

@@ -26,14 +26,14 @@ class WorkerStore {
   absl::Status Prepare();
   bool is_shared() const { return log_.is_shared(); }
 
-  // Replaces the one in the same place.
+  // Replaces the one in the same place, unless that was seen later.
   absl::Status Save(const v1::Worker& worker);
   absl::StatusOr<std::vector<v1::Worker>> LastOfEachMachine() const;
 
-  // `heartbeat` has the whole worker.
-  absl::Status Share(const v1::AttendRequest& heartbeat);
-  // Unless the worker has gone on to another server.
-  absl::Status Withdraw(const std::string& worker_id);
+  // `heartbeat` has the whole worker, and `attendance` numbers its stream among this server's.
+  absl::Status Share(const v1::AttendRequest& heartbeat, uint64_t attendance);
+  // Unless the worker has gone on to another stream.
+  absl::Status Withdraw(const std::string& worker_id, uint64_t attendance);
   // Only if it is shared: each worker's last, if it is that recent. Its `last_seen` is by this machine's
   // clock.
   absl::StatusOr<std::vector<v1::AttendRequest>> HeardElsewhere(absl::Duration within) const;

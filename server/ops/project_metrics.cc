@@ -38,8 +38,8 @@ void AddVerdict(const std::string& project, const v1::GateResponse& gate, Gauges
 
 absl::StatusOr<ProjectMetrics::Judged> ProjectMetrics::Judge(const std::string& project) {
   KG_ASSIGN_OR_RETURN(const std::shared_ptr<const ProjectState> state, catalog_.StateOf(project));
-  Judged now{
-      {state->sequence, absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()), catalog_.Devices(project)}};
+  KG_ASSIGN_OR_RETURN(const ontology::HostDevices devices, catalog_.Devices(project));
+  Judged now{{state->sequence, absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()), devices}};
   if (const Judged* kept = FindOrNull(judged_, project); kept != nullptr && kept->moment == now.moment)
     return *kept;
 
@@ -53,7 +53,8 @@ absl::StatusOr<ProjectMetrics::Judged> ProjectMetrics::Judge(const std::string& 
   now.gate.set_exit_code(gate.exit_code());
   now.gate.mutable_counts()->Swap(gate.mutable_counts());
   // Unlike the sequence and the day, devices can change and change back.
-  if (catalog_.Devices(project) == now.moment.devices) judged_[project] = now;
+  KG_ASSIGN_OR_RETURN(const ontology::HostDevices devices_after, catalog_.Devices(project));
+  if (devices_after == devices) judged_[project] = now;
   return now;
 }
 

@@ -22,7 +22,9 @@ void Pool::TidyUntilClosed() {
   while (!closing_.WaitForNotificationWithTimeout(kPause)) {
     const absl::Status refreshed = roster.Refresh();
     const absl::Time now = absl::Now();
-    if (!refreshed.ok() || now - last_round > kPause + queue.lease_time()) listening_since = now;
+    // A round that comes late has waited for the database, and so have the heartbeats.
+    const bool is_late = now - last_round > kPause + std::max(kPause, queue.lease_time() / 4);
+    if (!refreshed.ok() || is_late) listening_since = now;
     last_round = now;
     // If the disk is full, the jobs stay as they are, and the next round tries again.
     if (refreshed.ok()) queue.Tidy(listening_since).IgnoreError();

@@ -36,7 +36,16 @@ absl::Status Roster::Load() {
 }
 
 absl::Status Roster::Refresh() {
+  const uint64_t begun_before = readings_begun_;
   const absl::MutexLock turn(&refresh_mutex_);
+  if (readings_begun_ == begun_before) {
+    ++readings_begun_;
+    last_reading_ = ReadOthers();
+  }
+  return last_reading_;
+}
+
+absl::Status Roster::ReadOthers() {
   std::vector<v1::Worker> saved;
   std::vector<v1::AttendRequest> heartbeats;
   if (store_.is_shared()) {
@@ -67,27 +76,34 @@ void Roster::NoteLeases(const v1::AttendRequest& heartbeat) {
   }
 }
 
-void Roster::Hear(v1::AttendRequest heartbeat, uint64_t attendance) {
+absl::Status Roster::Hear(v1::AttendRequest heartbeat, uint64_t attendance) {
   // How far "offline since" may be off after the server itself has crashed.
   constexpr absl::Duration kSaveEvery = absl::Minutes(1);
   const absl::Time now = absl::Now();
   v1::Worker& heard = *heartbeat.mutable_worker();
   heard.clear_online();
-  bool is_due = false;
+  bool is_due = true;
   {
     const absl::MutexLock lock(&mutex_);
-    Attending& entry = attending_[heard.id()];
-    *heard.mutable_last_seen() = entry.worker.last_seen();
-    is_due = heard.SerializeAsString() != entry.worker.SerializeAsString() || now - entry.saved >= kSaveEvery;
+    if (const Attending* entry = FindOrNull(attending_, heard.id())) {
+      *heard.mutable_last_seen() = entry->worker.last_seen();
+      is_due =
+          heard.SerializeAsString() != entry->worker.SerializeAsString() || now - entry->saved >= kSaveEvery;
+    }
     *heard.mutable_last_seen() = ToProto(now);
-    entry.worker = last_[PlaceOf(heard)] = heard;
-    entry.attendance = std::max(entry.attendance, attendance);
-    if (is_due) entry.saved = now;
     NoteLeases(heartbeat);
   }
-  // A full disk is no reason to turn a worker away, and the next time makes up for it.
-  store_.Share(heartbeat).IgnoreError();
-  if (is_due) store_.Save(heard).IgnoreError();
+  const absl::Status saved = is_due ? store_.Save(heard) : absl::OkStatus();
+  // For a lone server a full disk is no reason to turn a worker away, and the next heartbeat tries again.
+  if (store_.is_shared()) KG_RETURN_IF_ERROR(saved);
+  KG_RETURN_IF_ERROR(store_.Share(heartbeat, attendance));
+
+  const absl::MutexLock lock(&mutex_);
+  Attending& entry = attending_[heard.id()];
+  entry.worker = last_[PlaceOf(heard)] = heard;
+  entry.attendance = std::max(entry.attendance, attendance);
+  if (is_due) entry.saved = saved.ok() ? now : absl::InfinitePast();
+  return absl::OkStatus();
 }
 
 void Roster::Leave(const std::string& id, uint64_t attendance) {
@@ -100,7 +116,7 @@ void Roster::Leave(const std::string& id, uint64_t attendance) {
     attending_.erase(id);
   }
   // Its heartbeat runs out by itself, and of the rest only the time is new.
-  store_.Withdraw(id).IgnoreError();
+  store_.Withdraw(id, attendance).IgnoreError();
   store_.Save(last).IgnoreError();
 }
 

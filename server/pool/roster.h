@@ -6,6 +6,7 @@
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -28,11 +29,12 @@ class Roster {
   Roster(Log& log, absl::Duration patience) : store_(log), patience_(patience) {}
 
   absl::Status Load();
-  // Learns what the other servers have heard.
+  // Learns all that the other servers had heard when it was called.
   absl::Status Refresh();
 
   // A heartbeat with the whole worker, on one stream, which `attendance` tells from its earlier ones.
-  void Hear(v1::AttendRequest heartbeat, uint64_t attendance);
+  // It fails if other servers would not learn of it, since a host's devices decide which evidence counts.
+  absl::Status Hear(v1::AttendRequest heartbeat, uint64_t attendance);
   void Leave(const std::string& id, uint64_t attendance);
 
   // Absent unless it is online.
@@ -56,6 +58,7 @@ class Roster {
     absl::Time saved = absl::InfinitePast();
   };
 
+  absl::Status ReadOthers() ABSL_EXCLUSIVE_LOCKS_REQUIRED(refresh_mutex_);
   void Note(const v1::Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteLeases(const v1::AttendRequest& heartbeat) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Null unless it is online.
@@ -63,8 +66,10 @@ class Roster {
 
   WorkerStore store_;
   const absl::Duration patience_;
-  // An older reading of the database must not replace a newer one.
+  // Readings of the database take turns, and all who waited for one share the next.
   absl::Mutex refresh_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  std::atomic<uint64_t> readings_begun_ = 0;
+  absl::Status last_reading_ ABSL_GUARDED_BY(refresh_mutex_);
   mutable absl::Mutex mutex_;
   std::map<std::string, Attending> attending_ ABSL_GUARDED_BY(mutex_);   // by id
   std::map<std::string, v1::Worker> elsewhere_ ABSL_GUARDED_BY(mutex_);  // by id

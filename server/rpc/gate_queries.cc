@@ -4,7 +4,6 @@
 #include "base/strings.h"
 #include "ontology/families/families.h"
 #include "ontology/verdicts/control.h"
-#include "server/pool/pool.h"
 #include "server/rpc/call.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/job_queries.h"
@@ -89,8 +88,6 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   // Before the evidence, which then has the receipt of every job that counts as done.
   std::set<uint64_t> unfinished;
   if (catalog.pool() != nullptr) {
-    // Another server may have just heard of a new driver, which makes evidence stale.
-    KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());
     KG_ASSIGN_OR_RETURN(unfinished, UnfinishedJobs(*catalog.pool(), request));
   }
   KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request));

@@ -107,7 +107,6 @@ absl::StatusOr<v1::SubmitResponse> SubmitJobs(const Call& call, const v1::Submit
   if (!request.gate().scope().has_build())
     return InvalidArgument("jobs are for a build; `gate.scope` has to name one");
   JobQueue& queue = catalog.pool()->queue;
-  KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());
   KG_RETURN_IF_ERROR(queue.Refresh());
   const uint64_t version = queue.version();
   KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request.gate()));

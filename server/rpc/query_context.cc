@@ -59,7 +59,7 @@ absl::StatusOr<QueryContext> QueryContext::Begin(Catalog& catalog, const std::st
     question.scope = {.kind = ontology::Scope::Kind::kBuild, .fresh = scope.fresh()};
     KG_ASSIGN_OR_RETURN(question.scope.build, context.state_->evidence.ResolveBuild(scope.build()));
   }
-  question.scope.devices = catalog.Devices(name);
+  KG_ASSIGN_OR_RETURN(question.scope.devices, catalog.Devices(name));
   KG_RETURN_IF_ERROR(context.UseSet(catalog, context.state_->SetOf(question.scope.build)));
   return context;
 }

@@ -103,7 +103,7 @@ class WorkerService final : public v1::WorkerService::Service {
       }
       if (request.has_worker()) worker = request.worker();
       *request.mutable_worker() = worker;
-      pool.roster.Hear(request, attendance);
+      KG_RETURN_IF_ERROR(pool.roster.Hear(request, attendance));
     }
     return absl::OkStatus();
   }

@@ -41,7 +41,8 @@ size_t NamedTriples(const graph::Snapshot& snapshot) {
 absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
                                                     graph::sparql::Budget& budget) {
   KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project_));
-  const Moment now{state, catalog_.Devices(project_), absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
+  KG_ASSIGN_OR_RETURN(ontology::HostDevices devices, catalog_.Devices(project_));
+  const Moment now{state, std::move(devices), absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
   std::shared_ptr<const Made> last;
   {
     const absl::MutexLock lock(&mutex_);

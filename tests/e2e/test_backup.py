@@ -81,6 +81,9 @@ def test_a_mistyped_source_is_no_backup(data):
 
 @pytest.mark.parametrize("harm, message", [
     ("UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1)", "is damaged"),
+    ("DELETE FROM blobs", "it lacks the file"),
+    ("DELETE FROM entries WHERE sequence = 2", "it lacks 1 of its entries"),
+    ("UPDATE entries SET change = x'ff'", "is damaged"),
     ("PRAGMA user_version = 4", "has format 4"),
     ("PRAGMA application_id = 1", "is not a kernelgraph log")])
 def test_a_bad_backup_restores_nothing(data, harm, message):
@@ -90,6 +93,10 @@ def test_a_bad_backup_restores_nothing(data, harm, message):
         run("backup", "--data", "source", name, expect=0)
     sqlite3.connect("bad", isolation_level=None).execute(harm).connection.close()
     assert message in run("restore", "bad", *log_flags(data), expect=4).stderr
+    Path("bad").replace("source/log.sqlite")
+    for stale in Path("source").glob("log.sqlite-*"):
+        stale.unlink()
+    assert message in run("backup", "--data", "source", "again", expect=4).stderr
     run("restore", "good", *log_flags(data), expect=0)
 
 

@@ -125,8 +125,10 @@ def test_a_newer_log_is_refused_untouched(server):
 
 
 @sqlite_only
-def test_a_damaged_log_is_refused(server):
-    stop_and_change(server, "UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1)")
+@pytest.mark.parametrize("harm", ["UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1)",
+                                  "UPDATE entries SET sequence = 2"])
+def test_a_damaged_log_is_refused(server, harm):
+    stop_and_change(server, harm)
     assert "is damaged" in serve(server.data, expect=4)
 
 

@@ -1,6 +1,7 @@
 """Several servers on one PostgreSQL."""
 
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -9,7 +10,7 @@ import grpc
 import pytest
 from api import batch, connect
 from harness import A, B, Server, receipt, row, run, settings, tree, wait_until
-from postgres import Postgres, sql
+from postgres import Postgres, program, sql
 from probes import jobs_of, project
 from scripted_worker import attending, completion, lease, submit
 
@@ -84,7 +85,7 @@ def test_a_replica_refuses_while_the_database_is_away(generated):
         other.run("gate", "--build", A, expect=0)
         postgres.kill()
         for command in [["gate", "--build", A], ["status"], ["export"], ["query", "-e", "ASK {}"], ["ingest", "tree"]]:
-            assert "PostgreSQL" in other.run(*command, expect=4).stderr
+            assert "cannot answer now" in other.run(*command, expect=4).stderr
         assert other.http("/api/v1/gate").status == 503
         assert "proven" not in other.http("/badge.svg").text
         postgres.start()
@@ -166,8 +167,38 @@ def test_a_new_driver_at_one_replica_makes_evidence_stale_at_the_other(replicas)
     with attending(one.api):
         one.api.work.Complete(completion(one.api, lease(one.api)))
     other.run("gate", folder, "--build", B, expect=0)
-    with attending(one.api, driver="2"):
-        assert verdict(other, B) == other.api.VERDICT_UNPROVEN
+    # Each stream of the worker starts while its last is still ending.
+    for driver in "21" * 15:
+        with attending(one.api, driver=driver):
+            missing = other.api.read.ListMissingHosts(other.api.ListMissingHostsRequest(scope={"build": B}))
+            assert (missing.ByteSize() > 0, verdict(other, B)) == (
+                (True, other.api.VERDICT_UNPROVEN) if driver == "2" else (False, other.api.VERDICT_PROVEN))
+
+
+def test_a_worker_is_not_heard_unless_all_replicas_can_learn_of_it(replicas):
+    one, _ = replicas
+    sql(one.data, "ALTER TABLE workers ADD CHECK (false)")
+    with pytest.raises(grpc.RpcError), attending(one.api):
+        pass
+    assert "online" not in one.run("hosts", expect=0).stdout
+
+
+def test_a_replica_that_froze_in_a_statement_is_cut_off(postgres):
+    url = postgres.new_database()
+    freeze = ["BEGIN", "SELECT pg_advisory_xact_lock(hashtextextended('public project default', 0))",
+              "COPY blobs FROM STDIN"]
+    with (Server(url + "?options=-cidle_in_transaction_session_timeout%3D2s") as server,
+          subprocess.Popen([program("psql"), url, *(f"-c{step}" for step in freeze)], stdin=subprocess.PIPE)):
+        wait_until(lambda: sql(url, "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'COPY%' "
+                                    "AND now() - state_change > '2s'") == "1")
+        server.run("ingest", tree("tree", settings()), expect=0)
+
+
+@pytest.mark.parametrize("arguments", [["restore", "copy", "--data", "{}"], ["restore", "copy", "--data={}"],
+                                       ["backup", "copy", "{}"], ["serve", "{}"]])
+def test_a_misplaced_url_is_not_shown(arguments):
+    result = run(*(word.format("postgres://test:s3cret@127.0.0.1/log") for word in arguments), expect=3)
+    assert "goes after --database" in result.stderr and "s3cret" not in result.stderr
 
 
 def test_equal_requests_at_both_replicas_share_jobs_and_each_job_has_one_holder(replicas):
