@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "base/value_limit.h"
 
 namespace kernelgraph {
 
@@ -27,8 +28,9 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   bool Bool(bool value) { return AddJustRead(Type::kBoolean, value ? "true" : "false"); }
 
   bool RawNumber(const char* text, size_t size, bool /*copy*/) {
-    // RapidJSON lets misspellings such as `NInf` through.
-    if (text[size - 1] > '9' && !ParseDouble({text, size})) return Refuse(text, "invalid value");
+    // RapidJSON lets misspellings such as `NInf` and `NaN.5` through.
+    const bool is_word = text[text[0] == '-' ? 1 : 0] > '9';
+    if (is_word && !ParseDouble({text, size})) return Refuse(text, "invalid value");
     return Add(Type::kNumber, {text, size}, text);
   }
 
@@ -119,6 +121,25 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
 namespace {
 
+// At least as many as there are. Only a count past the limit is worth the time to leave strings out of it.
+size_t CountValues(std::string_view text) {
+  if (text.size() <= kMaxValues) return text.size();
+  const auto starts_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+  if (const size_t rough = std::ranges::count_if(text, starts_value); rough <= kMaxValues) return rough;
+  size_t values = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size() && values <= kMaxValues; ++i) {
+    if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      in_string = !in_string;
+    } else if (!in_string && starts_value(text[i])) {
+      ++values;
+    }
+  }
+  return values;
+}
+
 std::string DescribeSyntaxError(const rapidjson::ParseResult& result, size_t size) {
   if (result.Code() == rapidjson::kParseErrorDocumentEmpty) return "expected JSON, but the file is empty";
   if (result.Offset() >= size) return "invalid JSON: the file ends early; was it cut off?";
@@ -159,6 +180,7 @@ absl::StatusOr<std::unique_ptr<JsonDocument>> JsonDocument::Parse(std::string_vi
   if (const size_t nul = text.find('\0'); nul != std::string::npos) {
     return InputError(file, PositionAt(text, nul), "invalid JSON: a NUL byte");
   }
+  KG_RETURN_IF_ERROR(CheckValueCount(file, CountValues(text)));
   document->unescaped_ = text;
   constexpr size_t kTypicalBytesPerValue = 16;
   document->values_.reserve(text.size() / kTypicalBytesPerValue);

@@ -54,13 +54,18 @@ class YamlBuilder : public YAML::EventHandler {
     if (const std::optional<Position> tab = is_plain_ ? FindTabIndentation(text) : std::nullopt)
       return InputError(*file_, InFile(*tab), "invalid YAML: a tab in the indentation; use spaces");
     // yaml-cpp does not know a lone carriage return as a line break, and would read on in a comment.
-    std::istringstream stream(WithLineFeeds(text));
+    const std::string lines = WithLineFeeds(text);
+    std::istringstream stream(lines);
     try {
       YAML::Parser parser(stream);
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::Exception& error) {
-      return InputError(*file_, InFile(PositionOf(error.mark)), "invalid YAML: " + error.msg);
+      // In an escape, the parser counts on past the end.
+      const bool is_past_end = error.mark.pos > std::ssize(lines);
+      return InputError(*file_,
+                        InFile(is_past_end ? PositionAt(lines, lines.size()) : PositionOf(error.mark)),
+                        "invalid YAML: " + error.msg);
     }
     return std::move(root_);
   }

@@ -17,6 +17,10 @@
 namespace kernelgraph::graph {
 namespace {
 
+// A long prefix that is used often is how a small file could fill the memory.
+constexpr size_t kFreeIriBytes = size_t{64} << 20;
+constexpr size_t kMaxIriGrowth = 16;
+
 std::string_view TextOf(const SerdNode& node) {
   return {reinterpret_cast<const char*>(node.buf), node.n_bytes};
 }
@@ -132,6 +136,11 @@ class ReadPass {
       if (base_.empty()) return InvalidArgument("the IRI {} is relative, and there is no base", Quoted(iri));
       iri = storage = ResolveIri(base_, iri);
     }
+    iri_bytes_ += iri.size();
+    if (iri_bytes_ > kFreeIriBytes + kMaxIriGrowth * text_.size()) {
+      return InvalidArgument("written out, the IRIs have more than {} MiB and {} times the file's size",
+                             kFreeIriBytes >> 20, kMaxIriGrowth);
+    }
     if (!IsWritableIri(iri))
       return InvalidArgument("the IRI {} has a character that IRIs cannot", Quoted(iri));
     return iri;
@@ -141,6 +150,7 @@ class ReadPass {
   const ReadOptions& options_;
   StatementSink sink_;
   size_t supplied_ = 0;
+  size_t iri_bytes_ = 0;
   bool exhausted_ = false;
   std::string base_;
   StringMap<std::string> prefixes_;

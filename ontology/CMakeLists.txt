@@ -4,6 +4,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 kernelgraph_library(ontology
   declarations.cc
   evidence.cc
+  gate_size.cc
   hosts.cc
   inventory.cc
   kernel.cc

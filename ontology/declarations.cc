@@ -12,6 +12,7 @@
 #include "ontology/documents/lists.h"
 #include "ontology/documents/probe_manifest.h"
 #include "ontology/documents/symbols.h"
+#include "ontology/gate_size.h"
 #include "ontology/inventory.h"
 #include "ontology/results/sources.h"
 
@@ -61,6 +62,10 @@ class Assembly {
     }
     IndexKernels();
     LinkContracts(result_);
+    if (const absl::Status size = CheckGateSize(result_); !size.ok()) {
+      result_ = {.refused = std::move(result_.refused)};
+      Refuse(size, sorted.front()->name);
+    }
     return std::move(result_);
   }
 

@@ -92,6 +92,7 @@ kernelgraph_library(server
   rpc/inspect_service.cc
   rpc/job_queries.cc
   rpc/job_service.cc
+  rpc/list_limit.cc
   rpc/list_queries.cc
   rpc/matrix_query.cc
   rpc/pool_queries.cc

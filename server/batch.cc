@@ -3,11 +3,16 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "ontology/contracts/ledger.h"
 #include "ontology/documents/evidence_reader.h"
 
 namespace kernelgraph::server {
+
+absl::Status BatchTooLarge(size_t limit, std::string_view unit) {
+  return InvalidArgument("a batch may have {}; send it in parts", Counted(limit, unit));
+}
 
 absl::Status AddDeclaration(ontology::Document document, DeclarationDocuments& documents) {
   const auto [entry, fresh] = documents.try_emplace(document.name);

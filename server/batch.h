@@ -19,6 +19,8 @@ namespace kernelgraph::server {
 inline constexpr size_t kMaxBatchBytes = size_t{2} << 30;
 inline constexpr size_t kMaxBatchFiles = 200'000;
 
+absl::Status BatchTooLarge(size_t limit, std::string_view unit);
+
 // By name.
 using DeclarationDocuments = std::map<std::string, ontology::Document>;
 

@@ -75,6 +75,9 @@ struct Server::Parts {
     }
     constexpr int kMaxMessageBytes = 16 << 20;
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    // gRPC 1.51 inflates a message before it checks the size, so one of 16 MiB could take 16 GiB.
+    for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
+      builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
     for (const auto& service : services) builder.RegisterService(service.get());
     server = builder.BuildAndStart();
     return server == nullptr ? absl::InternalError("gRPC could not start") : absl::OkStatus();

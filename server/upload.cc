@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "ontology/documents/settings.h"
+#include "server/batch.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -29,6 +30,18 @@ absl::Status Refusal(const Problem& problem) {
   return InputError(problem.file, problem.position, problem.message);
 }
 
+// The server counts too, but only once that much has been sent.
+absl::Status CheckBatchSize(const std::vector<ontology::DocumentFile>& files) {
+  size_t bytes = 0;
+  for (const ontology::DocumentFile& file : files) {
+    std::error_code unknown;
+    // A file that is too large by itself is never sent.
+    if (const uintmax_t size = file_size(file.path, unknown); size <= ontology::kMaxDocumentBytes)
+      bytes += size;
+  }
+  return bytes > kMaxBatchBytes ? BatchTooLarge(kMaxBatchBytes, "byte") : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths) {
@@ -45,6 +58,7 @@ absl::StatusOr<Upload> Upload::Of(LocalFiles files) {
   KG_ASSIGN_OR_RETURN(ontology::FoundDocuments found, ontology::FindDocuments(files.paths));
   // A folder that cannot be listed may hold declarations, and a set without them would ask for less.
   if (!found.refused.empty()) return Refusal(found.refused.front());
+  KG_RETURN_IF_ERROR(CheckBatchSize(found.files));
   return Upload(std::move(files), std::move(found));
 }
 

@@ -11,6 +11,13 @@
 namespace kernelgraph::ontology {
 namespace {
 
+absl::StatusOr<std::string> TextOfList(const Document& document) {
+  constexpr size_t kMaxListBytes = size_t{1} << 20;
+  if (document.bytes.size() > kMaxListBytes)
+    return InputError(document.name, {}, fmt::format("has more than {}", Counted(kMaxListBytes, "byte")));
+  return DecodeText(document.name, document.bytes);
+}
+
 // Trimmed, without those that are blank. They point into `text`.
 std::vector<std::string_view> LinesOf(std::string_view text, bool drop_comments) {
   std::vector<std::string_view> lines;
@@ -31,7 +38,7 @@ absl::Status ErrorAtLine(const Document& document, std::string_view text, std::s
 }  // namespace
 
 absl::StatusOr<std::set<std::string>> ReadRequiredHosts(const Document& document) {
-  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(document.name, document.bytes));
+  KG_ASSIGN_OR_RETURN(const std::string text, TextOfList(document));
   std::set<std::string> hosts;
   for (const std::string_view line : LinesOf(text, /*drop_comments=*/true)) {
     if (Printable(line) != line) {
@@ -43,7 +50,7 @@ absl::StatusOr<std::set<std::string>> ReadRequiredHosts(const Document& document
 }
 
 absl::StatusOr<int64_t> ReadExpectedKernels(const Document& document) {
-  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(document.name, document.bytes));
+  KG_ASSIGN_OR_RETURN(const std::string text, TextOfList(document));
   const std::vector<std::string_view> lines = LinesOf(text, /*drop_comments=*/true);
   if (lines.empty()) return InputError(document.name, {}, "expected the number of kernel.json files");
   if (lines.size() > 1) return ErrorAtLine(document, text, lines[1], "expected nothing after the number");
@@ -54,7 +61,7 @@ absl::StatusOr<int64_t> ReadExpectedKernels(const Document& document) {
 }
 
 absl::StatusOr<std::string> ReadExemption(const Document& document) {
-  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(document.name, document.bytes));
+  KG_ASSIGN_OR_RETURN(const std::string text, TextOfList(document));
   return Join(LinesOf(text, /*drop_comments=*/false), " ");
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "ontology/contracts/ledger.h"
 #include "ontology/documents/receipt_values.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/documents/schema.h"
 
 namespace kernelgraph::ontology {
@@ -63,6 +64,8 @@ class ReceiptReader {
       return absl::OkStatus();
     }
 
+    KG_RETURN_IF_ERROR(Placed(CheckRowCount(rows->size()), *rows));
+    text_bytes_ = rows->size() * SearchedOnTop();
     parity_failed_on_top_ = FailedOnTopOnly(*rows, "parity");
     timing_failed_on_top_ = FailedOnTopOnly(*rows, "timing");
     failed_on_top_ = SaysFailed(&top_) && !SaysFailed(top_.Get("parity")) && !SaysFailed(top_.Get("timing"));
@@ -71,13 +74,34 @@ class ReceiptReader {
                        !SaysFailed(row.Get("timing"));
     }
     file_.rows.reserve(rows->size());
-    for (const JsonValue& row : *rows) KG_RETURN_IF_ERROR(ReadRow(row));
+    for (const JsonValue& row : *rows) {
+      KG_RETURN_IF_ERROR(ReadRow(row));
+      KG_RETURN_IF_ERROR(Placed(CheckRowText(text_bytes_), row));
+    }
     if (unlisted_warnings_ > 0)
       file_.warnings.back().message += fmt::format(" (and {} more)", unlisted_warnings_);
     return absl::OkStatus();
   }
 
  private:
+  absl::Status Placed(const absl::Status& status, const JsonValue& place) const {
+    return status.ok() ? status : json_.ErrorAt(place, MessageOf(status));
+  }
+
+  // Each row searches these keys, so they count as text that it takes from the top.
+  size_t SearchedOnTop() const {
+    size_t keys = top_.size();
+    for (const std::string_view group : {"parity", "timing", "environment", "register_budget"}) {
+      if (const JsonValue* value = top_.Get(group)) keys += value->size();
+    }
+    return keys;
+  }
+
+  std::string Charged(std::string text) {
+    text_bytes_ += text.size();
+    return text;
+  }
+
   absl::StatusOr<const JsonValue*> FindRows() {
     const JsonValue* rows = top_.Get("rows");
     if (const JsonValue* receipts = top_.Get("receipts")) {
@@ -146,7 +170,7 @@ class ReceiptReader {
 
   std::string Text(const JsonValue* value) {
     if (value == nullptr) return "";
-    if (value->Is(JsonType::kString) || value->Is(JsonType::kNumber)) return ScalarText(*value);
+    if (value->Is(JsonType::kString) || value->Is(JsonType::kNumber)) return Charged(ScalarText(*value));
     WarnOfType(*value, "text");
     return "";
   }
@@ -155,9 +179,10 @@ class ReceiptReader {
   std::string Name(const JsonValue* value) { return value == nullptr ? "" : std::string(Trim(Text(value))); }
 
   std::vector<std::string> Texts(const JsonValue& value) {
-    if (!value.Is(JsonType::kArray)) return {CaseText(value)};
+    if (!value.Is(JsonType::kArray)) return {Charged(CaseText(value))};
+    text_bytes_ += value.size() * sizeof(std::string);
     std::vector<std::string> texts;
-    for (const JsonValue& item : value) texts.push_back(CaseText(item));
+    for (const JsonValue& item : value) texts.push_back(Charged(CaseText(item)));
     return texts;
   }
 
@@ -280,7 +305,8 @@ class ReceiptReader {
     }
     for (const std::string_view key : {"case", "shape"}) {
       const JsonValue* value = Field(key);
-      if (value != nullptr) detail.case_name += (detail.case_name.empty() ? "" : " ") + CaseText(*value);
+      if (value != nullptr)
+        detail.case_name += (detail.case_name.empty() ? "" : " ") + Charged(CaseText(*value));
     }
     detail.revision = Name(Caveat("revision"));
     if (const JsonValue* findings = Caveat("findings")) detail.findings = Texts(*findings);
@@ -345,6 +371,7 @@ class ReceiptReader {
   bool parity_failed_on_top_ = false;
   bool timing_failed_on_top_ = false;
   size_t unlisted_warnings_ = 0;
+  size_t text_bytes_ = 0;
 };
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/value_limit.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
 namespace kernelgraph::ontology {
@@ -42,6 +44,12 @@ absl::StatusOr<std::vector<CsvRecord>> ParseCsv(std::string_view file, std::stri
   // A spreadsheet may have saved it with another separator; no column's name has one.
   const size_t separator = text.find_first_of(",;\t\n", AsciiLower(text.substr(0, 4096)).find("op_name"));
   if (separator != std::string_view::npos && text[separator] != '\n') csv_set_delim(&parser, text[separator]);
+  const size_t lines = CountLines(text, '\n');
+  KG_RETURN_IF_ERROR(CheckRowCount(lines));
+  const auto ends_field = [comma = static_cast<char>(csv_get_delim(&parser))](char byte) {
+    return byte == comma || byte == '\r';
+  };
+  KG_RETURN_IF_ERROR(CheckValueCount(file, lines + std::ranges::count_if(text, ends_field)));
   CsvTable table;
   for (size_t start = 0; start < text.size();) {
     const size_t size = std::min(text.find('\n', start), text.size() - 1) + 1 - start;

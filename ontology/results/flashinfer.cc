@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
 namespace kernelgraph::ontology {
@@ -56,6 +57,7 @@ absl::Status ReadTrace(const JsonDocument& json, const JsonValue& trace, ResultF
 }  // namespace
 
 absl::StatusOr<ResultFile> ReadTraces(const JsonDocument& json) {
+  KG_RETURN_IF_ERROR(CheckRowCount(json.root().size()));
   ResultFile file{.format = kTraceFormat};
   if (json.root().Is(JsonValue::Type::kArray)) {
     for (const JsonValue& trace : json.root()) KG_RETURN_IF_ERROR(ReadTrace(json, trace, file));
@@ -67,8 +69,12 @@ absl::StatusOr<ResultFile> ReadTraces(const JsonDocument& json) {
 
 absl::StatusOr<ResultFile> ReadTraceLines(std::string_view file, std::string_view text) {
   ResultFile traces{.format = kTraceFormat};
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  KG_RETURN_IF_ERROR(CheckRowCount(CountLines(text, line_end)));
   int number = 0;
-  for (const std::string_view line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find(line_end));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
     ++number;
     if (Trim(line).empty()) continue;
     const auto json = JsonDocument::Parse(file, line);

@@ -1,11 +1,23 @@
 #include "ontology/results/formats.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "base/strings.h"
 
 namespace kernelgraph::ontology {
+
+size_t CountLines(std::string_view text, char line_end) {
+  size_t lines = 0;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find(line_end));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (!Trim(line).empty()) ++lines;
+  }
+  return lines;
+}
 
 std::string TextOf(const JsonValue* object, std::string_view key) {
   const JsonValue* value = MemberOf(object, key);

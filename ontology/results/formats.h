@@ -22,6 +22,9 @@ absl::StatusOr<ResultFile> ReadTraces(const JsonDocument& json);
 absl::StatusOr<ResultFile> ReadTraceLines(std::string_view file, std::string_view text);
 absl::StatusOr<ResultFile> ReadBackendOps(std::string_view file, std::string_view text);
 
+// Those that are not blank.
+size_t CountLines(std::string_view text, char line_end);
+
 // The readers of JSON share these. `object` may be null, or of any type.
 
 // Null if the member is absent.

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/string_map.h"
 #include "base/strings.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
 namespace kernelgraph::ontology {
@@ -62,6 +63,7 @@ class BenchmarkReader {
 
   absl::StatusOr<ResultFile> Read() && {
     KG_ASSIGN_OR_RETURN(const JsonValue* rows, RequireList(json_, json_.root(), "benchmarks"));
+    KG_RETURN_IF_ERROR(CheckRowCount(rows->size()));
     for (const JsonValue& row : *rows) names_.insert(TextOf(&row, "name"));
     for (const JsonValue& row : *rows) KG_RETURN_IF_ERROR(ReadRow(row));
     ResultFile file{.format = "Google Benchmark JSON"};

@@ -9,6 +9,8 @@
 #include "base/status.h"
 #include "base/string_map.h"
 #include "base/strings.h"
+#include "base/value_limit.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
 namespace kernelgraph::ontology {
@@ -57,6 +59,14 @@ void ReadStatus(pugi::xml_node test, Result& result) {
   }
 }
 
+// Before the file is parsed, and so with those that a log in it quotes.
+size_t CountCases(std::string_view text) {
+  constexpr std::string_view kTag = "<testcase";
+  size_t cases = 0;
+  for (size_t at = text.find(kTag); at != std::string_view::npos; at = text.find(kTag, at + 1)) ++cases;
+  return cases;
+}
+
 class JunitReader {
  public:
   JunitReader(std::string_view file, std::string_view text) : file_name_(file), text_(text) {}
@@ -65,6 +75,8 @@ class JunitReader {
     // pugixml would take it for the end of the file.
     if (const size_t nul = text_.find('\0'); nul != std::string_view::npos)
       return InputError(file_name_, PositionAt(text_, nul), "invalid XML: a NUL byte");
+    KG_RETURN_IF_ERROR(CheckValueCount(file_name_, std::ranges::count(text_, '<')));
+    KG_RETURN_IF_ERROR(CheckRowCount(CountCases(text_)));
     pugi::xml_document document;
     const pugi::xml_parse_result parsed =
         document.load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
@@ -121,7 +133,7 @@ class JunitReader {
       } else if (Attribute(child, "name").empty()) {
         ReadNameless(child, outside);
       } else {
-        Add(ReadCase(child, suite), seen);
+        KG_RETURN_IF_ERROR(Add(ReadCase(child, suite), seen));
       }
     }
     if (outside.ending >= Ending::kDoubtful && outside.ending != Ending::kExpectedFailure) {
@@ -164,11 +176,13 @@ class JunitReader {
     return result;
   }
 
-  void Add(Result result, StringMap<size_t>& seen) {
+  absl::Status Add(Result result, StringMap<size_t>& seen) {
+    text_bytes_ += result.name.size() + result.family.size() + result.spelling.size();
+    KG_RETURN_IF_ERROR(CheckRowText(text_bytes_));
     const auto [entry, fresh] = seen.try_emplace(result.Shown(), file_.results.size());
     if (fresh) {
       file_.results.push_back(std::move(result));
-      return;
+      return absl::OkStatus();
     }
     ++repeated_cases_;
     Result& first = file_.results[entry->second];
@@ -176,6 +190,7 @@ class JunitReader {
     if (first.ending == Ending::kPassed)
       first.Worsen(Ending::kRetried, "it stands in the file more than once, as after a failed attempt");
     if (first.ending != Ending::kFailed) first.Worsen(result.ending, result.message);
+    return absl::OkStatus();
   }
 
   void CheckCounts(pugi::xml_node suite, size_t first) {
@@ -207,6 +222,7 @@ class JunitReader {
   ResultFile file_{.format = "JUnit XML"};
   Result whole_run_;  // what befell all tests of the file
   size_t repeated_cases_ = 0;
+  size_t text_bytes_ = 0;
   bool of_google_test_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/string_map.h"
 #include "base/strings.h"
+#include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
 namespace kernelgraph::ontology {
@@ -72,6 +73,15 @@ Result ReadState(const std::string& benchmark, const JsonValue& state) {
   return result;
 }
 
+size_t CountStates(const JsonValue& benchmarks) {
+  size_t count = 0;
+  for (const JsonValue& benchmark : benchmarks) {
+    const JsonValue* states = benchmark.Get("states");
+    count += states == nullptr || states->size() == 0 ? 1 : states->size();
+  }
+  return count;
+}
+
 }  // namespace
 
 absl::StatusOr<ResultFile> ReadNvbench(const JsonDocument& json) {
@@ -83,6 +93,8 @@ absl::StatusOr<ResultFile> ReadNvbench(const JsonDocument& json) {
   }
   ResultFile file{.format = "nvbench JSON"};
   KG_ASSIGN_OR_RETURN(const JsonValue* benchmarks, RequireList(json, json.root(), "benchmarks"));
+  KG_RETURN_IF_ERROR(CheckRowCount(CountStates(*benchmarks)));
+  size_t text_bytes = 0;
   for (const JsonValue& benchmark : *benchmarks) {
     KG_ASSIGN_OR_RETURN(const std::string name, RequireText(json, benchmark, "name"));
     const JsonValue* states = benchmark.Get("states");
@@ -94,11 +106,14 @@ absl::StatusOr<ResultFile> ReadNvbench(const JsonDocument& json) {
     for (const JsonValue& state : *states) {
       Result& result = file.results.emplace_back(ReadState(name, state));
       const std::string id = TextOf(&state, "device");
-      if (id.empty()) continue;
-      if (!models.contains(id))
-        return json.ErrorAt(state, fmt::format(R"("devices" has none with the id {})", Quoted(id)));
-      result.device = models[id];
-      result.backend = "cuda";
+      if (!id.empty()) {
+        if (!models.contains(id))
+          return json.ErrorAt(state, fmt::format(R"("devices" has none with the id {})", Quoted(id)));
+        result.device = models[id];
+        result.backend = "cuda";
+      }
+      text_bytes += result.name.size() + result.family.size() + result.device.size();
+      KG_RETURN_IF_ERROR(CheckRowText(text_bytes));
     }
   }
   return file;

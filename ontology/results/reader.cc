@@ -59,7 +59,12 @@ absl::StatusOr<std::optional<ResultFile>> ReadResults(std::string_view file, std
   std::optional<absl::StatusOr<ResultFile>> read =
       json != nullptr ? ReadJsonResults(*json) : ReadTextResults(file, text);
   if (!read) return std::nullopt;
-  KG_ASSIGN_OR_RETURN(ResultFile results, *std::move(read));
+  if (!read->ok()) {
+    // A limit is passed by the whole file, so its error has no place yet.
+    const Problem problem = Problem::From(read->status(), file);
+    return InputError(problem.file, problem.position, problem.message);
+  }
+  ResultFile results = **std::move(read);
   std::erase_if(text, absl::ascii_isspace);
   results.fingerprint = Sha256(text);
   if (results.results.empty() && results.support.empty())

@@ -21,7 +21,9 @@ void Result::Worsen(Ending worse, std::string_view why) {
   if (worse <= ending) return;
   ending = worse;
   time_us.reset();
-  message = OneLine(why);
+  // One long reason may be given to all tests of a suite.
+  constexpr size_t kRead = 4096;
+  message = OneLine(Trim(why).substr(0, kRead));
   size_t kept = 200;
   if (message.size() <= kept) return;
   while (!IsUtf8(std::string_view(message).substr(0, kept))) --kept;

@@ -18,6 +18,9 @@
 namespace kernelgraph::ontology {
 namespace {
 
+// Each suggestion of a name is compared with every declared one, and nobody reads more than these.
+constexpr size_t kSuggested = 100;
+
 class Gate {
  public:
   Gate(const Declarations& declarations, const Evidence& evidence, const Question& question)
@@ -162,8 +165,6 @@ class Gate {
 
   void JudgeOrphans() {
     for (const auto& [name, undeclared] : selection_.undeclared) {
-      // Each suggestion is compared with every declared name, and nobody reads more than these.
-      constexpr size_t kSuggested = 100;
       Orphan& orphan = report_.orphans.emplace_back(undeclared.orphan);
       if (report_.orphans.size() <= kSuggested) orphan.nearest = declarations_.NearestName(name);
       // An unresolved kernel of that name has its cells already.
@@ -180,7 +181,9 @@ class Gate {
           *declarations_.expected_manifests, Counted(declarations_.manifests, "kernel.json file")));
     }
     for (const std::string& pattern : question_.kernels) {
-      if (!matched_patterns_.contains(pattern)) blockers.push_back(declarations_.NoSuchKernel(pattern));
+      if (matched_patterns_.contains(pattern)) continue;
+      blockers.push_back(blockers.size() < kSuggested ? declarations_.NoSuchKernel(pattern)
+                                                      : "no kernel matches " + Quoted(pattern));
     }
     blockers.insert(blockers.end(), shapes_.blockers.begin(), shapes_.blockers.end());
     blockers.insert(blockers.end(), objections_.begin(), objections_.end());

@@ -7,6 +7,7 @@
 #include "server/rpc/call.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/job_queries.h"
+#include "server/rpc/list_limit.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
 
@@ -126,6 +127,7 @@ absl::StatusOr<v1::GateResponse> AnswerCall(const Call& call, const v1::GateRequ
 
 absl::StatusOr<v1::ListMissingHostsResponse> Answer(Catalog& catalog,
                                                     const v1::ListMissingHostsRequest& request) {
+  KG_RETURN_IF_ERROR(CheckLists(request));
   KG_ASSIGN_OR_RETURN(const QueryContext context,
                       QueryContext::Open(catalog, request.project(), request.scope(), request.page_token()));
   ontology::Question question = context.question();

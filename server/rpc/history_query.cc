@@ -5,6 +5,7 @@
 #include "ontology/verdicts/selection.h"
 #include "server/rpc/contract_messages.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/list_limit.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
 
@@ -74,6 +75,7 @@ v1::GetHistoryResponse ContractHistory(const ontology::Kernel& contract, const Q
 }  // namespace
 
 absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHistoryRequest& request) {
+  KG_RETURN_IF_ERROR(CheckLists(request));
   const v1::Check check = request.check();
   if (check != v1::CHECK_UNSPECIFIED && check != v1::CHECK_PARITY && check != v1::CHECK_TIMING) {
     return InvalidArgument("rows speak only to parity and timing");

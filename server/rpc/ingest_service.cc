@@ -43,8 +43,7 @@ class BatchAssembler {
 
  private:
   absl::Status StartFile(std::string& content, const v1::File& file) {
-    if (++files_ > kMaxBatchFiles)
-      return InvalidArgument("a batch may have {}; send it in parts", Counted(kMaxBatchFiles, "file"));
+    if (++files_ > kMaxBatchFiles) return BatchTooLarge(kMaxBatchFiles, "file");
     if (file.name().size() > ontology::kMaxNameBytes) {
       return InvalidArgument("the name {} has more than {}", Quoted(file.name()),
                              Counted(ontology::kMaxNameBytes, "byte"));
@@ -61,8 +60,7 @@ class BatchAssembler {
       return InputError(document_->name, {},
                         fmt::format("has more than {}", Counted(ontology::kMaxDocumentBytes, "byte")));
     }
-    if (batch_bytes_ > kMaxBatchBytes)
-      return InvalidArgument("a batch may have {}; send it in parts", Counted(kMaxBatchBytes, "byte"));
+    if (batch_bytes_ > kMaxBatchBytes) return BatchTooLarge(kMaxBatchBytes, "byte");
     content_->append(bytes);
     return absl::OkStatus();
   }

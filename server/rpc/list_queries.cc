@@ -1,6 +1,7 @@
 #include "base/status.h"
 #include "server/rpc/call.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/list_limit.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
 #include "server/timestamps.h"
@@ -54,6 +55,7 @@ v1::ListLogResponse::Entry Summary(const LogEntry& entry) {
 }  // namespace
 
 absl::StatusOr<v1::ListKernelsResponse> Answer(Catalog& catalog, const v1::ListKernelsRequest& request) {
+  KG_RETURN_IF_ERROR(CheckLists(request));
   KG_ASSIGN_OR_RETURN(
       const QueryContext context,
       QueryContext::Open(catalog, request.project(), ScopeOfBuild(request.build()), request.page_token()));

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "server/pool/pool.h"
 #include "server/rpc/call.h"
+#include "server/rpc/list_limit.h"
 #include "server/rpc/query_context.h"
 
 namespace kernelgraph::server {
@@ -14,6 +15,7 @@ absl::StatusOr<std::string> BuildOf(Catalog& catalog, const std::string& project
 }
 
 absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobsRequest& request) {
+  KG_RETURN_IF_ERROR(CheckLists(request));
   if (catalog.pool() == nullptr) return v1::ListJobsResponse();
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
   KG_ASSIGN_OR_RETURN(const std::string build, BuildOf(catalog, project, request.build()));
@@ -39,6 +41,7 @@ absl::StatusOr<v1::ListJobsResponse> Answer(Catalog& catalog, const v1::ListJobs
 
 absl::StatusOr<v1::ListWorkersResponse> AnswerCall(const Call& call, const v1::ListWorkersRequest& request) {
   Catalog& catalog = call.catalog;
+  KG_RETURN_IF_ERROR(CheckLists(request));
   if (catalog.pool() == nullptr) return v1::ListWorkersResponse();
   KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
   KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());

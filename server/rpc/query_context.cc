@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/list_limit.h"
 
 namespace kernelgraph::server {
 
@@ -65,6 +66,7 @@ absl::StatusOr<QueryContext> QueryContext::Begin(Catalog& catalog, const std::st
 }
 
 absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::GateRequest& request) {
+  KG_RETURN_IF_ERROR(CheckLists(request));
   KG_ASSIGN_OR_RETURN(QueryContext context,
                       Begin(catalog, request.project(), request.scope(), request.page_token()));
   ontology::Question& question = context.question_;

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/json_writer.h"
+#include "base/value_limit.h"
 #include "base/yaml.h"
 #include "support/status_matchers.h"
 
@@ -28,10 +29,15 @@ TEST(Json, RefusesWhatWouldBeLostInSilence) {
   EXPECT_EQ(JsonOutcome(R"({"cos": 0, "cos": 1})"), "bad.json:1:12: the key \"cos\" stands twice");
   EXPECT_THAT(JsonOutcome("{} {}"), StartsWith("bad.json:1:4: "));
   EXPECT_THAT(JsonOutcome({"{}\0{}", 5}), StartsWith("bad.json:1:3: "));
-  EXPECT_THAT(JsonOutcome("[NInf]"), StartsWith("bad.json:1:2: "));
+  for (const char* misspelt : {"[NInf]", "[NaN.5]", "[Infinitye+7]", "[-Inf.0]"})
+    EXPECT_THAT(JsonOutcome(misspelt), StartsWith("bad.json:1:2: "));
   EXPECT_THAT(JsonOutcome(R"(["\udc00"])"), HasSubstr("surrogate"));
   EXPECT_THAT(JsonOutcome("{\"a\": [1,"), HasSubstr("ends early"));
   EXPECT_EQ(JsonOutcome(std::string(1'000'000, '[')), "bad.json:1:65: nested more than 64 deep");
+}
+
+TEST(Json, CountsNoCommaInAStringAsAValue) {
+  EXPECT_EQ(JsonOutcome(R"(["\")" + std::string(kMaxValues, ',') + R"("])"), "ok");
 }
 
 TEST(Json, ReadsWhatTheWriterWrote) {
@@ -61,6 +67,10 @@ TEST(Yaml, RefusesWhatWouldBeLostInSilence) {
   EXPECT_THAT(YamlOutcome("a: 1\n---\nb: 2"), StartsWith("bad.yaml:3:1: "));
   EXPECT_THAT(YamlOutcome(",a"), StartsWith("bad.yaml:1:1: "));
   EXPECT_EQ(YamlOutcome("---\na: 1\n---\n"), "ok");
+}
+
+TEST(Yaml, PlacesAnEscapeThatIsCutOffAtTheEnd) {
+  EXPECT_THAT(YamlOutcome("a: 1\nb: \"\\U1"), StartsWith("bad.yaml:2:8: "));
 }
 
 TEST(Yaml, RefusesFilesThatWouldExhaustMemory) {

@@ -11,6 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KERNELGRAPH_BINARY", ROOT / "build" / "kernelgraph")).resolve()
+# "asan" or "tsan" under scripts/sanitize.
+SANITIZER = os.environ.get("KERNELGRAPH_PRESET", "")
 A, B, C = "a" * 40, "b" * 40, "c" * 40
 
 

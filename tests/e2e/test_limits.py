@@ -1,0 +1,60 @@
+"""Each row of docs/limits.md: input past it is refused under a cap on memory, and leaves nothing behind."""
+
+import re
+import shutil
+import time
+
+import grpc
+import pytest
+import test_traffic_limits
+from api import connect
+from harness import ROOT, SANITIZER, Server
+from limit_cases import CASES
+from limit_doors import cap_memory
+
+# These are passed by many clients, and not by one input.
+TRAFFIC = {"Connections on each port": test_traffic_limits.test_the_grpc_port_takes_so_many_connections,
+           "gRPC calls under way": test_traffic_limits.test_so_many_calls_may_be_under_way,
+           "Calls a second": test_traffic_limits.test_each_token_has_a_rate_of_its_own_on_both_ports}
+UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+
+
+def documented_limits():
+    """The first figure of each row."""
+    table = [line.split("|")[2:4] for line in (ROOT / "docs/limits.md").read_text().splitlines() if line[:1] == "|"]
+    figures = [(what.strip(), re.match(r" ([\d,]+) (\w*)", limit)) for what, limit in table[2:]]
+    return [(what, int(figure[1].replace(",", "")) * UNITS.get(figure[2], 1)) for what, figure in figures]
+
+
+def test_each_row_has_a_case_and_each_case_a_row():
+    assert sorted(what for what, _ in documented_limits()) == sorted({case.row for case in CASES} | set(TRAFFIC))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.row}: {case.name}")
+def test_input_past_a_limit_is_refused(case, generated, tmp_path, record_property):
+    limit = dict(documented_limits())[case.row]
+    if SANITIZER and limit > 128 << 20 or SANITIZER == "tsan" and limit >= 100_000:
+        pytest.skip("this much input is about the cap on memory, under which no sanitizer runs")
+    given = case.make(limit)
+    with Server(tmp_path / "data", *given.flags) as server, grpc.insecure_channel(server.address) as channel:
+        cap_memory(server.process.pid)
+        if given.stored:
+            server.run("ingest", given.stored, expect=0)
+        api = connect(channel)
+        before = api.read.ListLog(api.ListLogRequest())
+        for name, door in {"command": given.command, "server": given.server}.items():
+            if door:
+                start = time.monotonic()
+                refusal = door(server, api)
+                # For bench/limits.py.
+                record_property(name, time.monotonic() - start)
+                assert any(part in refusal for part in case.says.format(n=limit, mib=limit >> 20).split("|")), refusal
+        assert api.read.ListLog(api.ListLogRequest()) == before
+    shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize("data", ["sqlite"], indirect=True)
+def test_a_compressed_message_is_refused_unread(server, api):
+    with pytest.raises(grpc.RpcError) as caught:
+        api.read.ListBuilds(api.ListBuildsRequest(host="h" * 100_000), compression=grpc.Compression.Gzip)
+    assert caught.value.code() == grpc.StatusCode.UNIMPLEMENTED and "gzip" in caught.value.details()
