@@ -8,6 +8,8 @@ function(kernelgraph_generate target)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
   file(MAKE_DIRECTORY ${generated})
   add_library(${target} STATIC)
+  # The generated files have file-local names in common.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   foreach(proto IN LISTS arg_MESSAGES arg_SERVICES)
     string(REGEX REPLACE "\\.proto$" "" stem ${generated}/${proto})
     set(outputs ${stem}.pb.cc ${stem}.pb.h)

@@ -60,6 +60,7 @@ kernelgraph_library(kernels
   probe/reference.cc
   probe/sampling.cc
   probe/sanitizer.cc
+  probe/sanitizer_log.cc
   probe/shrink.cc
   probe/staging.cc
   probe/timing.cc

@@ -1,15 +1,13 @@
 #include "kernels/probe/sanitizer.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "base/files.h"
 #include "base/status.h"
-#include "base/strings.h"
 #include "kernels/cuda/toolkit.h"
 #include "kernels/manifest/shape.h"
 #include "kernels/probe/huge_cases.h"
+#include "kernels/probe/sanitizer_log.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -18,7 +16,6 @@ namespace {
 constexpr size_t kSanitizedCases = 32;
 constexpr int kSanitizerSlowdown = 30;
 constexpr size_t kMaxSanitizerLogBytes = size_t{64} << 20;
-constexpr size_t kShownReportLines = 6;
 
 // Spread evenly over the plan, with its largest. What the tools find seldom depends on values.
 std::vector<Case> CasesToSanitize(const Manifest& manifest, std::span<const Case> cases) {
@@ -48,24 +45,6 @@ absl::Status LaunchEach(const TestBed& bed, Sandbox& device, const LoadRequest& 
   return absl::OkStatus();
 }
 
-// The first report of a log, without the marks that start each line.
-std::string FirstReport(std::string_view log) {
-  std::vector<std::string_view> lines;
-  for (std::string_view line : Split(log, '\n')) {
-    line = Trim(line.substr(std::min(line.find_first_not_of('='), line.size())));
-    if ((line.empty() && !lines.empty()) || lines.size() == kShownReportLines) break;
-    if (!line.empty() && line != "COMPUTE-SANITIZER") lines.push_back(line);
-  }
-  return Join(lines, "\n");
-}
-
-// The tools count their own troubles among the errors, and those are no fault of the kernel's.
-bool AccusesKernel(const std::string& log) {
-  return RE2::PartialMatch(log,
-                           R"(=== (Invalid __\w+__ |Out-of-range |Misaligned |Stack overflow|Barrier error|)"
-                           R"((Error|Warning): (Race reported|(\([\w ]+\) )?Potential \w+ hazard)))");
-}
-
 }  // namespace
 
 absl::StatusOr<std::optional<Finding>> Sanitize(const std::string& tool, const TestBed& bed, LoadRequest load,
@@ -90,21 +69,18 @@ absl::StatusOr<std::optional<Finding>> Sanitize(const std::string& tool, const T
   const absl::Status launched = LaunchEach(bed, *device, load, CasesToSanitize(bed.manifest, cases));
   device->Stop();
 
-  const std::string log = ReadFile(log_file, kMaxSanitizerLogBytes).value_or("");
-  if (AccusesKernel(log)) {
+  const SanitizerLog log = ReadSanitizerLog(ReadFile(log_file, kMaxSanitizerLogBytes).value_or(""));
+  if (log.accuses_kernel) {
     return Finding{tool == "memcheck" ? FindingKind::kOutOfBounds : FindingKind::kRace,
-                   fmt::format("{} reports: {}", tool, FirstReport(log))};
+                   fmt::format("{} reports: {}", tool, log.first_report)};
   }
-  if (launched.ok() && RE2::PartialMatch(log, R"(ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)") &&
-      !RE2::PartialMatch(log, "=== (Internal Sanitizer )?Error")) {
-    return std::nullopt;
-  }
+  if (launched.ok() && log.is_clean) return std::nullopt;
   const std::string cause = IsKernelFault(launched)
                                 ? FindingFromFault(launched, kSanitizerSlowdown * bed.deadline).message
                             : launched.ok() ? "its report has no clean summary"
                                             : MessageOf(launched);
   return Error(absl::StatusCode::kFailedPrecondition,
-               "compute-sanitizer's {} could not check the kernel: {}\n{}", tool, cause, FirstReport(log));
+               "compute-sanitizer's {} could not check the kernel: {}\n{}", tool, cause, log.first_report);
 }
 
 }  // namespace kernelgraph::kernels

@@ -9,6 +9,7 @@
 
 #include "base/child_process.h"
 #include "base/numbers.h"
+#include "base/sanitized.h"
 #include "base/status.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cuda/cuda_device.h"
@@ -25,9 +26,7 @@ void LimitThisProcess(rlim_t memory_bytes) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-#ifdef __SANITIZE_ADDRESS__
-  memory_bytes = RLIM_INFINITY;  // The sanitizer's shadow memory would count.
-#endif
+  if (kIsSanitized) return;
   // Not RLIMIT_AS: guard pages and CUDA reserve far more address space than they use.
   const rlimit memory{memory_bytes, memory_bytes};
   setrlimit(RLIMIT_DATA, &memory);

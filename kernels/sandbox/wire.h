@@ -51,6 +51,7 @@ template <typename T>
 bool Take(std::string_view& bytes, T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     if (bytes.size() < sizeof(T)) return false;
+    if (std::is_same_v<T, bool> && static_cast<uint8_t>(bytes.front()) > 1) return false;
     std::memcpy(&value, bytes.data(), sizeof(T));
     bytes.remove_prefix(sizeof(T));
     return true;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "kernels/sandbox/wire.h"
 #include "kernels/signature/definitions.h"
 #include "kernels/signature/kernel_names.h"
 
@@ -70,6 +71,13 @@ TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {
     void host(Kernel kernel) { kernel<<<1, 1>>>(); if (true) {} })"),
               testing::UnorderedElementsAre("constrained", "special", "bounded", "trailing", "PASTE", "MAKE",
                                             "of_opencl"));
+}
+
+TEST(Signature, FromAChildIsRefusedIfAFlagWasOverwritten) {
+  std::string bytes = wire::Encode(ParameterType::Parse("local int*"));
+  EXPECT_TRUE(wire::Decode<ParameterType>(bytes).has_value());
+  bytes.back() = 7;
+  EXPECT_FALSE(wire::Decode<ParameterType>(bytes).has_value());
 }
 
 }  // namespace
