@@ -1,6 +1,7 @@
 #include "server/rpc/job_queries.h"
 
 #include "base/digest.h"
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/baseline.h"
@@ -72,10 +73,10 @@ StoredJob JobFor(const ontology::Want& want, const QueryContext& context, uint64
 // A build without a set uses the one that was bound last, whose revisions say nothing of its sources.
 absl::Status CheckOwnSources(const QueryContext& context) {
   const std::string& build = context.question().scope.build;
-  const auto is_probed = [](const ontology::Kernel& kernel) { return kernel.probe != nullptr; };
+  const auto has_revision = [](const ontology::Kernel& kernel) { return !kernel.revision.empty(); };
   if (build.empty() || context.state().current_was_ingested ||
       context.state().bindings->by_build.contains(build) ||
-      (std::ranges::none_of(context.declarations()->kernels, is_probed) &&
+      (std::ranges::none_of(context.declarations()->kernels, has_revision) &&
        context.declarations()->contracts.empty())) {
     return absl::OkStatus();
   }
@@ -85,7 +86,7 @@ absl::Status CheckOwnSources(const QueryContext& context) {
 }
 
 std::string Account(const v1::Job& job) {
-  std::string note = job.note().substr(0, job.note().find('\n'));
+  std::string note(FirstLine(job.note()));
   switch (job.state()) {
     case v1::Job::STATE_QUEUED:
       return fmt::format("job {} is queued: {}", job.id(), note);

@@ -205,6 +205,13 @@ def test_folders_and_patterns_name_result_files():
         run("gate", folder, wrong, expect=3)
 
 
+def test_a_build_whose_checkout_never_came_borrows_no_revisions(server):
+    checkout("tree", SOURCED)
+    server.run("gate", "tree", *given("run", [junit("K.a")]), "--build", A, expect=0)
+    assert "were never sent" in server.run("gate", "--build", B, expect=2).stdout
+    server.run("gate", "tree", "--build", B, expect=0)
+
+
 def test_sources_are_found_in_the_tree_alone(tmp_path):
     def revision():
         return [line for line in run("why", "k", "tree", expect=0).stdout.splitlines() if "revision" in line]
