@@ -25,8 +25,9 @@ Process = namedtuple("Process", "arguments variables secrets")
 
 def of_unit(name):
     text = (DEPLOY / "systemd" / name).read_text()
-    for specifier, value in {"%d": "/run/credentials", "%i": "h100", "%I": "h100", "%C": "/var/cache"}.items():
+    for specifier, value in {"%d": "/run/credentials", "%i": "h100", "%C": "/var/cache"}.items():
         text = text.replace(specifier, value)
+    assert "%I" not in text, "it would turn the host rtx-4090 into rtx/4090"
     settings = re.findall(r"^(\w+)=(.*)", text, re.MULTILINE)
     last = dict(settings)
     environment = (DEPLOY / "systemd" / Path(last["EnvironmentFile"]).name).read_text()
