@@ -10,6 +10,7 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "server/access/secret.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -17,7 +18,9 @@ namespace {
 // spdlog has no fields, but formats a message on the thread that logs it.
 thread_local std::span<const EventField> fields_of_event;
 
-std::string Shortened(std::string_view text) {
+std::string Loggable(std::string_view text) {
+  // A client may have put its token into a path or a parameter.
+  if (access::ContainsSecret(text)) return "(left out, since it holds a token)";
   constexpr size_t kLongest = 1000;
   if (text.size() <= kLongest) return std::string(text);
   size_t end = kLongest;
@@ -46,7 +49,7 @@ class EventFormatter final : public spdlog::formatter {
     const std::string time =
         absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromChrono(event.time), absl::UTCTimeZone());
     const auto level = spdlog::level::to_string_view(event.level);
-    const std::string message = Shortened({event.payload.data(), event.payload.size()});
+    const std::string message = Loggable({event.payload.data(), event.payload.size()});
     std::string line = is_json ? fmt::format(R"({{"time":"{}","level":"{}","message":{})", time, level,
                                              AsJsonString(message))
                                : fmt::format("{} {} {}", time, level, Printable(message));
@@ -54,7 +57,7 @@ class EventFormatter final : public spdlog::formatter {
       std::string shown;
       if (const std::string* text = std::get_if<std::string>(&value)) {
         if (text->empty()) continue;
-        shown = is_json ? AsJsonString(Shortened(*text)) : AsWord(Shortened(*text));
+        shown = is_json ? AsJsonString(Loggable(*text)) : AsWord(Loggable(*text));
       } else {
         shown = std::visit([](const auto& number) { return fmt::to_string(number); }, value);
       }

@@ -75,6 +75,7 @@ def test_the_badge_is_green_only_while_the_latest_build_is_proven(server):
     server.run("ingest", tree("three", c=receipt(row(host="g", cos=0), sha=B)), expect=0)
     assert badge(server) == "failed"
     assert ">kernels bbbbbbbb<" in server.http("/badge.svg").text
+    assert ">kernels bbbbbbbb in part<" in server.http("/badge.svg?checks=timing").text
 
 
 def test_a_receipt_that_the_gate_refused_keeps_the_badge_from_green(server):

@@ -178,6 +178,16 @@ def test_writes_and_failures_are_logged_a_line_each(generated, form):
 
 
 @ON_SQLITE
+def test_a_misplaced_token_is_not_logged():
+    secret = "kg_" + "0123456789abcdef" * 2
+    with open("events", "w") as log, Server("data", stderr=log) as server:
+        for target in [f"/{secret}", f"/api/v1/gate?{secret}"]:
+            server.http(target)
+        server.stop()
+    text = Path("events").read_text()
+    assert secret not in text and "holds a token" in text
+
+
 def test_a_failure_to_start_is_an_event_too(server):
     said = run("serve", "--listen", server.address, "--log-format", "json", expect=4).stderr
     last = [json.loads(line) for line in said.splitlines()][-1]
