@@ -5,8 +5,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -18,6 +16,7 @@
 #include "kernelgraph/v1/jobs.grpc.pb.h"
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "kernelgraph/v1/sparql.grpc.pb.h"
+#include "kernels/probe/probe.h"
 #include "server/access/dial.h"
 #include "server/access/tls_diagnosis.h"
 #include "server/rpc/convert.h"
@@ -30,11 +29,9 @@ constexpr uint32_t kLargestPage = 100'000;
 
 // "user@machine", for the log.
 std::string WriterName() {
-  std::array<char, 256> machine{};
-  gethostname(machine.data(), machine.size() - 1);
   const passwd* user = getpwuid(getuid());
-  return Printable(
-      fmt::format("{}@{}", user == nullptr ? std::to_string(getuid()) : user->pw_name, machine.data()));
+  return Printable(fmt::format("{}@{}", user == nullptr ? std::to_string(getuid()) : user->pw_name,
+                               kernels::MachineName()));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/strings.h"
+#include "kernels/probe/sampling.h"
 #include "ontology/verdicts/selection.h"
 
 namespace kernelgraph::server {
@@ -30,11 +31,6 @@ void AddTimes(const ontology::Kernel& kernel, const ontology::RowsByHost& by_hos
   }
 }
 
-double MedianOf(std::vector<double>& times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2] / 2 + times[(times.size() - 1) / 2] / 2;
-}
-
 double SizeOf(const Shift& shift) {
   return std::max(shift.after_us / shift.before_us, shift.before_us / shift.after_us);
 }
@@ -51,7 +47,7 @@ Timings TimingsIn(const ontology::Declarations& declarations, const ontology::Ev
     AddTimes(declarations.kernels[index], selection.declared[index].results_by_host, times);
   }
   Timings medians;
-  for (auto& [timed, all] : times) medians.emplace_hint(medians.end(), timed, MedianOf(all));
+  for (auto& [timed, all] : times) medians.emplace_hint(medians.end(), timed, kernels::Median(all));
   return medians;
 }
 

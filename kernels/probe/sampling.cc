@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "base/status.h"
 
@@ -21,7 +22,7 @@ constexpr double kOverheadResolution = 0.1;
 
 double Median(std::vector<double> values) {
   std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
 Interval MedianInterval(std::vector<double> values) {

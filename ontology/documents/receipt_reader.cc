@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/json.h"
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -40,8 +41,6 @@ constexpr Spellings kMaxdiff = {"parity", "maxdiff", "maxdiff_max", "oxide_vs_f6
 constexpr Spellings kTime = {"timing", "oxide_us", "oxide_us", "oxide_us", [](double time) { return time; }};
 constexpr Spellings kBaseline = {"timing", "ptx_us", "handptx_us", "builder_us",
                                  [](double time) { return -time; }};
-
-std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 class ReceiptReader {
  public:

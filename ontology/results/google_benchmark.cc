@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/string_map.h"
 #include "base/strings.h"
+#include "kernels/probe/sampling.h"
 #include "ontology/documents/row_limits.h"
 #include "ontology/results/formats.h"
 
@@ -24,24 +25,19 @@ struct Repetitions {
   double aggregated = 1;  // how many repetitions the aggregates are of
 };
 
-double MedianOf(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 // The spread is taken from the median deviation, so that one disturbed repetition does not widen it. Nothing
 // disturbs a run into being faster, though, so the fastest has to be within the spread.
 void SummarizeRepetitions(const std::vector<double>& times_us, Result& result) {
   for (const double time : times_us) result.SetTime(time, 0);
   if (result.ending != Ending::kPassed) return;
-  const double median = MedianOf(times_us);
+  const double median = kernels::Median(times_us);
   std::vector<double> deviations(times_us.size());
   std::ranges::transform(times_us, deviations.begin(),
                          [&](double time) { return std::abs(time / median - 1); });
   constexpr double kSigmasPerMedianDeviation = 1.4826;
   // Of n normal samples, the least is seldom further than this from the middle.
   const double sigmas_to_fastest = std::sqrt(2 * std::log(times_us.size() + 1));
-  const double sigma = std::max(kSigmasPerMedianDeviation * MedianOf(deviations),
+  const double sigma = std::max(kSigmasPerMedianDeviation * kernels::Median(deviations),
                                 (1 - std::ranges::min(times_us) / median) / sigmas_to_fastest);
   result.SetTime(median, kMedianInefficiency * sigma / std::sqrt(times_us.size()));
 }

@@ -11,6 +11,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -111,9 +112,7 @@ std::string WithNumberedParameters(std::string_view sql) {
   return numbered;
 }
 
-std::string GistOf(std::string_view message) {
-  return Printable(Trim(message.substr(0, message.find('\n'))));
-}
+std::string GistOf(std::string_view message) { return Printable(Trim(FirstLine(message))); }
 
 // The codes are those of the manual's appendix "PostgreSQL Error Codes".
 absl::Status ErrorOfResult(const PGresult* result) {

@@ -10,13 +10,7 @@ v1::Worker::Device DeviceMessage(const kernels::SurveyedDevice& surveyed, size_t
   v1::Worker::Device device;
   device.set_index(static_cast<uint32_t>(index));
   device.set_architecture(surveyed.info.architecture);
-  const kernels::Environment& seen = surveyed.info.environment;
-  v1::Environment& environment = *device.mutable_environment();
-  environment.set_device(seen.device);
-  environment.set_backend(seen.backend);
-  environment.set_driver(seen.driver);
-  environment.set_compiler(seen.compiler);
-  environment.set_probe(seen.probe);
+  *device.mutable_environment() = server::ToProto(surveyed.info.environment);
   for (const kernels::CapabilityRecord& record : surveyed.records) {
     v1::Capability& capability = *device.add_capabilities();
     capability.set_name(record.name);
@@ -39,6 +33,16 @@ Enum Named(std::string_view name, Enum last, Enum otherwise) {
 }
 
 }  // namespace
+
+v1::Environment ToProto(const kernels::Environment& seen) {
+  v1::Environment environment;
+  environment.set_device(seen.device);
+  environment.set_backend(seen.backend);
+  environment.set_driver(seen.driver);
+  environment.set_compiler(seen.compiler);
+  environment.set_probe(seen.probe);
+  return environment;
+}
 
 absl::StatusOr<std::vector<v1::Worker::Device>> SurveyDevices(kernels::Backend backend,
                                                               kernels::ProbeOptions options, size_t limit) {

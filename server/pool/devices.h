@@ -11,6 +11,8 @@ namespace kernelgraph::server {
 absl::StatusOr<std::vector<v1::Worker::Device>> SurveyDevices(kernels::Backend backend,
                                                               kernels::ProbeOptions options, size_t limit);
 
+v1::Environment ToProto(const kernels::Environment& seen);
+
 // A record of a kind or evidence that this version does not know keeps its answer, as a policy would.
 ontology::HostDevice FromProto(const v1::Worker::Device& device);
 

@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ontology/families/families.h"
+#include "server/pool/devices.h"
 #include "server/rpc/contract_messages.h"
 
 namespace kernelgraph::server {
@@ -64,13 +65,7 @@ v1::Row ToProto(const ontology::Row& row) {
   if (row.baseline_us) message.set_baseline_us(*row.baseline_us);
   if (row.registers) message.set_registers(*row.registers);
 
-  const ontology::Environment& seen = row.origin->environment;
-  v1::Environment& environment = *message.mutable_environment();
-  environment.set_device(seen.device);
-  environment.set_backend(seen.backend);
-  environment.set_driver(seen.driver);
-  environment.set_compiler(seen.compiler);
-  environment.set_probe(seen.probe);
+  *message.mutable_environment() = ToProto(row.origin->environment);
 
   const ontology::RowDetail& detail = row.detail();
   message.set_case_name(detail.case_name);
