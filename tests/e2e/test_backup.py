@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from api import batch
-from harness import A, B, ROOT, Server, log_flags, receipt, row, run, settings, tree
+from harness import A, B, Server, log_flags, receipt, row, run, settings, tree
 from probes import project
 
 
@@ -98,16 +98,3 @@ def test_a_bad_backup_restores_nothing(data, harm, message):
         stale.unlink()
     assert message in run("backup", "--data", "source", "again", expect=4).stderr
     run("restore", "good", *log_flags(data), expect=0)
-
-
-@pytest.mark.parametrize("dump", sorted(path.name for path in (ROOT / "tests/e2e/logs").glob("*.sql")))
-def test_a_log_of_any_format_moves_to_postgres_and_is_left_as_it_was(dump, postgres):
-    Path("old").mkdir()
-    sqlite3.connect("old/log.sqlite").executescript((ROOT / "tests/e2e/logs" / dump).read_text()).connection.close()
-    before = Path("old/log.sqlite").read_bytes()
-    url = postgres.new_database()
-    run("restore", "old/log.sqlite", "--database", url, expect=0)
-    assert Path("old/log.sqlite").read_bytes() == before
-    with Server("old") as old, Server(url) as moved:
-        for command in [["export"], ["jobs", "--all"]]:
-            assert moved.run(*command, expect=0).stdout == old.run(*command, expect=0).stdout

@@ -5,7 +5,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import A, ROOT, Server, receipt, row, run, settings, states, tree
+from harness import A, Server, receipt, row, run, settings, tree
 
 FILES_IN_BATCH = 3
 sqlite_only = pytest.mark.parametrize("data", ["sqlite"], indirect=True)
@@ -130,34 +130,3 @@ def test_a_newer_log_is_refused_untouched(server):
 def test_a_damaged_log_is_refused(server, harm):
     stop_and_change(server, harm)
     assert "is damaged" in serve(server.data, expect=4)
-
-
-def serve_dump(name, folder):
-    """A dump stands for users' data, so it is never regenerated."""
-    folder.mkdir()
-    database = sqlite3.connect(folder / "log.sqlite")
-    database.executescript((ROOT / "tests/e2e/logs" / name).read_text())
-    database.close()
-    return Server(folder)
-
-
-def test_the_log_of_format_1_opens(tmp_path):
-    """The dump holds receipts, bindings and a retraction."""
-    with serve_dump("format-1.sql", tmp_path / "data") as server:
-        assert states(server.report("gate", "--build", "aaaa", expect=0)) == {("m::k", "h"): "pass"}
-        assert states(server.report("gate", "--build", "bbbb", expect=1)) == {
-            ("m::k", "h"): "pass", ("extra", "h"): "fail"}
-        assert "a.json@" in server.run("why", "k", "--build", "aaaa", expect=0).stdout
-        assert server.report("status", "--project", "other", expect=0)["stats"]["orphan_rows"] == 1
-
-
-def test_the_log_of_format_2_opens(tmp_path):
-    """The dump holds jobs, a worker, result files with their hosts and revisions, and the trace of a refused one."""
-    with serve_dump("format-2.sql", tmp_path / "data") as server:
-        server.run("gate", "--build", A, expect=0)
-        assert {"done", "queued"} <= set(server.run("jobs", expect=0).stdout.split())
-        assert "card" in server.run("hosts", expect=0).stdout
-        answer = server.report("gate", "--project", "results", "--build", "bbbb", "--baseline", "aaaa", expect=1)
-        assert states(answer) == {("k", "g"): "pass", ("k", "h"): "pass"}
-        assert states(answer, "timing") == {("k", "g"): "fail", ("k", "h"): "pass"}
-        assert ["cut.xml:1:" in blocker for blocker in answer["blockers"]] == [True]

@@ -1,0 +1,70 @@
+"""Logs of every format open. A dump stands for users' data, so it is never regenerated."""
+
+import sqlite3
+from pathlib import Path
+
+import pytest
+from harness import A, B, C, ROOT, Server, run, states
+from postgres import sql
+
+DUMPS = ROOT / "tests/e2e/logs"
+# They open nothing but the dumps of format 3.
+ADMIN, REVOKED = "kg_34ca4ea6db33a324d73f3999554fcaa9", "kg_fac2e71a38a01a0c297a53508a30ef85"
+
+
+def folder_of(dump):
+    Path("data").mkdir()
+    sqlite3.connect("data/log.sqlite").executescript((DUMPS / dump).read_text()).connection.close()
+    return "data"
+
+
+def test_the_log_of_format_1_opens():
+    """The dump holds receipts, bindings and a retraction."""
+    with Server(folder_of("format-1.sql")) as server:
+        assert states(server.report("gate", "--build", "aaaa", expect=0)) == {("m::k", "h"): "pass"}
+        assert states(server.report("gate", "--build", "bbbb", expect=1)) == {
+            ("m::k", "h"): "pass", ("extra", "h"): "fail"}
+        assert "a.json@" in server.run("why", "k", "--build", "aaaa", expect=0).stdout
+        assert server.report("status", "--project", "other", expect=0)["stats"]["orphan_rows"] == 1
+
+
+def test_the_log_of_format_2_opens():
+    """The dump holds jobs, a worker, result files with their hosts and revisions, and the trace of a refused one."""
+    with Server(folder_of("format-2.sql")) as server:
+        server.run("gate", "--build", A, expect=0)
+        assert {"done", "queued"} <= set(server.run("jobs", expect=0).stdout.split())
+        assert "card" in server.run("hosts", expect=0).stdout
+        answer = server.report("gate", "--project", "results", "--build", "bbbb", "--baseline", "aaaa", expect=1)
+        assert states(answer) == {("k", "g"): "pass", ("k", "h"): "pass"}
+        assert states(answer, "timing") == {("k", "g"): "fail", ("k", "h"): "pass"}
+        assert ["cut.xml:1:" in blocker for blocker in answer["blockers"]] == [True]
+
+
+@pytest.mark.parametrize("dump", ["format-3.sql", "format-3.pgsql"])
+def test_the_log_of_format_3_opens(dump, postgres, monkeypatch):
+    """The dumps hold tokens, receipts, a retraction and a job."""
+    data = folder_of(dump) if dump.endswith(".sql") else postgres.new_database()
+    if dump.endswith(".pgsql"):
+        sql(data, (DUMPS / dump).read_text())
+    with Server(data) as server:
+        server.run("status", expect=4)
+        monkeypatch.setenv("KERNELGRAPH_TOKEN", REVOKED)
+        server.run("status", expect=4)
+        monkeypatch.setenv("KERNELGRAPH_TOKEN", ADMIN)
+        assert [server.run("gate", "--build", build).returncode for build in [A, B, C]] == [0, 1, 2]
+        assert "queued" in server.run("jobs", "--project", "probed", expect=0).stdout
+        assert "ops@" in server.run("query", "-e", "SELECT ?t FROM kg:log { ?entry kg:token ?t }", expect=0).stdout
+
+
+@pytest.mark.parametrize("dump", sorted(path.name for path in DUMPS.glob("*.sql")))
+def test_a_log_of_any_format_moves_to_postgres_and_is_left_as_it_was(dump, postgres, monkeypatch):
+    file = Path(folder_of(dump)) / "log.sqlite"
+    before = file.read_bytes()
+    url = postgres.new_database()
+    run("restore", file, "--database", url, expect=0)
+    assert file.read_bytes() == before
+    if dump >= "format-3":
+        monkeypatch.setenv("KERNELGRAPH_TOKEN", ADMIN)
+    with Server(file.parent) as old, Server(url) as moved:
+        for command in [["export"], ["jobs", "--all"]]:
+            assert moved.run(*command, expect=0).stdout == old.run(*command, expect=0).stdout
