@@ -31,7 +31,7 @@ graph::Snapshot GraphOfBuild(const std::shared_ptr<const Declarations>& declarat
   const std::string& build = question.scope.build;
   for (const Cell& cell : Judge(*declarations, evidence, question).cells) {
     Description described(transaction, "cell",
-                      fmt::format("{}#{}#{}#{}", build, cell.kernel, NameOf(cell.check), cell.host));
+                          fmt::format("{}#{}#{}#{}", build, cell.kernel, NameOf(cell.check), cell.host));
     described.Type("Cell");
     if (const Kernel* kernel = declarations->WithId(cell.kernel)) {
       described.Link("kernel", kernel->term);
