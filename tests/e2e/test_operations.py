@@ -177,7 +177,6 @@ def test_writes_and_failures_are_logged_a_line_each(generated, form):
     assert events("events")[-1]["message"] == "stopping"
 
 
-@ON_SQLITE
 def test_a_misplaced_token_is_not_logged():
     secret = "kg_" + "0123456789abcdef" * 2
     with open("events", "w") as log, Server("data", stderr=log) as server:
@@ -188,6 +187,7 @@ def test_a_misplaced_token_is_not_logged():
     assert secret not in text and "holds a token" in text
 
 
+@ON_SQLITE
 def test_a_failure_to_start_is_an_event_too(server):
     said = run("serve", "--listen", server.address, "--log-format", "json", expect=4).stderr
     last = [json.loads(line) for line in said.splitlines()][-1]
