@@ -47,7 +47,7 @@ GrpcPort::~GrpcPort() {
   for (const int listener : listeners_) close(listener);
 }
 
-absl::StatusOr<std::unique_ptr<GrpcPort>> GrpcPort::Bind(Address address, const TlsIdentity* tls,
+absl::StatusOr<std::unique_ptr<GrpcPort>> GrpcPort::Bind(const Address& address, const TlsIdentity* tls,
                                                          const TrafficLimits& limits,
                                                          grpc::ServerBuilder& builder) {
   std::unique_ptr<GrpcPort> port(new GrpcPort(address, limits.connections));

@@ -26,7 +26,7 @@ namespace kernelgraph::server::access {
 class GrpcPort {
  public:
   // Takes the port, and sets the builder up for it. `tls` is null for plain text.
-  static absl::StatusOr<std::unique_ptr<GrpcPort>> Bind(Address address, const TlsIdentity* tls,
+  static absl::StatusOr<std::unique_ptr<GrpcPort>> Bind(const Address& address, const TlsIdentity* tls,
                                                         const TrafficLimits& limits,
                                                         grpc::ServerBuilder& builder);
   // Accepts no more; the open connections are gRPC's. It has to end before the server does.

@@ -76,7 +76,7 @@ absl::Status JobQueue::UntilNotOvertaken(absl::FunctionRef<absl::Status()> attem
   const absl::Time give_up = absl::Now() + absl::Seconds(10);
   for (absl::Duration pause = absl::Milliseconds(1);; pause = std::min(2 * pause, kLookAround)) {
     KG_RETURN_IF_ERROR(Refresh());
-    const absl::Status status = attempt();
+    absl::Status status = attempt();
     if (!absl::IsAborted(status)) return status;
     if (absl::Now() > give_up) return absl::UnavailableError(status.message());
     absl::SleepFor(pause);

@@ -61,7 +61,7 @@ absl::Status SendPlan(const sparql::Result& result, v1::QueryResponse& response,
   return flush();
 }
 
-absl::StatusOr<SparqlRequest> FromProto(const v1::QueryRequest& message) {
+absl::StatusOr<SparqlRequest> ReadRequest(const v1::QueryRequest& message) {
   if (!v1::QueryRequest::Format_IsValid(message.format()))
     return InvalidArgument("this server does not know that format");
   SparqlRequest request{.project = message.project(),
@@ -91,7 +91,7 @@ class SparqlService final : public v1::SparqlService::Service {
  private:
   absl::Status Answer(const Call& call, grpc::ServerContext& context, const v1::QueryRequest& message,
                       grpc::ServerWriter<v1::QueryResponse>& stream) {
-    KG_ASSIGN_OR_RETURN(SparqlRequest request, FromProto(message));
+    KG_ASSIGN_OR_RETURN(SparqlRequest request, ReadRequest(message));
     request.client_left = [&] { return context.IsCancelled(); };
     KG_ASSIGN_OR_RETURN(const SparqlAnswer answer, endpoint_.Run(call.caller, std::move(request)));
     v1::QueryResponse response;
