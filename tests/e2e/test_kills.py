@@ -19,6 +19,8 @@ from scripted_worker import attending, completion
 SEED = int(os.environ.get("KERNELGRAPH_SEED", 1))
 KILLS = 50
 WRITERS = 8
+# Or on a slow machine the log would outgrow the restarts that replay it.
+BATCHES_PER_KILL = 24
 # With a real one at each replica, there are 8 workers.
 SCRIPTED_WORKERS = 6
 RECONNECT_SOON = [(f"grpc.{name}_reconnect_backoff_ms", 100) for name in ["initial", "min", "max"]]
@@ -34,6 +36,7 @@ class Clients:
         self.writing.set()
         self.working.set()
         self.numbers = itertools.count(1)
+        self.most_stored = 0
         self.stored, self.retracted, self.submitted, self.completed, self.retries = [], [], [], [], []
 
     def insist(self, rng, call):
@@ -51,6 +54,9 @@ class Clients:
 
     def write(self, rng):
         while self.writing.is_set():
+            if len(self.stored) >= self.most_stored:
+                time.sleep(0.01)
+                continue
             sha = f"{next(self.numbers):040x}"
             # All writers use the first name, so its label depends on what the other replica has stored.
             documents = {"good.json": receipt(row(), sha=sha), f"{sha}.json": receipt(row(cos=0), sha=sha)}
@@ -66,7 +72,7 @@ class Clients:
             if rng.random() < 0.2:
                 request = self.api.SubmitRequest(gate={"project": "probed", "scope": {"build": A, "fresh": True}})
                 self.submitted += self.insist(rng, lambda api: api.jobs.Submit(request, timeout=120)).jobs
-            time.sleep(rng.uniform(0, 0.2))
+            time.sleep(rng.uniform(0, 0.02))
 
     def work(self, rng, name):
         while self.working.is_set():
@@ -83,9 +89,10 @@ class Clients:
 
 def kill_at_random(rng, postgres, replicas, clients, tasks):
     for _ in range(KILLS):
-        written = len(clients.stored)
-        wait_until(lambda: len(clients.stored) > written or any(task.done() for task in tasks))
-        time.sleep(rng.uniform(0, 0.3))
+        # Each batch has two documents. The kill falls in the first half, with all writers at work.
+        clients.most_stored = len(clients.stored) + 2 * BATCHES_PER_KILL
+        moment = len(clients.stored) + rng.randrange(1, BATCHES_PER_KILL)
+        wait_until(lambda: len(clients.stored) >= moment or any(task.done() for task in tasks))
         victim = rng.choice([postgres, *replicas])
         if victim is postgres:
             postgres.kill()
