@@ -70,8 +70,8 @@ ElementType ReferenceTypeOf(ElementType type) {
 }
 
 std::optional<ElementType> ParseElementType(std::string_view spelling) {
-  if (const size_t scope = spelling.rfind("std::"); scope != std::string_view::npos) {
-    spelling.remove_prefix(scope + 5);
+  for (const std::string_view scope : {"std::", "::std::", "cuda::std::", "::cuda::std::"}) {
+    if (spelling.starts_with(scope)) spelling.remove_prefix(scope.size());
   }
   std::vector<std::string_view> words = Split(spelling, ' ');
   std::erase(words, "");

@@ -73,6 +73,13 @@ TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {
                                             "of_opencl"));
 }
 
+TEST(Signature, KnowsOnlyTheStandardScopesOfATypeName) {
+  for (const char* type : {"const std::int64_t*", "::std::int64_t", "cuda::std::int64_t"})
+    EXPECT_EQ(ParameterType::Parse(type).element(), ElementType::kInt64) << type;
+  for (const char* type : {"mystd::int64_t", "ours::std::int64_t", "VECTOR std::int64_t"})
+    EXPECT_EQ(ParameterType::Parse(type).element(), std::nullopt) << type;
+}
+
 TEST(Signature, FromAChildIsRefusedIfAFlagWasOverwritten) {
   std::string bytes = wire::Encode(ParameterType::Parse("local int*"));
   EXPECT_TRUE(wire::Decode<ParameterType>(bytes).has_value());
