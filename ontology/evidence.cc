@@ -35,12 +35,19 @@ Value& Writable(std::shared_ptr<const Value>& shared, const Key& key,
 void Evidence::Add(const ReceiptFiles& files) {
   absl::flat_hash_map<size_t, Build*> changed_builds;
   absl::flat_hash_map<std::string, NewestByKernel*> changed_hosts;
+  // A retraction adds all files again, in the order of their builds. To search for each from the newest
+  // build would take time with the square of their number.
+  size_t next_build = 0;
   for (const auto& file : files) {
     if (file->is_ledger()) {
       ledgers_.push_back(file);
       continue;
     }
-    const size_t build = FindBuild(file->build).value_or(builds_.size());
+    size_t build =
+        next_build > 0 && builds_[next_build - 1]->sha == file->build ? next_build - 1 : next_build;
+    if (build == builds_.size() || builds_[build]->sha != file->build)
+      build = FindBuild(file->build).value_or(builds_.size());
+    next_build = build + 1;
     if (build == builds_.size()) builds_.push_back(std::make_shared<Build>(Build{file->build}));
     Writable(builds_[build], build, changed_builds).files.push_back(file);
     has_results_ = has_results_ || file->results != nullptr;
