@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/yaml.h"
 #include "kernels/manifest/manifest.h"
 #include "kernels/signature/definitions.h"
 
@@ -85,7 +86,6 @@ std::string ReferenceText(const Definition& kernel) {
     parameter.type.base = NameOf(ReferenceTypeOf(*parameter.type.element()));
   return fmt::format(R"(#include <math.h>
 #include <stdint.h>
-#include "base/yaml.h"
 
 void {}_reference({}) {{
   // TODO: write every element of every output, as plainly as can be, and with sums in double.
