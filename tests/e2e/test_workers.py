@@ -99,7 +99,9 @@ def test_a_host_without_a_worker_is_named_at_the_deadline(server):
     with worker(server) as only:
         wait_until(lambda: "online" in server.run("hosts").stdout)
         only.stop()
-    server.restart()
+    # Killed at this moment, a replica could leave the worker's last heartbeat standing for a lease.
+    server.stop()
+    server.start()
     text = server.run("gate", folder, "--build", A, "--probe", "--wait", "200ms", expect=2).stdout
     assert re.search(r"a +one +parity .* is queued: one has been offline since 20\d\d-", text)
     assert re.search(r"a +never +parity .* is queued: no worker was ever seen for never", text)
