@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/numbers.h"
+#include "base/problem.h"
 #include "base/status.h"
 
 namespace kernelgraph {
@@ -40,6 +41,13 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t l
     if (got == 0) return InvalidArgument("shrank while it was being read");
     filled += got;
   }
+  return bytes;
+}
+
+absl::StatusOr<std::string> ReadInput(std::string_view name, const std::filesystem::path& path,
+                                      size_t limit_bytes) {
+  absl::StatusOr<std::string> bytes = ReadFile(path, limit_bytes);
+  if (!bytes.ok()) return InputError(name, {}, MessageOf(bytes.status()));
   return bytes;
 }
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/status.h"
+#include "base/text.h"
 
 namespace kernelgraph {
 namespace {
@@ -19,7 +20,7 @@ Position PositionAt(std::string_view text, size_t offset) {
   for (size_t i = 0; i < offset && i < text.size(); ++i) {
     if (text[i] == '\n' || (text[i] == '\r' && text.substr(i + 1, 1) != "\n")) {
       position = {position.line + 1, 1};
-    } else if ((text[i] & 0xC0) != 0x80) {
+    } else if (StartsCharacter(text[i])) {
       ++position.column;
     }
   }

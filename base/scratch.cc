@@ -4,13 +4,14 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/status.h"
 
 namespace kernelgraph {
 
 absl::StatusOr<ScratchFolder> ScratchFolder::Create() {
-  const char* const setting = std::getenv("TMPDIR");
-  const std::filesystem::path parent = setting != nullptr && *setting != '\0' ? setting : "/tmp";
+  const std::string setting = EnvironmentVariable("TMPDIR");
+  const std::filesystem::path parent = setting.empty() ? "/tmp" : setting;
   std::error_code ignored;
   std::string name = absolute(parent, ignored) / "kernelgraph-XXXXXX";
   if (mkdtemp(name.data()) != nullptr) return ScratchFolder(name);

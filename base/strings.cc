@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 namespace kernelgraph {
 namespace {
@@ -61,6 +62,14 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::vector<std::string> Words(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string_view word : Split(text, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
 std::string ListOf(std::span<const std::string> names, size_t limit) {
   if (names.size() <= limit) return Join(names, ", ");
   return fmt::format("{} and {} more", Join(names.first(limit), ", "), WithThousands(names.size() - limit));
@@ -70,11 +79,27 @@ std::string Counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", WithThousands(count), noun, count == 1 ? "" : "s");
 }
 
-std::string Quoted(std::string_view text) {
-  size_t shown = 80;
-  if (text.size() <= shown) return fmt::format("\"{}\"", text);
-  while (shown > 0 && (text[shown] & 0xC0) == 0x80) --shown;
-  return fmt::format("\"{}...\"", text.substr(0, shown));
+std::string Shortened(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && !StartsCharacter(text[bytes])) --bytes;
+  return fmt::format("{}...", text.substr(0, bytes));
+}
+
+std::string Quoted(std::string_view text) { return fmt::format("\"{}\"", Shortened(text, 80)); }
+
+std::string PercentEncoded(std::string_view text, std::string_view also_plain) {
+  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
+  std::string encoded;
+  encoded.reserve(text.size());
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
+        also_plain.find(c) != std::string_view::npos) {
+      encoded += c;
+    } else {
+      encoded.append({'%', kHexDigits[(c >> 4) & 0xF], kHexDigits[c & 0xF]});
+    }
+  }
+  return encoded;
 }
 
 bool MatchesGlob(const std::string& pattern, const std::string& text) {

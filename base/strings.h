@@ -17,6 +17,9 @@ std::string AsciiLower(std::string_view text);
 // Keeps empty pieces, so there is always at least one.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 
+// What stands between spaces.
+std::vector<std::string> Words(std::string_view text);
+
 template <typename Range>
 std::string Join(const Range& pieces, std::string_view separator) {
   std::string joined;
@@ -34,8 +37,14 @@ std::string ListOf(std::span<const std::string> names, size_t limit = 5);
 // "1 kernel", "1,200 kernels".
 std::string Counted(uint64_t count, std::string_view noun);
 
+// At most so many bytes, of whole characters, and then "..." if there were more.
+std::string Shortened(std::string_view text, size_t bytes);
+
 // In double quotes for a message, and cut short if long.
 std::string Quoted(std::string_view text);
+
+// With %XX for each byte but those that RFC 3986 leaves unreserved.
+std::string PercentEncoded(std::string_view text, std::string_view also_plain = "");
 
 // Whether all of `text` fits a shell pattern of `*`, `?` and `[...]`.
 bool MatchesGlob(const std::string& pattern, const std::string& text);

@@ -24,19 +24,6 @@ constexpr std::array<ByteOrderMark, 4> kWideMarks = {{{{"\xFF\xFE\0\0", 4}, "UTF
                                                       {"\xFF\xFE", "UTF-16LE"},
                                                       {"\xFE\xFF", "UTF-16BE"}}};
 
-struct Character {
-  int32_t code = -1;  // negative for a byte that starts no character
-  size_t size = 1;
-};
-
-Character FirstCharacter(std::string_view text) {
-  Character character;
-  const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
-                                     static_cast<ssize_t>(text.size()), &character.code);
-  if (size > 0) character.size = size;
-  return character;
-}
-
 size_t Utf8PrefixSize(std::string_view bytes) {
   size_t offset = 0;
   while (offset < bytes.size()) {
@@ -98,6 +85,21 @@ absl::StatusOr<std::string> DecodeText(std::string_view file, std::string_view b
 }
 
 bool IsUtf8(std::string_view bytes) { return Utf8PrefixSize(bytes) == bytes.size(); }
+
+std::string AsUtf8(std::string_view bytes) { return IsUtf8(bytes) ? std::string(bytes) : Printable(bytes); }
+
+Character FirstCharacter(std::string_view text) {
+  Character character;
+  const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
+                                     static_cast<ssize_t>(text.size()), &character.code);
+  if (size > 0) character.size = size;
+  return character;
+}
+
+void AppendCharacter(int32_t code, std::string& text) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
+}
 
 std::string WithLineFeeds(std::string_view text) {
   std::string result;

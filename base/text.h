@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,18 @@ absl::StatusOr<std::string> DecodeText(std::string_view file, std::string_view b
 std::string WithLineFeeds(std::string_view text);
 
 bool IsUtf8(std::string_view bytes);
+// As they are if they are UTF-8, and else printable.
+std::string AsUtf8(std::string_view bytes);
+
+inline bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
+
+struct Character {
+  int32_t code = -1;  // negative for a byte that starts no character
+  size_t size = 1;
+};
+
+Character FirstCharacter(std::string_view text);
+void AppendCharacter(int32_t code, std::string& text);
 
 // Valid UTF-8 on one line that cannot steer a terminal: controls, direction overrides and stray
 // bytes become escapes such as `\x1b`.

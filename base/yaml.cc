@@ -13,10 +13,15 @@
 
 namespace kernelgraph {
 
-const YamlNode* YamlNode::Get(std::string_view key) const {
+const YamlNode* YamlNode::Find(std::string_view key) const {
   if (!Is(Type::kMap)) return nullptr;
   const auto found = std::ranges::find(children_, key, &YamlNode::key_);
-  return found == children_.end() || found->Is(Type::kNull) ? nullptr : &*found;
+  return found == children_.end() ? nullptr : &*found;
+}
+
+const YamlNode* YamlNode::Get(std::string_view key) const {
+  const YamlNode* found = Find(key);
+  return found == nullptr || found->Is(Type::kNull) ? nullptr : found;
 }
 
 absl::StatusOr<const YamlNode*> YamlNode::Require(std::string_view key) const {

@@ -43,7 +43,9 @@ class YamlNode {
   // The items of a list or the values of a map, in the file's order.
   std::span<const YamlNode> children() const { return children_; }
 
-  // A map's value, or null if it is absent or null.
+  // A map's value, even one that was left blank, or null.
+  const YamlNode* Find(std::string_view key) const;
+  // As Find(), but null for a blank one too.
   const YamlNode* Get(std::string_view key) const;
   // As Get(), but absence is an error.
   absl::StatusOr<const YamlNode*> Require(std::string_view key) const;

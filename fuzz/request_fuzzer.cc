@@ -17,12 +17,6 @@ namespace {
 
 namespace http = server::http;
 
-std::string PercentEncoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text) encoded += fmt::format("%{:02x}", byte);
-  return encoded;
-}
-
 template <typename Message>
 void CheckMessage(const http::Parameters& parameters) {
   Message message;

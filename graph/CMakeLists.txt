@@ -6,12 +6,14 @@ kernelgraph_library(graph
   graph.cc
   iri.cc
   model.cc
+  rdf_xml.cc
   reader.cc
   relation.cc
   serd_input.cc
   serd_output.cc
   store.cc
-  writer.cc)
+  writer.cc
+  xml.cc)
 target_link_libraries(kernelgraph_graph PUBLIC kernelgraph_base PRIVATE PkgConfig::serd PkgConfig::sord)
 
 add_subdirectory(sparql)

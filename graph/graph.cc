@@ -37,6 +37,12 @@ void Graph::Match(Triple pattern, absl::FunctionRef<void(Triple)> visit) const {
   }
 }
 
+bool Graph::HasMatch(Triple pattern) const {
+  bool found = false;
+  Match(pattern, [&](Triple /*triple*/) { found = true; });
+  return found;
+}
+
 bool Graph::Contains(Triple triple) const {
   const Relation* relation = FindOrNull(relations_, triple.predicate);
   return relation != nullptr && relation->Contains({triple.subject, triple.object});

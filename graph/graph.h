@@ -19,6 +19,7 @@ class Graph {
 
   // Visits each triple that fits `pattern`, in which an empty id fits anything.
   void Match(Triple pattern, absl::FunctionRef<void(Triple)> visit) const;
+  bool HasMatch(Triple pattern) const;
 
   // Here an empty id fits nothing, so the result of a failed Dictionary::Find() may be passed.
   bool Contains(Triple triple) const;

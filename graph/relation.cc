@@ -105,7 +105,7 @@ void Relation::Add(std::vector<Pair> pairs) {
     runs_ = {runs_[0], Rewrite(overlay, {}, std::move(pairs))};
     return;
   }
-  for (size_t i = 0; i < recent.size(); ++i) pairs.push_back({recent.keys()[i], recent.values()[i]});
+  recent.AppendTo(pairs);
   SortDistinct(pairs);
   runs_ = {Rewrite(*runs_[0], {}, std::move(pairs))};
 }

@@ -33,6 +33,9 @@ class Columns {
 
   std::span<const TermId> ValuesOf(TermId key) const;
   bool Contains(Pair pair) const;
+  void AppendTo(std::vector<Pair>& pairs) const {
+    for (size_t i = 0; i < size(); ++i) pairs.push_back({keys_[i], values_[i]});
+  }
 
  private:
   void Append(Pair pair);

@@ -37,6 +37,20 @@ bool IsDigits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
 }
 
+bool HasNoShortForm(const Term& term) {
+  std::string_view text = term.value;
+  if (term.datatype == kXsdBoolean) return text != "true" && text != "false";
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  if (term.datatype == kXsdInteger) return !IsDigits(text);
+  const size_t point = text.find('.');
+  return term.datatype == kXsdDecimal &&
+         !(IsDigits(text.substr(0, point)) && IsDigits(text.substr(point + 1)));
+}
+
+bool IsNil(std::string_view iri) {
+  return iri.starts_with(kRdfNamespace) && iri.substr(kRdfNamespace.size()) == "nil";
+}
+
 }  // namespace
 
 SerdOutput::SerdOutput(Syntax syntax, std::span<const Prefix> prefixes)
@@ -48,38 +62,38 @@ SerdOutput::SerdOutput(Syntax syntax, std::span<const Prefix> prefixes)
   writer_.reset(serd_writer_new(turtle ? SERD_TURTLE : SERD_NTRIPLES, style, environment_.get(), nullptr,
                                 AppendTo, &text_));
   if (!turtle) return;
-  const auto declare = [&](const Prefix& prefix) {
-    NodeText name_text;
-    NodeText iri_text;
-    const SerdNode name = name_text.Hold(SERD_LITERAL, prefix.name);
-    const SerdNode iri = iri_text.Hold(SERD_URI, prefix.iri);
-    serd_writer_set_prefix(writer_.get(), &name, &iri);
-  };
-  std::ranges::for_each(prefixes, declare);
-  declare(kXsdPrefix);
+  for (const Prefix& prefix : prefixes) Declare(prefix);
+  Declare(kXsdPrefix);
 }
 
-bool SerdOutput::WouldBeMisspelled(const Term& term) {
-  std::string_view text = term.value;
-  if (term.datatype == kXsdBoolean) return text != "true" && text != "false";
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  if (term.datatype == kXsdInteger) return !IsDigits(text);
-  const size_t point = text.find('.');
-  return term.datatype == kXsdDecimal &&
-         !(IsDigits(text.substr(0, point)) && IsDigits(text.substr(point + 1)));
+void SerdOutput::Declare(const Prefix& prefix) {
+  NodeText name_text;
+  NodeText iri_text;
+  const SerdNode name = name_text.Hold(SERD_LITERAL, prefix.name);
+  const SerdNode iri = iri_text.Hold(SERD_URI, prefix.iri);
+  serd_writer_set_prefix(writer_.get(), &name, &iri);
+}
+
+bool SerdOutput::WouldBeMisspelled(const Statement& statement) {
+  return IsNil(statement.predicate.value) || IsNil(statement.object.datatype) ||
+         HasNoShortForm(statement.object);
 }
 
 void SerdOutput::Write(const Statement& statement) {
   thread_local std::array<NodeText, 5> texts;
   const Term& value = statement.object;
   const SerdNode subject = texts[0].Hold(statement.subject);
-  const SerdNode predicate = texts[1].Hold(statement.predicate);
+  SerdNode predicate = texts[1].Hold(statement.predicate);
   const SerdNode object = texts[2].Hold(value);
-  const SerdNode datatype =
-      syntax_ == Syntax::kTurtle && WouldBeMisspelled(value)
-          ? texts[3].Hold(SERD_CURIE,
-                          std::string("xsd:").append(value.datatype.substr(kXsdPrefix.iri.size())))
-          : texts[3].Hold(SERD_URI, value.datatype);
+  SerdNode datatype = texts[3].Hold(SERD_URI, value.datatype);
+  if (syntax_ == Syntax::kTurtle && WouldBeMisspelled(statement)) {
+    if (HasNoShortForm(value))
+      datatype =
+          texts[3].Hold(SERD_CURIE, std::string("xsd:").append(value.datatype.substr(kXsdPrefix.iri.size())));
+    if (IsNil(statement.predicate.value) || IsNil(value.datatype)) Declare({"rdf", kRdfNamespace});
+    if (IsNil(statement.predicate.value)) predicate = texts[1].Hold(SERD_CURIE, "rdf:nil");
+    if (IsNil(value.datatype)) datatype = texts[3].Hold(SERD_CURIE, "rdf:nil");
+  }
   const SerdNode language = texts[4].Hold(SERD_LITERAL, value.language);
   serd_writer_write_statement(writer_.get(), 0, nullptr, &subject, &predicate, &object,
                               value.datatype.empty() ? nullptr : &datatype,

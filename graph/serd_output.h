@@ -8,7 +8,7 @@
 #include <string>
 
 #include "graph/reader.h"
-#include "graph/writer.h"
+#include "graph/term.h"
 
 namespace kernelgraph::graph {
 
@@ -20,8 +20,9 @@ class SerdOutput {
   SerdOutput& operator=(const SerdOutput&) = delete;
 
   // Turtle's short forms are sound only for some lexical forms, but Serd goes by the datatype alone:
-  // it would write `"1"^^xsd:boolean` as the integer 1. Write() takes care of such terms.
-  static bool WouldBeMisspelled(const Term& term);
+  // it would write `"1"^^xsd:boolean` as the integer 1. And it writes rdf:nil as `()`, even as a predicate or
+  // a datatype. Write() takes care of such statements.
+  static bool WouldBeMisspelled(const Statement& statement);
 
   void Write(const Statement& statement);
   // Closes the last statement of Turtle.
@@ -32,6 +33,8 @@ class SerdOutput {
   SerdWriter* writer() { return writer_.get(); }
 
  private:
+  void Declare(const Prefix& prefix);
+
   Syntax syntax_;
   std::string text_;
   std::unique_ptr<SerdEnv, decltype(&serd_env_free)> environment_;

@@ -13,12 +13,6 @@
 namespace kernelgraph::graph {
 namespace {
 
-// Hands on `text` once it is worth a message.
-absl::Status FlushIfFull(std::string& text, const TextSink& sink) {
-  constexpr size_t kPieceBytes = size_t{256} << 10;
-  return text.size() < kPieceBytes ? absl::OkStatus() : sink(std::exchange(text, {}));
-}
-
 // In the order of their lines in N-Triples, where `>` closes an IRI and a space a label.
 std::vector<TermId> SortedSubjects(const Dictionary& terms, const Graph& graph) {
   absl::flat_hash_set<TermId> seen;
@@ -80,11 +74,12 @@ bool HasBlankNode(Triple triple) {
 bool CanNest(const Dictionary& terms, const Graph& graph) {
   absl::flat_hash_map<TermId, TermId> holder;  // none if the node has several, and so is not nested
   bool sound = true;
-  std::string scratch;
+  TripleSpeller speller(terms);
   graph.Match({}, [&](Triple triple) {
     if (!HasBlankNode(triple)) return;
-    const Term object = terms.View(triple.object, scratch);
-    sound = sound && Model::CanHold(object) && !SerdOutput::WouldBeMisspelled(object);
+    const Statement statement = speller.StatementOf(triple);
+    const Term& object = statement.object;
+    sound = sound && Model::CanHold(object) && !SerdOutput::WouldBeMisspelled(statement);
     if (object.kind == TermKind::kBlank && !holder.emplace(triple.object, triple.subject).second) {
       holder[triple.object] = {};
     }
@@ -98,6 +93,11 @@ bool CanNest(const Dictionary& terms, const Graph& graph) {
 }
 
 }  // namespace
+
+absl::Status FlushIfFull(std::string& text, const TextSink& sink) {
+  constexpr size_t kPieceBytes = size_t{256} << 10;
+  return text.size() < kPieceBytes ? absl::OkStatus() : sink(std::exchange(text, {}));
+}
 
 absl::Status WriteNTriples(const Dictionary& terms, const Graph& graph, const TextSink& sink) {
   TripleSpeller speller(terms);

@@ -16,6 +16,9 @@ namespace kernelgraph::graph {
 // An error ends the writing and is passed back.
 using TextSink = std::function<absl::Status(std::string_view)>;
 
+// Hands on `text`, and empties it, once it is worth a message.
+absl::Status FlushIfFull(std::string& text, const TextSink& sink);
+
 // Lines are sorted bytewise.
 absl::Status WriteNTriples(const Dictionary& terms, const Graph& graph, const TextSink& sink);
 

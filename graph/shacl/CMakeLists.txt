@@ -1,4 +1,5 @@
 target_sources(kernelgraph_graph PRIVATE
+  classes.cc
   compiler.cc
   constraint_query.cc
   features.cc

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/shacl/classes.h"
 #include "graph/shacl/components.h"
 #include "graph/shacl/features.h"
 #include "graph/sort_distinct.h"
@@ -63,9 +64,7 @@ std::vector<TermId> Compiler::FindShapeNodes() const {
 
 const Shape& Compiler::Refer(Triple statement) {
   // One that is misspelt would be an empty shape, to which everything conforms.
-  bool is_described = false;
-  graph_.shapes().Match({.subject = statement.object}, [&](Triple /*triple*/) { is_described = true; });
-  if (statement.object.kind() != TermKind::kBlank && !is_described)
+  if (statement.object.kind() != TermKind::kBlank && !graph_.shapes().HasMatch({.subject = statement.object}))
     graph_.Expected(statement, "a shape of these files");
   Shape& shape = Compile(statement);
   shape.is_referred_to = true;

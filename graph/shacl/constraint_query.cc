@@ -45,14 +45,14 @@ class QueryInspector {
     for (const std::string& name : query_.variables) {
       if (name == "shapesGraph" || name == "currentShape") return "$" + name;
     }
-    if (!query_.graph_names.empty()) return "GRAPH";
     Inspect(query_.select);
+    if (!forbidden_.empty()) return forbidden_;
     // A filter on one would let nothing through, and so find no violation.
     for (const sparql::Variable variable : sparql::ListOf(used_ & ~bound_)) {
       const std::string& name = query_.variables[variable];
       if (!name.empty() && !IsThis(variable)) return fmt::format("?{}, which nothing binds,", name);
     }
-    return forbidden_;
+    return "";
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "graph/shacl/components.h"
+#include "graph/shacl/path.h"
 
 namespace kernelgraph::graph::shacl {
 namespace {
@@ -31,28 +32,17 @@ constexpr auto kOtherTerms = std::to_array<std::string_view>(
      "qualifiedValueShapesDisjoint", "select", "prefixes", "declare", "name", "description", "order", "group",
      "defaultValue"});
 
-// Those that may stand on what is no shape. The last is of a draft, and in the data of a W3C test.
-constexpr auto kTermsBesideShapes = std::to_array<std::string_view>({"prefix",
-                                                                     "namespace",
-                                                                     "alternativePath",
-                                                                     "inversePath",
-                                                                     "zeroOrMorePath",
-                                                                     "oneOrMorePath",
-                                                                     "zeroOrOnePath",
-                                                                     "shapesGraph",
-                                                                     "suggestedShapesGraph",
-                                                                     "conforms",
-                                                                     "result",
-                                                                     "focusNode",
-                                                                     "value",
-                                                                     "detail",
-                                                                     "resultPath",
-                                                                     "resultMessage",
-                                                                     "resultSeverity",
-                                                                     "sourceShape",
-                                                                     "sourceConstraint",
-                                                                     "sourceConstraintComponent",
-                                                                     "nodeShape"});
+// With those of paths, these may stand on what is no shape. The last is of a draft, and in the data of a W3C
+// test.
+constexpr auto kTermsBesideShapes = std::to_array<std::string_view>(
+    {"prefix", "namespace", "shapesGraph", "suggestedShapesGraph", "conforms", "result", "focusNode", "value",
+     "detail", "resultPath", "resultMessage", "resultSeverity", "sourceShape", "sourceConstraint",
+     "sourceConstraintComponent", "nodeShape"});
+
+bool MayStandBesideShapes(std::string_view local) {
+  return std::ranges::count(kTermsBesideShapes, local) > 0 ||
+         std::ranges::any_of(kPathOperators, [&](const auto& entry) { return entry.first == local; });
+}
 
 void RefuseIfUnknown(ShapesGraph& graph, Triple statement) {
   static const std::vector<std::string_view> kKnown = [] {
@@ -77,7 +67,7 @@ void RefuseStrayTerms(ShapesGraph& graph) {
       if (iri.find("w3.org/ns/shacl") != std::string::npos && iri.find("/shacl-") == std::string::npos)
         graph.Refuse({.predicate = predicate},
                      fmt::format("<{}> is not of SHACL, whose namespace is <{}>", iri, kSh));
-    } else if (std::ranges::count(kTermsBesideShapes, iri.substr(kSh.size())) == 0) {
+    } else if (!MayStandBesideShapes(iri.substr(kSh.size()))) {
       graph.shapes().Match({.predicate = predicate},
                            [&](Triple statement) { RefuseIfUnknown(graph, statement); });
     }
@@ -95,9 +85,7 @@ void RefuseUnsupportedFeatures(ShapesGraph& graph) {
   const TermId imports = graph.Iri(kOwlImports);
   if (!imports) return;
   graph.shapes().Match({.predicate = imports}, [&](Triple statement) {
-    bool is_here = statement.object == graph.Iri(kSh);
-    graph.shapes().Match({.subject = statement.object}, [&](Triple /*triple*/) { is_here = true; });
-    if (!is_here) {
+    if (statement.object != graph.Iri(kSh) && !graph.shapes().HasMatch({.subject = statement.object})) {
       graph.Refuse(statement, fmt::format("owl:imports is not supported; give {} as one more file of shapes",
                                           graph.Spell(statement.object)));
     }

@@ -15,12 +15,6 @@ PropertyPath ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t
   using Kind = PropertyPath::Kind;
   // Parts may be shared, so a few statements could make a path of any size.
   constexpr size_t kMaxParts = 1000;
-  constexpr std::array<std::pair<std::string_view, Kind>, 5> kOperators = {
-      {{"alternativePath", Kind::kAlternative},
-       {"inversePath", Kind::kInverse},
-       {"zeroOrMorePath", Kind::kZeroOrMore},
-       {"oneOrMorePath", Kind::kOneOrMore},
-       {"zeroOrOnePath", Kind::kZeroOrOne}}};
   const TermId node = statement.object;
   if (depth > kMaxShapeDepth || ++parts > kMaxParts)
     graph.Refuse(statement, fmt::format("a path holds itself, or has over {} levels or {} parts",
@@ -34,7 +28,7 @@ PropertyPath ReadPart(ShapesGraph& graph, Triple statement, size_t depth, size_t
     path.kind = Kind::kSequence;
     operands = graph.MembersOf(statement);
   } else {
-    for (const auto& [local, kind] : kOperators) {
+    for (const auto& [local, kind] : kPathOperators) {
       for (const Triple operand : graph.All(node, local)) {
         path.kind = kind;
         operands.push_back(operand);

@@ -3,6 +3,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <array>
 #include <cstdint>
 #include <set>
 #include <span>
@@ -36,5 +37,13 @@ struct PropertyPath {
   const Relation* relation = nullptr;  // null if the data has no such statement
   std::vector<PropertyPath> parts;
 };
+
+// By their local names.
+inline constexpr std::array<std::pair<std::string_view, PropertyPath::Kind>, 5> kPathOperators = {
+    {{"alternativePath", PropertyPath::Kind::kAlternative},
+     {"inversePath", PropertyPath::Kind::kInverse},
+     {"zeroOrMorePath", PropertyPath::Kind::kZeroOrMore},
+     {"oneOrMorePath", PropertyPath::Kind::kOneOrMore},
+     {"zeroOrOnePath", PropertyPath::Kind::kZeroOrOne}}};
 
 }  // namespace kernelgraph::graph::shacl

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "graph/shacl/path.h"
 #include "graph/shacl/shapes_graph.h"
 #include "graph/shacl/validator.h"
 
@@ -59,8 +60,7 @@ class ReportWriter {
       follow(fmt::format("{}rest", kRdfNamespace));
       return copy;
     }
-    for (const char* kind : {"alternative", "inverse", "zeroOrMore", "oneOrMore", "zeroOrOne"})
-      follow(fmt::format("{}{}Path", kSh, kind));
+    for (const auto& [local, kind] : kPathOperators) follow(fmt::format("{}{}", kSh, local));
     return copy;
   }
 

@@ -14,7 +14,7 @@
 
 #include "graph/reader.h"
 #include "graph/store.h"
-#include "graph/writer.h"
+#include "graph/term.h"
 
 namespace kernelgraph::graph::shacl {
 

@@ -62,9 +62,4 @@ class ShapesGraph {
   std::optional<ShapeFault> fault_;
 };
 
-// The class and all below it by rdfs:subClassOf, sorted.
-std::vector<TermId> SubclassesIn(const Graph& graph, const Dictionary& terms, TermId top);
-// Sorted.
-std::vector<TermId> InstancesIn(const Graph& graph, const Dictionary& terms, TermId top);
-
 }  // namespace kernelgraph::graph::shacl

@@ -2,7 +2,6 @@
 
 #include "graph/shacl/shapes_graph.h"
 #include "graph/sparql/spelling.h"
-#include "graph/sparql/values/value.h"
 
 namespace kernelgraph::graph::shacl {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "graph/dictionary.h"
-#include "graph/writer.h"
+#include "graph/term.h"
 
 namespace kernelgraph::graph::shacl {
 

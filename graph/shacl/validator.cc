@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "base/status.h"
+#include "base/string_map.h"
+#include "graph/shacl/classes.h"
 #include "graph/shacl/compiler.h"
 #include "graph/sort_distinct.h"
 
@@ -10,9 +12,9 @@ namespace kernelgraph::graph::shacl {
 namespace {
 
 void AddKeys(const Graph& data, TermId predicate, Columns Run::*order, std::vector<TermId>& nodes) {
-  const auto relation = data.relations().find(predicate);
-  if (relation == data.relations().end()) return;
-  for (const auto& run : relation->second.runs())
+  const Relation* relation = FindOrNull(data.relations(), predicate);
+  if (relation == nullptr) return;
+  for (const auto& run : relation->runs())
     std::ranges::unique_copy(((*run).*order).keys(), std::back_inserter(nodes));
 }
 
@@ -72,11 +74,8 @@ std::string Idleness(const Shape& shape, const Focus& focus, const ShapesGraph& 
   if (std::string flaw = FlawInside(shape, graph); !flaw.empty()) return flaw;
   if (!shape.can_fail) return "cannot fail, since parts of it are deactivated";
   for (const Triple target : graph.All(shape.node, "targetNode")) {
-    bool is_mentioned = target.object.kind() == TermKind::kLiteral;
-    const auto note = [&](Triple /*triple*/) { is_mentioned = true; };
-    graph.data().Match({.subject = target.object}, note);
-    if (!is_mentioned) graph.data().Match({.object = target.object}, note);
-    if (!is_mentioned)
+    if (target.object.kind() != TermKind::kLiteral && !graph.data().HasMatch({.subject = target.object}) &&
+        !graph.data().HasMatch({.object = target.object}))
       return fmt::format("targets {}, which is not in the graph", graph.Spell(target.object));
   }
   return "";

@@ -4,6 +4,8 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
+#include "graph/shacl/classes.h"
 #include "graph/shacl/components.h"
 #include "graph/sparql/values/operators.h"
 #include "graph/sparql/values/regex.h"
@@ -73,8 +75,7 @@ Constraint Length(const Parameter& parameter, Op comparison, std::string_view wo
   const size_t limit = parameter.graph.CountOf(parameter);
   return ForEachTerm(
       parameter, fmt::format("has to have {} {}", words, Counted(limit, "character")), [=](const Term& term) {
-        const auto starts_a_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-        const auto length = static_cast<size_t>(std::ranges::count_if(term.value, starts_a_character));
+        const auto length = static_cast<size_t>(std::ranges::count_if(term.value, StartsCharacter));
         return term.kind != TermKind::kBlank && Satisfies(comparison, length <=> limit);
       });
 }
@@ -88,10 +89,14 @@ Constraint Pattern(const Parameter& parameter) {
     graph.Refuse(parameter, "sh:pattern: " + MessageOf(regex.status()));
     return {};
   }
-  return ForEachTerm(parameter, "has to match " + parameter.Spelled(),
-                     [regex = *std::move(regex)](const Term& term) {
-                       return term.kind != TermKind::kBlank && regex.Matches(term.value);
-                     });
+  return ForEachValue("has to match " + parameter.Spelled(),
+                      [&terms = graph.terms(), regex = *std::move(regex)](Visit& visit, TermId value) {
+                        std::string scratch;
+                        const Term term = terms.View(value, scratch);
+                        return term.kind != TermKind::kBlank &&
+                               regex.Charge(term.value, visit.validation().budget) &&
+                               regex.Matches(term.value);
+                      });
 }
 
 Constraint LanguageIn(const Parameter& parameter) {
@@ -100,7 +105,7 @@ Constraint LanguageIn(const Parameter& parameter) {
     ranges.push_back(AsciiLower(parameter.graph.TextOf(member)));
   return ForEachTerm(parameter, "has to be in one of the languages " + ListOf(ranges), [=](const Term& term) {
     return !term.language.empty() && std::ranges::any_of(ranges, [&](const std::string& range) {
-      return range == "*" || term.language == range || term.language.starts_with(range + "-");
+      return sparql::LanguageFits(term.language, range);
     });
   });
 }

@@ -48,6 +48,5 @@ target_sources(kernelgraph_graph PRIVATE
   values/term_functions.cc
   values/time_functions.cc
   values/value.cc
-  variables.cc
-  xml.cc)
+  variables.cc)
 target_link_libraries(kernelgraph_graph PRIVATE absl::inlined_vector OpenSSL::Crypto PkgConfig::sparql_needs)

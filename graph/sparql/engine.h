@@ -19,7 +19,7 @@
 #include "graph/sparql/budget.h"
 #include "graph/sparql/terms.h"
 #include "graph/store.h"
-#include "graph/writer.h"
+#include "graph/term.h"
 
 namespace kernelgraph::graph::sparql {
 
@@ -56,14 +56,14 @@ struct Result {
 class PreparedQuery {
  public:
   // The query, the snapshot and the budget have to outlive it. Names have no `?`; one that the query
-  // does not use is passed over.
+  // does not use is passed over. Unimplemented if it calls an unknown function.
   static absl::StatusOr<std::unique_ptr<PreparedQuery>> Prepare(const Query& query, const Snapshot& snapshot,
                                                                 std::span<const std::string_view> parameters,
                                                                 Budget& budget);
   ~PreparedQuery();
 
   // `arguments` are terms of the snapshot, one for each parameter. Errors are those of Budget::status(), and
-  // Unimplemented for an unknown function or a regular expression that we cannot run.
+  // Unimplemented for a regular expression that we cannot run.
   absl::StatusOr<Result> Run(std::span<const TermId> arguments);
 
   // With the rows of all runs so far.

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "graph/sparql/query.h"
-#include "graph/writer.h"
+#include "graph/term.h"
 
 namespace kernelgraph::graph::sparql {
 

@@ -84,6 +84,9 @@ struct Expression {
   std::vector<Expression> arguments;
   const Function* function = nullptr;    // of kCall
   std::shared_ptr<const Group> pattern;  // of kExists
+  bool repeatable = true;                // of kCall and kExists: false if it is or has a call such as RAND()
+
+  bool is_variable() const { return op == Op::kNode && node.is_variable(); }
 };
 
 struct Path {
@@ -102,6 +105,9 @@ struct Path {
   Node link;
   std::vector<Path> parts;
 };
+
+// Whether it can lead from a node to itself without a step.
+bool MayBeEmpty(const Path& path);
 
 struct TriplePattern {
   Node subject;

@@ -3,13 +3,12 @@
 #include "base/csv.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "graph/rdf_xml.h"
 #include "graph/sparql/spelling.h"
-#include "graph/sparql/xml.h"
+#include "graph/xml.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
-
-constexpr size_t kPieceBytes = 1 << 16;
 
 void AppendJsonString(std::string_view text, std::string& out) {
   out += '"';
@@ -156,9 +155,7 @@ absl::Status WriteSolutions(const Result& result, const TextSink& sink) {
       cells[i] = {result.variables[i], id ? std::optional(result.terms->View(id, scratch[i])) : std::nullopt};
     }
     Format::Append(cells, row == 0, out);
-    if (out.size() < kPieceBytes) continue;
-    KG_RETURN_IF_ERROR(sink(out));
-    out.clear();
+    KG_RETURN_IF_ERROR(FlushIfFull(out, sink));
   }
   return sink(out.append(Format::kEnd));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/sparql/engine.h"
+#include "graph/writer.h"
 
 namespace kernelgraph::graph::sparql {
 

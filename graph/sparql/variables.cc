@@ -100,7 +100,7 @@ VariableSet MentionedIn(const Expression& expression) {
   VariableSet mentioned;
   ForEachPart(expression, [&](const Expression& part) {
     if (part.op == Op::kExists) mentioned |= UsageOf(*part.pattern).mentioned;
-    if (part.op == Op::kNode && part.node.is_variable()) mentioned.set(part.node.index);
+    if (part.is_variable()) mentioned.set(part.node.index);
   });
   return mentioned;
 }

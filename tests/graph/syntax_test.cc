@@ -76,12 +76,14 @@ TEST(Writer, NestsBlankNodes) {
 TEST(Writer, LosesNothingThatSerdOrSordWould) {
   std::string long_list = ":s :p (";
   for (int i = 0; i < 66; ++i) long_list += fmt::format(" {}", i);
-  for (const std::string& body : std::vector<std::string>{
-           "_:m :p _:n . _:n :p _:m .", "_:m :p _:m .", long_list + ") .",
-           "_:m :p _:n, _:o . _:n :p _:o . _:o :p _:m .", R"([] :p "a\u0000b", "a\u0000c" .)",
-           "[] :p 'a'@en-aaaaaaaa-bbbbbbbb-cccccccc .", "[] :p '1'^^x:boolean .", "[] :p '1 2'^^x:integer .",
-           ":s :p 'a.b'^^x:decimal, '5'^^x:decimal .", R"([] :p "ends in a quote\"", "a\n\"\\\"\"\"" .)",
-           "<urn:e:-a> <urn:e:b.> <urn:e:>, <urn:e:a/b>, <urn:e:.c> .", ":s :p [] . () :p () ."}) {
+  for (
+      const std::string& body : std::vector<std::string>{
+          "_:m :p _:n . _:n :p _:m .", "_:m :p _:m .", long_list + ") .",
+          "_:m :p _:n, _:o . _:n :p _:o . _:o :p _:m .", R"([] :p "a\u0000b", "a\u0000c" .)",
+          "[] :p 'a'@en-aaaaaaaa-bbbbbbbb-cccccccc .", "[] :p '1'^^x:boolean .", "[] :p '1 2'^^x:integer .",
+          ":s :p 'a.b'^^x:decimal, '5'^^x:decimal .", R"([] :p "ends in a quote\"", "a\n\"\\\"\"\"" .)",
+          "<urn:e:-a> <urn:e:b.> <urn:e:>, <urn:e:a/b>, <urn:e:.c> .", ":s :p [] . () :p () .",
+          R"(@prefix r: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . :s :p 1, "x"^^r:nil ; r:nil [ r:nil () ] .)"}) {
     const Snapshot snapshot = Unwrap(LoadTurtle(body));
     const std::string text = Written(snapshot, Syntax::kTurtle);
     const auto again = Load(text);

@@ -95,9 +95,11 @@ class ExpressionReader {
 
   Expression ReadExists(const SyntaxNode& syntax) {
     reading_.CountPart(syntax);
+    const size_t before = reading_.unrepeatable_calls();
     return {.op = Op::kExists,
             .node = Node::Of(reading_.NewVariable(syntax)),
-            .pattern = std::make_shared<const Group>(ReadGroup(reading_, syntax.children[0]))};
+            .pattern = std::make_shared<const Group>(ReadGroup(reading_, syntax.children[0])),
+            .repeatable = reading_.unrepeatable_calls() == before};
   }
 
   Expression ReadCall(const SyntaxNode& call) {
@@ -130,6 +132,8 @@ class ExpressionReader {
     const size_t count = call.arguments.size();
     if (call.function != nullptr) {
       Takes(callee, count, call.function->least_arguments, call.function->most_arguments);
+      call.repeatable = call.function->repeatable;
+      if (!call.repeatable) ++reading_.unrepeatable_calls();
     } else if (name == SpellingOf(Op::kCoalesce)) {
       call.op = Op::kCoalesce;
     } else if (name == SpellingOf(Op::kIf)) {
@@ -137,7 +141,7 @@ class ExpressionReader {
       Takes(callee, count, 3, 3);
     } else if (name == SpellingOf(Op::kBound)) {
       call.op = Op::kBound;
-      if (count != 1 || call.arguments[0].op != Op::kNode || !call.arguments[0].node.is_variable()) {
+      if (count != 1 || !call.arguments[0].is_variable()) {
         reading_.Fail(callee, "BOUND takes one variable");
       }
     } else if (callee.tag != Tag::kName) {
@@ -193,7 +197,7 @@ Expression ReadExpression(Reading& reading, const SyntaxNode& syntax, Select* ag
 
 Variable Materialize(Reading& reading, const SyntaxNode& place, Expression expression,
                      std::vector<Bind>& binds) {
-  if (expression.op == Op::kNode && expression.node.is_variable()) return expression.node.index;
+  if (expression.is_variable()) return expression.node.index;
   binds.push_back({reading.NewVariable(place), std::move(expression)});
   return binds.back().variable;
 }

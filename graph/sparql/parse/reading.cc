@@ -2,12 +2,12 @@
 
 #include <utf8proc.h>
 
-#include <array>
 #include <charconv>
 
 #include "base/problem.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "graph/iri.h"
 
 namespace kernelgraph::graph::sparql {
@@ -37,8 +37,7 @@ std::string Reading::Unescaped(const SyntaxNode& place, std::string_view text) {
       utf8proc_int32_t code = -1;
       std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
       if (!utf8proc_codepoint_valid(code)) Fail(place, fmt::format("\\{}{} is no character", escape, digits));
-      std::array<utf8proc_uint8_t, 4> bytes{};
-      plain.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
+      AppendCharacter(code, plain);
     } else {
       const size_t control = std::string_view("tbnrf").find(escape);
       plain += control == std::string_view::npos ? escape : std::string_view("\t\b\n\r\f")[control];

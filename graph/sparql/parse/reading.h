@@ -43,6 +43,7 @@ class Reading {
   Query& query() { return query_; }
   // The variables of the innermost SELECT.
   Names& names() { return names_; }
+  size_t& unrepeatable_calls() { return unrepeatable_calls_; }
 
  private:
   absl::Status ErrorAt(const SyntaxNode& place, std::string_view message) const;
@@ -57,6 +58,7 @@ class Reading {
   std::map<std::string_view, std::pair<Variable, size_t>> blank_labels_;
   size_t basic_patterns_ = 0;
   size_t parts_ = 0;
+  size_t unrepeatable_calls_ = 0;
   size_t constant_bytes_ = 0;
 };
 

@@ -25,7 +25,7 @@ const SyntaxNode& NameOf(const SyntaxNode& item) { return item.tag == Tag::kAs ?
 VariableSet OperandsOf(const Expression& expression) {
   VariableSet operands;
   ForEachPart(expression, [&](const Expression& part) {
-    if (part.op == Op::kNode && part.node.is_variable()) operands.set(part.node.index);
+    if (part.is_variable()) operands.set(part.node.index);
   });
   return operands;
 }
@@ -133,7 +133,7 @@ class SelectReader {
       if (aggregate.kind == Aggregate::Kind::kCountRows) aggregate.arguments = Named(matched_);
     }
     // In HAVING and ORDER BY, a variable that is not grouped stands for a sample of its values.
-    const VariableSet ungrouped = matched_ & ~SetOf(select_.keys) & ~SetOf(select_.projection);
+    const VariableSet ungrouped = matched_ & ~InScope() & ~SetOf(select_.projection);
     for (const Variable variable : ListOf(used_after_grouping_ & ungrouped)) {
       select_.aggregates.push_back({Aggregate::Kind::kSample, variable, {variable}});
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/sort_distinct.h"
 #include "graph/sparql/values/functions.h"
 #include "graph/sparql/variables.h"
 
@@ -24,10 +25,6 @@ void AddConditions(const Expression& expression, const VariableSet& bindable,
   conditions.push_back(condition);
 }
 
-bool IsVariable(const Expression& expression) {
-  return expression.op == Op::kNode && expression.node.is_variable();
-}
-
 TermId ConstantIn(const Expression& expression, const Terms& terms) {
   return expression.op == Op::kNode ? terms.IdOf(expression.node) : TermId();
 }
@@ -42,17 +39,15 @@ std::vector<Condition> ConditionsOf(std::span<const Expression> filters, const V
 
 bool IsRepeatable(const Expression& expression) {
   bool repeatable = true;
-  ForEachPart(expression, [&](const Expression& part) {
-    if (part.op == Op::kCall && !part.function->repeatable) repeatable = false;
-  });
+  ForEachPart(expression, [&](const Expression& part) { repeatable &= part.repeatable; });
   return repeatable;
 }
 
 std::optional<Inline> TermsAllowedBy(const Expression& condition, const Terms& terms) {
   if (condition.op != Op::kEqual && condition.op != Op::kIn) return std::nullopt;
   const std::vector<Expression>& sides = condition.arguments;
-  const Expression& variable = condition.op == Op::kEqual && IsVariable(sides[1]) ? sides[1] : sides[0];
-  if (!IsVariable(variable)) return std::nullopt;
+  const Expression& variable = condition.op == Op::kEqual && sides[1].is_variable() ? sides[1] : sides[0];
+  if (!variable.is_variable()) return std::nullopt;
   Inline allowed{{variable.node.index}};
   for (const Expression& side : sides) {
     if (&side == &variable) continue;
@@ -61,8 +56,7 @@ std::optional<Inline> TermsAllowedBy(const Expression& condition, const Terms& t
     if (value.type() != Type::kIri && !value.is_text()) return std::nullopt;
     allowed.cells.push_back(ConstantIn(side, terms));
   }
-  std::ranges::sort(allowed.cells);
-  allowed.cells.erase(std::unique(allowed.cells.begin(), allowed.cells.end()), allowed.cells.end());
+  SortDistinct(allowed.cells);
   allowed.rows = allowed.cells.size();
   return allowed;
 }
@@ -70,7 +64,7 @@ std::optional<Inline> TermsAllowedBy(const Expression& condition, const Terms& t
 std::optional<Equate> VariablesEquatedBy(const Expression& condition) {
   const std::vector<Expression>& sides = condition.arguments;
   if ((condition.op != Op::kEqual && condition.function != FindFunction("SAMETERM")) ||
-      !IsVariable(sides[0]) || !IsVariable(sides[1]) || sides[0].node == sides[1].node)
+      !sides[0].is_variable() || !sides[1].is_variable() || sides[0].node == sides[1].node)
     return std::nullopt;
   return Equate{sides[0].node.index, sides[1].node.index};
 }
@@ -78,12 +72,12 @@ std::optional<Equate> VariablesEquatedBy(const Expression& condition) {
 bool NumberRange::Narrow(const Expression& condition, Variable variable, const Terms& terms) {
   const Op op = condition.op;
   if (!IsComparison(op) || op == Op::kNotEqual) return false;
-  const bool on_left = IsVariable(condition.arguments[0]);
+  const bool on_left = condition.arguments[0].is_variable();
   const Expression& own = condition.arguments[on_left ? 0 : 1];
   const Value bound = terms.ValueOf(ConstantIn(condition.arguments[on_left ? 1 : 0], terms));
   // Against a float an integer is rounded first, which would blur the bound.
-  if (!IsVariable(own) || own.node.index != variable || !bound.is_number() || bound.type() == Type::kFloat ||
-      std::isnan(bound.real())) {
+  if (!own.is_variable() || own.node.index != variable || !bound.is_number() ||
+      bound.type() == Type::kFloat || std::isnan(bound.real())) {
     return false;
   }
   const bool below = (op == Op::kLess || op == Op::kLessOrEqual) == on_left;

@@ -28,12 +28,19 @@ void Dataset::Merge(const Relations& graph, Budget& budget) {
     if (!merged_memory_.Grow(4 * sizeof(Pair) * relation.size()) || !budget.Spend(entry->second.size()))
       return;
     std::vector<Pair> pairs;
-    for (const auto& run : relation.runs()) {
-      const Columns& columns = run->by_subject;
-      for (size_t i = 0; i < columns.size(); ++i) pairs.push_back({columns.keys()[i], columns.values()[i]});
-    }
+    for (const auto& run : relation.runs()) run->by_subject.AppendTo(pairs);
     entry->second = entry->second.With({}, std::move(pairs));
   }
+}
+
+std::vector<Source> SourcesOf(Node predicate, const Relations& graph, const Terms& terms) {
+  const auto [first, last] = predicate.is_constant() ? graph.equal_range(terms.IdOf(predicate))
+                                                     : std::pair(graph.begin(), graph.end());
+  std::vector<Source> sources;
+  for (auto entry = first; entry != last; ++entry) {
+    for (const auto& run : entry->second.runs()) sources.push_back({entry->first, run.get()});
+  }
+  return sources;
 }
 
 }  // namespace kernelgraph::graph::sparql

@@ -29,4 +29,12 @@ class Dataset {
   Reservation merged_memory_;
 };
 
+struct Source {
+  TermId predicate;
+  const Run* run = nullptr;
+};
+
+// Where the triples of that predicate are; for a variable, all.
+std::vector<Source> SourcesOf(Node predicate, const Relations& graph, const Terms& terms);
+
 }  // namespace kernelgraph::graph::sparql

@@ -30,15 +30,22 @@ double LinksOf(const Path& path, const Relations& graph, const Terms& terms) {
 
 }  // namespace
 
-void Estimate::Join(const Estimate& other) {
-  rows *= other.rows;
-  for (const auto& [variable, count] : other.distinct) {
-    const auto [own, is_new] = distinct.try_emplace(variable, count);
-    if (is_new) continue;
-    rows /= std::max(own->second, count);
-    own->second = std::min(own->second, count);
+double RowsOfJoin(const Estimate& left, const Estimate& right) {
+  double rows = left.rows * right.rows;
+  for (const auto& [variable, count] : right.distinct) {
+    if (const auto own = left.distinct.find(variable); own != left.distinct.end()) {
+      rows /= std::max(own->second, count);
+    }
   }
-  rows = std::min(rows, kMostRows);
+  return rows;
+}
+
+void Estimate::Join(const Estimate& other) {
+  rows = std::min(RowsOfJoin(*this, other), kMostRows);
+  for (const auto& [variable, count] : other.distinct) {
+    double& own = distinct.try_emplace(variable, count).first->second;
+    own = std::min(own, count);
+  }
 }
 
 void Estimate::Add(const Estimate& other) {
@@ -63,31 +70,6 @@ void Estimate::Group(std::span<const Variable> keys) {
 void Estimate::Slice(uint64_t offset, std::optional<uint64_t> limit) {
   rows = std::clamp(rows - static_cast<double>(offset), 0.0, limit ? static_cast<double>(*limit) : kMostRows);
   Scale(1);
-}
-
-std::vector<Source> SourcesOf(Node predicate, const Relations& graph, const Terms& terms) {
-  const auto [first, last] = predicate.is_constant() ? graph.equal_range(terms.IdOf(predicate))
-                                                     : std::pair(graph.begin(), graph.end());
-  std::vector<Source> sources;
-  for (auto entry = first; entry != last; ++entry) {
-    for (const auto& run : entry->second.runs()) sources.push_back({entry->first, run.get()});
-  }
-  return sources;
-}
-
-bool MayBeEmpty(const Path& path) {
-  switch (path.kind) {
-    case Path::Kind::kLink:
-    case Path::Kind::kAnyLinkBut:
-      return false;
-    case Path::Kind::kZeroOrOne:
-    case Path::Kind::kZeroOrMore:
-      return true;
-    case Path::Kind::kSequence:
-      return std::ranges::all_of(path.parts, MayBeEmpty);
-    default:
-      return std::ranges::any_of(path.parts, MayBeEmpty);
-  }
 }
 
 Estimate Estimator::Of(const TriplePattern& triple) const {

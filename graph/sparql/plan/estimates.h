@@ -22,11 +22,7 @@ struct Estimate {
   void Slice(uint64_t offset, std::optional<uint64_t> limit);
 };
 
-// Where the triples of that predicate are; for a variable, all.
-std::vector<Source> SourcesOf(Node predicate, const Relations& graph, const Terms& terms);
-
-// Whether it can lead from a node to itself without a step.
-bool MayBeEmpty(const Path& path);
+double RowsOfJoin(const Estimate& left, const Estimate& right);
 
 struct Estimator {
   const Dataset& dataset;

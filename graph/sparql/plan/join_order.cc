@@ -43,16 +43,6 @@ Incoming IncomingFor(const Estimate& rows, std::optional<Variable> sorted_by, co
                               [&](const auto& entry) { return rows.distinct.contains(entry.first); })};
 }
 
-double RowsOfJoin(const Estimate& left, const Estimate& right) {
-  double rows = left.rows * right.rows;
-  for (const auto& [variable, count] : right.distinct) {
-    if (const auto own = left.distinct.find(variable); own != left.distinct.end()) {
-      rows /= std::max(own->second, count);
-    }
-  }
-  return rows;
-}
-
 std::vector<JoinChoice> OrderGreedily(Estimate rows, std::optional<Variable> sorted_by,
                                       std::span<const Joinable> patterns) {
   std::vector<JoinChoice> order;

@@ -19,11 +19,6 @@ namespace kernelgraph::graph::sparql {
 struct Step;
 using Pipeline = std::vector<Step>;
 
-struct Source {
-  TermId predicate;
-  const Run* run = nullptr;
-};
-
 // Both ends are inside.
 struct IdRange {
   TermId first;
@@ -96,6 +91,7 @@ struct Branches {
 
 struct Grouping {
   const Select* select = nullptr;
+  std::vector<Variable> parameters;  // which each group takes from the seed
 };
 
 struct Sort {

@@ -83,11 +83,11 @@ void Planner::PlanSelect(const Select& select, Stream& stream, const Scope& scop
   PlanGroup(select.where, stream, scope);
   for (const Bind& bind : select.before_grouping) PlanBind(bind, stream, scope);
   if (select.grouped) {
-    shape.certain &= SetOf(select.keys);
+    shape.certain &= SetOf(select.keys) | scope.fixed;
     shape.possible = SetOf(select.keys);
     for (const Aggregate& aggregate : select.aggregates) shape.possible.set(aggregate.result);
     shape.estimate.Group(select.keys);
-    Add(Grouping{&select}, stream);
+    Add(Grouping{&select, ListOf(scope.parameters)}, stream);
   }
   Continue({}, select.having, stream, scope);
   if (select.values && !values_first) PlanTable(TableOf(*select.values), stream);
@@ -163,9 +163,7 @@ void Planner::PlaceConditions(std::span<Condition> conditions, Moment moment, St
 
 void Planner::PlanElement(const Element& element, Stream& stream, const Scope& scope) {
   std::visit(Overloaded{
-                 [&](const TriplePattern&) {
-                   Continue({&element, 1}, {}, stream, scope);
-                 },
+                 [](const TriplePattern&) {},  // its join block plans it
                  [&](const PathPattern& path) { PlanPath(path, stream, scope); },
                  [&](const Values& values) { PlanTable(TableOf(values), stream); },
                  [&](const Union& alternatives) { PlanUnion(alternatives, stream, scope); },

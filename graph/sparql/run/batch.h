@@ -13,7 +13,7 @@ namespace kernelgraph::graph::sparql {
 using Column = std::vector<TermId>;
 using RowList = std::vector<uint32_t>;
 
-// A few thousand rows at most, so that a step's output is still in the cache for the next.
+// At most 1,024 rows, so that a step's output is still in the cache for the next.
 struct Batch {
   Batch(size_t width, size_t row_count) : rows(row_count), columns(width) {}
 

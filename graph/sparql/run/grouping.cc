@@ -190,8 +190,11 @@ class Accumulator {
 
 class GroupingOperator final : public Stage {
  public:
-  GroupingOperator(const Select& select, const Wiring& wiring)
-      : Stage(wiring), select_(select), groups_(context().budget) {
+  GroupingOperator(const Grouping& grouping, const Wiring& wiring)
+      : Stage(wiring),
+        select_(*grouping.select),
+        parameters_(grouping.parameters),
+        groups_(context().budget) {
     Reset();
   }
 
@@ -233,10 +236,15 @@ class GroupingOperator final : public Stage {
       Column& column = batch.columns[select_.aggregates[i].result];
       for (size_t row = 0; row < count; ++row) column.push_back(accumulators_[i].Result(first + row));
     }
+    for (const Variable parameter : parameters_) {
+      if (const TermId value = context().seed.row->At(parameter, 0))
+        batch.columns[parameter].assign(count, value);
+    }
     return batch;
   }
 
   const Select& select_;
+  const std::vector<Variable>& parameters_;
   KeyTable groups_;
   std::deque<Accumulator> accumulators_;
 };
@@ -244,7 +252,7 @@ class GroupingOperator final : public Stage {
 }  // namespace
 
 std::unique_ptr<Operator> MakeOperator(const Grouping& grouping, const Wiring& wiring) {
-  return std::make_unique<GroupingOperator>(*grouping.select, wiring);
+  return std::make_unique<GroupingOperator>(grouping, wiring);
 }
 
 }  // namespace kernelgraph::graph::sparql

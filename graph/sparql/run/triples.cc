@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
-#include "graph/sparql/plan/estimates.h"
+#include "graph/sparql/plan/dataset.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "graph/path_search.h"
-#include "graph/sparql/plan/estimates.h"
+#include "graph/sparql/plan/dataset.h"
 #include "graph/sparql/run/matches.h"
 
 namespace kernelgraph::graph::sparql {

@@ -35,7 +35,10 @@ std::string ShortestText(const Value& real) {
 
 std::optional<Decimal> DigitsOf(const Value& number) {
   if (number.is_exact()) return number.exact();
-  return number ? Decimal::FromDouble(*ParseDouble(ShortestText(number))) : std::nullopt;
+  if (!number) return std::nullopt;
+  // The shortest digits of a large one end in zeros that it does not have.
+  if (number.real() == std::trunc(number.real())) return Decimal::Parse(fmt::format("{:.0f}", number.real()));
+  return Decimal::FromDouble(*ParseDouble(ShortestText(number)));
 }
 
 Value CastToInteger(Arguments in, CallState&) {
@@ -69,10 +72,11 @@ std::string RealAsText(const Value& real) {
   const double number = *ParseDouble(shortest);
   if (!std::isfinite(number)) return shortest;
   if (number == 0) return std::signbit(number) ? "-0" : "0";
-  if (std::abs(number) >= 1e-6 && std::abs(number) < 1e6) return Decimal::FromDouble(number)->ToString();
+  const bool is_middling = std::abs(number) >= 1e-6 && std::abs(number) < 1e6;
+  const auto form = is_middling ? std::chars_format::fixed : std::chars_format::scientific;
   std::array<char, 32> buffer{};
-  const std::string text(
-      buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr);
+  std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, form).ptr);
+  if (is_middling) return text;
   const size_t mark = text.find('e');
   return fmt::format("{}{}E{}", text.substr(0, mark), text.find('.') == std::string::npos ? ".0" : "",
                      std::stoi(text.substr(mark + 1)));

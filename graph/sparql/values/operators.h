@@ -42,4 +42,9 @@ inline double CalculateReal(Op op, double left, double right) {
   return op == Op::kMultiply ? left * right : left / right;
 }
 
+// Basic filtering, as in RFC 4647. Both are in lower case.
+inline bool LanguageFits(std::string_view tag, const std::string& range) {
+  return range == "*" ? !tag.empty() : tag == range || tag.starts_with(range + "-");
+}
+
 }  // namespace kernelgraph::graph::sparql

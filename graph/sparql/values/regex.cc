@@ -1,5 +1,6 @@
 #include "graph/sparql/values/regex.h"
 
+#include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
 #include <vector>
@@ -9,8 +10,6 @@
 
 namespace kernelgraph::graph::sparql {
 namespace {
-
-bool IsAsciiDigit(char c) { return c >= '0' && c <= '9'; }
 
 absl::Status Lacking(std::string_view pattern, std::string_view feature) {
   return Error(absl::StatusCode::kUnimplemented, "the regular expression {} is not supported: {}",
@@ -27,8 +26,10 @@ std::string_view ClassFor(char escape) {
       return R"(\P{Nd})";
     case 's':
       return R"( \t\n\r)";
+    case 'S':
+      return R"(\x00-\x08\x0b\x0c\x0e-\x1f!-\x{10FFFF})";
     case 'W':
-      return R"(\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\pS\pZ\pC)";
+      return R"(\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\pS\pZ\pC\x{203F}\x{2040}\x{2054}\x{FE33}\x{FE34}\x{FE4D}-\x{FE4F}\x{FF3F})";
     case 'w':
       return R"(\pL\pM\pN_)";
     case 'i':
@@ -44,7 +45,7 @@ std::string TranslateEscape(char escape, bool in_class) {
   if (const std::string_view members = ClassFor(escape); !members.empty()) {
     return in_class ? std::string(members) : fmt::format("[{}]", members);
   }
-  if (!in_class && (escape == 'S' || escape == 'I' || escape == 'C')) {
+  if (!in_class && (escape == 'I' || escape == 'C')) {
     return fmt::format("[^{}]", ClassFor(static_cast<char>(escape - 'A' + 'a')));
   }
   return {'\\', escape};
@@ -57,7 +58,7 @@ absl::StatusOr<std::string> ToRe2Syntax(std::string_view pattern, bool dot_takes
     const char c = pattern[at];
     const std::string_view rest = pattern.substr(at + 1);
     if (c == '\\' && !rest.empty()) {
-      if (IsAsciiDigit(rest.front())) return Lacking(pattern, "it has a back-reference");
+      if (absl::ascii_isdigit(rest.front())) return Lacking(pattern, "it has a back-reference");
       if (rest.substr(1).starts_with("{Is")) return Lacking(pattern, "it names a Unicode block");
       if (in_class && (rest.starts_with('I') || rest.starts_with('C')))
         return Lacking(pattern, "a class has \\I or \\C");
@@ -86,9 +87,9 @@ bool Substitute(std::string_view replacement, const std::vector<re2::StringPiece
       if (next != '\\' && next != '$') return false;
       out += replacement[++at];
     } else if (c == '$') {
-      if (!IsAsciiDigit(next)) return false;
+      if (!absl::ascii_isdigit(next)) return false;
       size_t group = replacement[++at] - '0';
-      while (at + 1 < replacement.size() && IsAsciiDigit(replacement[at + 1]) &&
+      while (at + 1 < replacement.size() && absl::ascii_isdigit(replacement[at + 1]) &&
              group * 10 + (replacement[at + 1] - '0') < groups.size()) {
         group = group * 10 + (replacement[++at] - '0');
       }

@@ -9,7 +9,9 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "graph/sparql/values/functions.h"
+#include "graph/sparql/values/operators.h"
 
 namespace kernelgraph::graph::sparql {
 namespace {
@@ -26,8 +28,6 @@ bool Compatible(Arguments in) {
   return in[0].is_text() && in[1].is_text() &&
          (in[1].language().empty() || in[0].language() == in[1].language());
 }
-
-bool StartsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
 
 // Where the character of that number starts, counting from 0; or the end.
 size_t OffsetOf(std::string_view text, int64_t character) {
@@ -63,18 +63,14 @@ Value ChangeCase(Arguments in, CallState&) {
   if (!in[0].is_text()) return {};
   std::string changed;
   for (std::string_view rest = in[0].text(); !rest.empty();) {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()),
-                                                   static_cast<utf8proc_ssize_t>(rest.size()), &code);
-    if (size <= 0) return {};
+    const auto [code, size] = FirstCharacter(rest);
+    if (code < 0) return {};
     rest.remove_prefix(size);
     if (Upper && code == U'ß') {
       changed += "SS";
-      continue;
+    } else {
+      AppendCharacter(Upper ? utf8proc_toupper(code) : utf8proc_tolower(code), changed);
     }
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    code = Upper ? utf8proc_toupper(code) : utf8proc_tolower(code);
-    changed.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
   }
   return Text(changed, in[0].language());
 }
@@ -102,15 +98,7 @@ Value Beside(Arguments in, CallState&) {
 
 Value EncodeForUri(Arguments in, CallState& state) {
   if (!in[0].is_text() || !state.budget.Allows(6 * in[0].text().size())) return {};
-  std::string encoded;
-  for (const unsigned char c : in[0].text()) {
-    if ((c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '.' || c == '_' || c == '~') {
-      encoded += static_cast<char>(c);
-    } else {
-      fmt::format_to(std::back_inserter(encoded), "%{:02X}", c);
-    }
-  }
-  return Text(encoded);
+  return Text(PercentEncoded(in[0].text()));
 }
 
 Value Concatenate(Arguments in, CallState& state) {
@@ -125,10 +113,8 @@ Value Concatenate(Arguments in, CallState& state) {
 }
 
 Value LanguageMatches(Arguments in, CallState&) {
-  if (!AllPlain(in)) return {};
-  const std::string tag = AsciiLower(in[0].text());
-  const std::string range = AsciiLower(in[1].text());
-  return Value::Boolean(range == "*" ? !tag.empty() : tag == range || tag.starts_with(range + "-"));
+  return AllPlain(in) ? Value::Boolean(LanguageFits(AsciiLower(in[0].text()), AsciiLower(in[1].text())))
+                      : Value();
 }
 
 // Null if it is not valid. One that is valid but that we cannot run ends the query.

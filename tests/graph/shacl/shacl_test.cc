@@ -73,7 +73,18 @@ TEST(Shacl, FillsAQuerysMessages) {
   EXPECT_EQ(report.snapshot.terms().ValueOf(report.results.at(0).messages.at(0)), "urn:a has 2");
 }
 
+TEST(Shacl, ThisStaysBoundAfterGrouping) {
+  const ValidationReport report = Unwrap(Validated(R"(:S sh:targetClass :K ; sh:sparql [ sh:select
+      'SELECT (COUNT(?v) AS ?value) { $this <urn:p> ?v } HAVING (EXISTS { $this a <urn:Bad> })' ] .)",
+                                                   ":good a :K ; :p 1 . :bad a :K, :Bad ; :p 2 ."));
+  EXPECT_EQ(report.results.size(), 1);
+}
+
 TEST(Shacl, GivesNoReportPastALimit) {
+  EXPECT_TRUE(
+      absl::IsResourceExhausted(Validated(":S sh:targetObjectsOf :p ; sh:pattern '(a{1,30}){1,30}b' .",
+                                          fmt::format(":a :p '{}' .", std::string(8 << 20, 'a')))
+                                    .status()));
   // Each level doubles the work, or the results.
   const auto chain = [](size_t levels, std::string_view link, std::string_view last) {
     std::string shapes = ":S0 sh:targetNode :a .";

@@ -42,10 +42,30 @@ TEST(SparqlValues, NeitherMinNorMaxHidesNaN) {
       "?a\t?b\n\"NaN\"\t\"NaN\"\n");
 }
 
+TEST(SparqlValues, RandIsDrawnForEachRowInsideExistsToo) {
+  std::string numbers;
+  for (int number = 0; number < 200; ++number) numbers += fmt::format(" {}", number);
+  EXPECT_EQ(Ask({}, "SELECT (COUNT(*) IN (0, 200) AS ?alike) { VALUES ?n {" + numbers +
+                        "} FILTER EXISTS { FILTER (RAND() < 0.5) } }"),
+            Ask({}, "SELECT (false AS ?alike) {}"));
+}
+
+TEST(SparqlResults, OrderByDropsNoGroup) {
+  EXPECT_EQ(
+      Ask({}, "SELECT ?k { VALUES (?k ?v) { (1 1) (2 2) } } GROUP BY ?k ORDER BY ?v ?k VALUES ?v { 7 }"),
+      Ask({}, "SELECT ?k { VALUES ?k { 1 2 } }"));
+}
+
 TEST(SparqlValues, Casts) {
   ExpectValues({{"xsd:integer(' 7 ')", "7"},
                 {"xsd:integer(-7.9e0)", "-7"},
                 {"xsd:integer(1e300)", ""},
+                {"xsd:integer('INF'^^xsd:double)", ""},
+                {"xsd:integer(-0e0)", "0"},
+                {"xsd:integer(xsd:float(1073741824))", "1073741824"},
+                {"xsd:integer(9223372036854775808e0)", "9223372036854775808"},
+                {"xsd:string(1.2345678901234567e-6)", "'0.0000012345678901234567'"},
+                {"xsd:string(120e0)", "'120'"},
                 {"xsd:decimal(xsd:float(0.1))", "0.1"},
                 {"xsd:double('inf')", ""},
                 {"xsd:string(1.5e7)", "'1.5E7'"},
@@ -73,6 +93,7 @@ TEST(SparqlValues, Strings) {
                 {R"(REGEX('a\rb', 'a.b'))", "false"},
                 {"REGEX('a', '(')", ""},
                 {R"(REGEX('é_', '[\\W]') || REGEX('\f', '\\s'))", "false"},
+                {R"(REGEX('\f', '[\\S]') && REGEX('‿', '\\W'))", "true"},
                 {"REPLACE('abcd', '(b)(x)?', '[$1$2$3]')", "'a[b]cd'"},
                 {"REPLACE('aaa', '^a', 'b')", "'baa'"},
                 {"REPLACE('a', 'x*', 'b')", ""},

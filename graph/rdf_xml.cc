@@ -1,21 +1,13 @@
-#include "graph/sparql/xml.h"
+#include "graph/rdf_xml.h"
 
 #include <absl/strings/ascii.h>
 
-#include <algorithm>
-
 #include "base/status.h"
 #include "base/strings.h"
-#include "base/text.h"
+#include "graph/xml.h"
 
-namespace kernelgraph::graph::sparql {
+namespace kernelgraph::graph {
 namespace {
-
-bool FitsXml(std::string_view text) {
-  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
-  return std::ranges::none_of(text, is_control) && text.find("\ufffe") == std::string_view::npos &&
-         text.find("\uffff") == std::string_view::npos;
-}
 
 // The longest end of the IRI that can be an element's name.
 std::string_view ElementName(std::string_view iri) {
@@ -51,29 +43,6 @@ void AppendDescription(const Dictionary& terms, Triple triple, std::string& out)
 
 }  // namespace
 
-void AppendXmlText(std::string_view text, std::string& out) {
-  for (const char c : text) {
-    // A parser would turn a bare carriage return into a line feed.
-    if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\r') {
-      out += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      out += c;
-    }
-  }
-}
-
-void AppendXmlAttribute(std::string_view name, std::string_view value, std::string& out) {
-  if (value.empty()) return;
-  AppendXmlText(value, out.append(" ").append(name).append("=\""));
-  out += '"';
-}
-
-absl::Status CheckXml(const Term& term) {
-  if (FitsXml(term.value) && FitsXml(term.datatype)) return absl::OkStatus();
-  return InvalidArgument("XML cannot hold a character of {}: ask for another format",
-                         Quoted(Printable(term.value)));
-}
-
 absl::Status CheckRdfXml(const Snapshot& triples) {
   for (const auto& [predicate, relation] : triples.graph().relations()) {
     if (const std::string iri = triples.terms().ValueOf(predicate); ElementName(iri).empty()) {
@@ -90,7 +59,6 @@ absl::Status CheckRdfXml(const Snapshot& triples) {
 }
 
 absl::Status WriteRdfXml(const Snapshot& triples, const TextSink& sink) {
-  constexpr size_t kBytesAtOnce = 1 << 16;
   std::string out =
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
       "<rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">\n";
@@ -98,9 +66,9 @@ absl::Status WriteRdfXml(const Snapshot& triples, const TextSink& sink) {
   triples.graph().Match({}, [&](Triple triple) {
     if (!status.ok()) return;
     AppendDescription(triples.terms(), triple, out);
-    if (out.size() >= kBytesAtOnce) status = sink(std::exchange(out, {}));
+    status = FlushIfFull(out, sink);
   });
   return status.ok() ? sink(out + "</rdf:RDF>\n") : status;
 }
 
-}  // namespace kernelgraph::graph::sparql
+}  // namespace kernelgraph::graph
