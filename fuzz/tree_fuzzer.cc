@@ -4,6 +4,7 @@
 
 #include "base/string_map.h"
 #include "fuzz/graphs.h"
+#include "ontology/declare.h"
 #include "ontology/documents/evidence_reader.h"
 #include "ontology/facts/build_graph.h"
 #include "ontology/results/draft.h"
@@ -52,7 +53,10 @@ Tree ReadTree(const Files& files) {
 }
 
 ontology::Evidence EvidenceOf(const ontology::ReceiptFiles& files) {
-  return ontology::Evidence().WithBuild("b0").WithBuild("b1").With(files);
+  ontology::Evidence evidence;
+  for (const char* build : {"b0", "b1"}) evidence.AddBuild(build);
+  evidence.Add(files);
+  return evidence;
 }
 
 // Whether a row on the cell's host has a number, or a test, that could prove its check.

@@ -5,6 +5,7 @@ pkg_check_modules(libre2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(libffi REQUIRED IMPORTED_TARGET libffi)
 
 kernelgraph_library(kernels
+  machine.cc
   builtin/builtin.cc
   capability/decide.cc
   capability/feature.cc
@@ -58,6 +59,7 @@ kernelgraph_library(kernels
   probe/probe.cc
   probe/receipt.cc
   probe/reference.cc
+  probe/result.cc
   probe/sampling.cc
   probe/sanitizer.cc
   probe/sanitizer_log.cc
@@ -65,6 +67,7 @@ kernelgraph_library(kernels
   probe/staging.cc
   probe/timing.cc
   probe/trial.cc
+  probe/vacuity.cc
   probe/variant_probe.cc
   reference/host_device.cc
   sandbox/channel.cc

@@ -2,7 +2,10 @@ find_package(pugixml REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 kernelgraph_library(ontology
+  apply_settings.cc
+  build_name.cc
   declarations.cc
+  declare.cc
   evidence.cc
   gate_size.cc
   hosts.cc
@@ -14,6 +17,7 @@ kernelgraph_library(ontology
   contracts/declared.cc
   contracts/ledger.cc
   documents/document.cc
+  documents/document_file.cc
   documents/evidence_reader.cc
   documents/kernel_finder.cc
   documents/kernel_manifest.cc
@@ -57,11 +61,12 @@ kernelgraph_library(ontology
   verdicts/changes.cc
   verdicts/control.cc
   verdicts/copies.cc
-  verdicts/file_remarks.cc
   verdicts/gate.cc
   verdicts/measurement.cc
   verdicts/noise.cc
+  verdicts/notes.cc
   verdicts/observations.cc
+  verdicts/probe_changes.cc
   verdicts/question.cc
   verdicts/result_cases.cc
   verdicts/result_scope.cc
@@ -69,6 +74,7 @@ kernelgraph_library(ontology
   verdicts/safety.cc
   verdicts/scope.cc
   verdicts/selection.cc
+  verdicts/unread_files.cc
   verdicts/wants.cc)
 kernelgraph_embed(kernelgraph_ontology kernelgraph::ontology::ShippedShapeFiles shapes.ttl)
 kernelgraph_embed(kernelgraph_ontology kernelgraph::ontology::VocabularyFiles vocabulary.ttl)

@@ -36,6 +36,8 @@ struct Declarations {
   Thresholds thresholds;
   std::vector<Waiver> waivers;  // each with its kernel's id
 
+  std::set<std::string> inventory;  // its patterns
+
   std::optional<int64_t> expected_manifests;
   int64_t manifests = 0;
 
@@ -55,16 +57,18 @@ struct Declarations {
   std::vector<const Kernel*> Find(std::string_view id_or_name) const;
   // The kernel or contract, or null.
   const Kernel* WithId(std::string_view id) const;
+  Kernel* WithId(std::string_view id);
+  // Into `kernels`; absent for a contract too.
+  std::optional<size_t> IndexOf(std::string_view id) const;
   // The kernel's own, else the project's. It may be empty.
   const std::set<std::string>& HostsOf(const Kernel& kernel) const;
   // Empty if there are no kernels.
   std::string NearestName(std::string_view name) const;
   // The message for a name or pattern that finds nothing.
   std::string NoSuchKernel(std::string_view name) const;
-};
 
-// Never fails as a whole: what cannot be read is listed in `refused`. The documents' order does not
-// matter.
-std::shared_ptr<const Declarations> Declare(std::span<const Document> documents);
+  // Lists add up, so that no document can shrink what another requires.
+  void RequireHosts(const std::set<std::string>& hosts);
+};
 
 }  // namespace kernelgraph::ontology

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -93,18 +94,6 @@ void Evidence::Retract(const StringSet& labels) {
 void Evidence::SetFiles(size_t build, ReceiptFiles files) {
   builds_[build] =
       std::make_shared<Build>(Build{builds_[build]->sha, std::move(files), builds_[build]->retracted_files});
-}
-
-Evidence Evidence::With(const ReceiptFiles& files) const {
-  Evidence next = *this;
-  next.Add(files);
-  return next;
-}
-
-Evidence Evidence::WithBuild(const std::string& sha) const {
-  Evidence next = *this;
-  next.AddBuild(sha);
-  return next;
 }
 
 std::optional<size_t> Evidence::FindBuild(std::string_view sha) const {

@@ -58,10 +58,6 @@ class Evidence {
   // it points into.
   void SetFiles(size_t build, ReceiptFiles files);
 
-  // Copies, after Add() and AddBuild().
-  Evidence With(const ReceiptFiles& files) const;
-  Evidence WithBuild(const std::string& sha) const;
-
   // Oldest first, by when each was first heard of, so a late upload does not make a build new again.
   std::span<const std::shared_ptr<const Build>> builds() const { return builds_; }
   std::optional<size_t> FindBuild(std::string_view sha) const;

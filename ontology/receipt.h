@@ -143,12 +143,4 @@ struct RowRef {
   std::string Place() const;
 };
 
-// A build as it is compared: trimmed, and in lower case.
-std::string NormalBuild(std::string_view build);
-
-// Enough of a sha or digest to tell it by; other names stay whole.
-std::string Abbreviated(std::string_view name);
-
-bool IsHex(std::string_view text);
-
 }  // namespace kernelgraph::ontology

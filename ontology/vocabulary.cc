@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "base/string_map.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "graph/model.h"
 #include "graph/reader.h"
@@ -36,24 +37,9 @@ StringSet ReadDerivedTerms() {
   return derived;
 }
 
-void AppendEncoded(std::string_view text, std::string& out) {
-  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
-  for (const char letter : text) {
-    if (absl::ascii_isalnum(letter) || std::string_view("-._~:").find(letter) != std::string_view::npos) {
-      out.push_back(letter);
-    } else {
-      out.append({'%', kHexDigits[(letter >> 4) & 0xF], kHexDigits[letter & 0xF]});
-    }
-  }
-}
-
 }  // namespace
 
-std::string PercentEncoded(std::string_view text) {
-  std::string encoded;
-  AppendEncoded(text, encoded);
-  return encoded;
-}
+std::string EncodedId(std::string_view id) { return PercentEncoded(id, ":"); }
 
 std::string PercentDecoded(std::string_view text) {
   std::string decoded;
@@ -73,7 +59,7 @@ std::string InstanceIri(std::string_view kind, std::string_view id) {
   std::string iri;
   iri.reserve(kOnt.iri.size() + kind.size() + 2 * id.size());
   iri.append(kOnt.iri).append(kind).push_back('/');
-  AppendEncoded(id, iri);
+  iri += EncodedId(id);
   return iri;
 }
 

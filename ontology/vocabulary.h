@@ -30,7 +30,7 @@ inline constexpr std::array<graph::Prefix, 7> kQueryPrefixes = {
     kOnt, kSym, kKern, kKg, kPrefixes.back(), {"rdf", graph::kRdfNamespace}, {"xsd", graph::kXsdNamespace}};
 
 // All but A-Z a-z 0-9 - . _ ~ and the colon.
-std::string PercentEncoded(std::string_view text);
+std::string EncodedId(std::string_view id);
 std::string PercentDecoded(std::string_view text);
 
 std::string InstanceIri(std::string_view kind, std::string_view id);

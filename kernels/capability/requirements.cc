@@ -6,6 +6,7 @@
 #include "kernels/capability/capability.h"
 #include "kernels/capability/feature.h"
 #include "kernels/cuda/image.h"
+#include "kernels/device/compile_cache.h"
 #include "kernels/manifest/manifest.h"
 
 namespace kernelgraph::kernels {
@@ -35,8 +36,7 @@ void InferForCuda(const Manifest& manifest, const Code& code, const FileSet& fil
   features.insert(Feature::kNvrtc);
 
   // Nor do they know of headers that the kernel brings, or finds in a folder of the host's.
-  const auto is_absolute = [](const std::string& folder) { return folder.starts_with('/'); };
-  if (std::ranges::any_of(IncludeFolders(code.options), is_absolute)) return;
+  if (std::ranges::any_of(code.options, NamesHostPath)) return;
   const std::vector<std::string> paths = files.Closure(code.source);
   const auto needs_from_toolkit = [&](std::string_view header) {
     const auto mentions = [&](const std::string& path) {

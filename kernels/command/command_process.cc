@@ -2,9 +2,8 @@
 
 #include <sys/stat.h>
 
-#include <cstdlib>
-
 #include "base/embedded_file.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -24,18 +23,16 @@ constexpr absl::Duration kExitPatience = absl::Seconds(2);
 
 // What an interpreter needs to find its packages, and our module among them.
 std::vector<std::string> InterpreterVariables(const std::filesystem::path& helper_folder) {
-  const auto setting = [](const char* name) {
-    return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
-  };
   std::string search_path = helper_folder;
-  if (!setting("PYTHONPATH").empty()) search_path += ":" + setting("PYTHONPATH");
+  if (!EnvironmentVariable("PYTHONPATH").empty()) search_path += ":" + EnvironmentVariable("PYTHONPATH");
   std::vector<std::string> variables = {"PYTHONPATH=" + search_path};
   for (const char* name : {"PYTHONHOME", "PYTHONUSERBASE", "PYENV_VERSION", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (!setting(name).empty()) variables.push_back(fmt::format("{}={}", name, setting(name)));
+    if (!EnvironmentVariable(name).empty())
+      variables.push_back(fmt::format("{}={}", name, EnvironmentVariable(name)));
   }
   // The child has another home.
-  if (setting("PYTHONUSERBASE").empty() && !setting("HOME").empty())
-    variables.push_back(fmt::format("PYTHONUSERBASE={}/.local", setting("HOME")));
+  if (EnvironmentVariable("PYTHONUSERBASE").empty() && !EnvironmentVariable("HOME").empty())
+    variables.push_back(fmt::format("PYTHONUSERBASE={}/.local", EnvironmentVariable("HOME")));
   return variables;
 }
 

@@ -68,7 +68,6 @@ std::vector<std::string> ToolkitIncludeOptions(const std::filesystem::path& libr
 struct Nvrtc::Library {
   KG_NVRTC_FUNCTIONS(KG_DECLARE_FUNCTION)
   std::string version;
-  std::string file_name;  // which holds the full version
   std::vector<std::string> include_options;
 
   absl::Status Check(nvrtcResult result, std::string_view call) const {
@@ -165,9 +164,8 @@ absl::StatusOr<std::unique_ptr<Nvrtc>> Nvrtc::Open() {
   int minor = 0;
   KG_RETURN_IF_ERROR(api.Check(api.nvrtcVersion(&major, &minor), "nvrtcVersion"));
   PreloadBuiltins(library.path(), major, minor);
-  api.file_name = library.path().filename();
   // Only the file's name tells the patch level.
-  api.version = fmt::format("NVRTC {}.{} ({})", major, minor, api.file_name);
+  api.version = fmt::format("NVRTC {}.{} ({})", major, minor, library.path().filename().string());
   api.include_options = ToolkitIncludeOptions(library.path());
   return std::unique_ptr<Nvrtc>(new Nvrtc(std::make_unique<Library>(std::move(api))));
 }
@@ -176,8 +174,7 @@ const std::string& Nvrtc::version() const { return library_->version; }
 
 absl::StatusOr<CudaImage> Nvrtc::Compile(const KernelSource& source, std::string_view architecture,
                                          const std::filesystem::path& cache_folder) const {
-  const CacheEntry cached(cache_folder, fmt::format("{} {} {}", version(), library_->file_name, architecture),
-                          source);
+  const CacheEntry cached(cache_folder, fmt::format("{} {}", version(), architecture), source);
   return CachedImage(cached,
                      [&](LoadReport& failure) { return library_->Build(source, architecture, failure); });
 }

@@ -18,7 +18,7 @@ class Nvrtc {
   static absl::StatusOr<std::unique_ptr<Nvrtc>> Open();
   ~Nvrtc();
 
-  // "NVRTC 13.0".
+  // "NVRTC 13.0 (libnvrtc.so.13.0.88)".
   const std::string& version() const;
 
   // Compiles for `architecture` ("sm_90"), unless the options name one. The source's path starts

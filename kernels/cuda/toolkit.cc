@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/strings.h"
 
 namespace kernelgraph::kernels {
@@ -13,8 +14,8 @@ std::vector<std::filesystem::path> PlacesOf(std::string_view name, const char* v
   if (const char* chosen = std::getenv(variable)) return {chosen};
   std::vector<std::filesystem::path> places;
   for (const std::filesystem::path& toolkit : ToolkitFolders()) places.push_back(toolkit / "bin" / name);
-  const char* const search_path = std::getenv("PATH");
-  for (const std::string_view folder : Split(search_path != nullptr ? search_path : "", ':'))
+  const std::string search_path = EnvironmentVariable("PATH");
+  for (const std::string_view folder : Split(search_path, ':'))
     places.push_back(std::filesystem::path(folder) / name);
   return places;
 }

@@ -6,6 +6,8 @@
 #include <ctime>
 #include <vector>
 
+#include "kernels/device/compile_cache.h"
+
 namespace kernelgraph::kernels {
 namespace {
 
@@ -43,7 +45,7 @@ std::vector<CachedItem> CachedItemsIn(const std::filesystem::path& folder) {
   const auto add = [&](const std::filesystem::path& path) {
     Measure(path, items.emplace_back(CachedItem{path}));
   };
-  std::ranges::for_each(EntriesOf(folder / "compiled"), add);
+  std::ranges::for_each(EntriesOf(folder / kCompiledFolder), add);
   // PoCL has a folder XX/HASH for each program, and leaves temporary files beside those.
   for (const std::filesystem::path& entry : EntriesOf(folder / "pocl/kcache")) {
     if (entry.filename().string().size() == 2) {

@@ -2,9 +2,8 @@
 
 #include <re2/re2.h>
 
-#include <cstdlib>
-
 #include "base/digest.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/scratch.h"
 #include "base/strings.h"
@@ -24,10 +23,10 @@ CacheEntry::CacheEntry(const std::filesystem::path& folder, std::string_view too
       std::string(kProbeVersion), std::string(toolchain), source.path, source.entry, source.digest,
       ToString(source.promised)};
   for (const std::string& option : source.options) {
-    if (RE2::PartialMatch(option, R"((^|^-\w+|[= ])/)")) return;
+    if (NamesHostPath(option)) return;
     key.push_back(option);
   }
-  path_ = folder / "compiled" / Sha256(Join(key, std::string(1, '\0')));
+  path_ = folder / kCompiledFolder / Sha256(Join(key, std::string(1, '\0')));
 }
 
 std::optional<std::string> CacheEntry::Load() const {
@@ -52,10 +51,14 @@ std::filesystem::path DefaultCacheFolder() {
   for (const auto& [variable, below] : {std::pair{"KERNELGRAPH_CACHE", ""},
                                         {"XDG_CACHE_HOME", "kernelgraph"},
                                         {"HOME", ".cache/kernelgraph"}}) {
-    const char* const folder = std::getenv(variable);
-    if (folder != nullptr && *folder != '\0') return std::filesystem::path(folder) / below;
+    const std::filesystem::path folder = EnvironmentVariable(variable);
+    if (!folder.empty()) return folder / below;
   }
   return {};
+}
+
+bool NamesHostPath(const std::string& option) {
+  return RE2::PartialMatch(option, R"((^|(^|\s)-\w+|[=\s,<"'])/([\w.]|$))");
 }
 
 }  // namespace kernelgraph::kernels

@@ -9,6 +9,9 @@
 
 namespace kernelgraph::kernels {
 
+// Inside the cache's.
+inline constexpr std::string_view kCompiledFolder = "compiled";
+
 // One compiled kernel on disk, named by all that went into it. Many processes may share the folder,
 // and it may be emptied at any time. A damaged entry is a miss, and a failure to store is ignored.
 class CacheEntry {
@@ -26,5 +29,9 @@ class CacheEntry {
 
 // $KERNELGRAPH_CACHE, else kernelgraph under $XDG_CACHE_HOME or ~/.cache; empty if none is set.
 std::filesystem::path DefaultCacheFolder();
+
+// Whether a compiler option holds an absolute path, as `-I/opt/include` and `-DX=1 -isystem /opt` do. No
+// digest covers what lies there.
+bool NamesHostPath(const std::string& option);
 
 }  // namespace kernelgraph::kernels

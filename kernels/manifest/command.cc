@@ -13,11 +13,7 @@ absl::StatusOr<CommandLine> WordsOf(const YamlNode& node) {
   KG_ASSIGN_OR_RETURN(const std::string line, node.AsText());
   if (line.find_first_of("\"'|&;<>$\\") != std::string::npos)
     return node.ErrorHere("no shell reads a command; give its words as a list, or put it in a script");
-  CommandLine words;
-  for (const std::string_view word : Split(line, ' ')) {
-    if (!word.empty()) words.emplace_back(word);
-  }
-  return words;
+  return Words(line);
 }
 
 // As in `--table=/a`, `-I/a`, `X=~/a` or `--table=../a`. A wrong guess costs only the reuse of a receipt.

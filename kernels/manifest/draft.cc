@@ -61,7 +61,7 @@ std::string ManifestText(const Definition& kernel, Backend backend, const std::s
   }
   const std::string product = names.empty() ? "256" : Join(names, " * ");
 
-  std::string text = fmt::format("schema: kernelgraph-probe/v1\nkernel: {}\n{}: {}\nreference: {}\n",
+  std::string text = fmt::format("schema: {}\nkernel: {}\n{}: {}\nreference: {}\n", kManifestSchema,
                                  kernel.name, NameOf(backend), YamlScalar(source), reference);
   if (!names.empty()) {
     text +=

@@ -78,6 +78,9 @@ class Quantity {
 
   absl::Status ErrorHere(std::string_view complaint) const { return expression_.ErrorHere(complaint); }
 
+  // By how they are written.
+  bool operator==(const Quantity& other) const { return expression_.text_ == other.expression_.text_; }
+
  private:
   std::optional<Number> number_;
   Expression expression_;

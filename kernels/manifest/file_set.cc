@@ -128,7 +128,7 @@ absl::Status FileSet::Follow(const std::string& path, Search& search) {
     return InputError(file, {}, fmt::format("a source of more than {}", Counted(kMaxSourceBytes, "byte")));
   }
   KG_ASSIGN_OR_RETURN(text, DecodeSource(file, text));
-  for (const Include& include : Tokenize(text).includes) {
+  for (const Include& include : IncludesIn(text)) {
     const auto refuse = [&](std::string_view cause) {
       return InputError(file, PositionAt(text, include.offset),
                         fmt::format("{} {}", Quoted(include.path), cause));
@@ -157,7 +157,11 @@ absl::StatusOr<std::string> DecodeSource(std::string_view file, std::string_view
   return WithLineFeeds(bytes);
 }
 
-std::vector<std::string> IncludeFolders(std::span<const std::string> options) {
+std::vector<std::string> IncludeFolders(std::span<const std::string> items) {
+  // NVRTC takes each item whole, while OpenCL gets them as one line.
+  std::vector<std::string> options(items.begin(), items.end());
+  if (const std::vector<std::string> words = Words(Join(items, " ")); words != options)
+    options.insert(options.end(), words.begin(), words.end());
   std::vector<std::string> folders;
   for (size_t i = 0; i < options.size(); ++i) {
     for (const std::string_view flag : {"-I", "--include-path="}) {

@@ -64,6 +64,6 @@ class FileSet {
 absl::StatusOr<std::string> DecodeSource(std::string_view file, std::string_view bytes);
 
 // The folders of `-I DIR`, `-IDIR` and `--include-path=DIR` among compiler options.
-std::vector<std::string> IncludeFolders(std::span<const std::string> options);
+std::vector<std::string> IncludeFolders(std::span<const std::string> items);
 
 }  // namespace kernelgraph::kernels

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/device/compile_cache.h"
 #include "kernels/manifest/library.h"
 #include "kernels/signature/tokens.h"
 
@@ -15,11 +16,6 @@ namespace {
 
 // Cases are planned around a group's size. A library tells none, so it gets the most common.
 constexpr int64_t kUsualGroup = 256;
-
-bool IsPerBackend(const YamlNode& node) {
-  return std::ranges::any_of(kBackends,
-                             [&](Backend backend) { return node.Get(NameOf(backend)) != nullptr; });
-}
 
 // What `key` says for one back end, in `node` or else in `root`; null if nothing.
 absl::StatusOr<const YamlNode*> SettingFor(Backend backend, std::string_view key, const YamlNode& node,
@@ -109,8 +105,7 @@ absl::StatusOr<Code> ReadSourceCode(const YamlNode& source, const YamlNode* opti
   if (options != nullptr) {
     KG_ASSIGN_OR_RETURN(code.options, options->AsTexts());
   }
-  for (const std::string& folder : IncludeFolders(code.options))
-    manifest.has_outside_sources |= folder.starts_with('/');
+  manifest.has_outside_sources |= std::ranges::any_of(code.options, NamesHostPath);
   KG_ASSIGN_OR_RETURN(code.source, Trim(source.text()).ends_with(".cubin")
                                        ? manifest.files.AddBinary(source, fetch)
                                        : manifest.files.AddSource(source, code.options, fetch));
@@ -201,6 +196,11 @@ absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const 
     return node.ErrorHere("no source is named: give `cuda`, `opencl` or both, or a `library`");
   KG_RETURN_IF_ERROR(RefuseIdleKeys(node, implementations));
   return implementations;
+}
+
+bool IsPerBackend(const YamlNode& node) {
+  return std::ranges::any_of(kBackends,
+                             [&](Backend backend) { return node.Get(NameOf(backend)) != nullptr; });
 }
 
 }  // namespace kernelgraph::kernels

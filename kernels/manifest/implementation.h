@@ -13,4 +13,7 @@ namespace kernelgraph::kernels {
 absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const YamlNode& root,
                                                     const FetchFile& fetch, Manifest& manifest);
 
+// Whether a setting is a map from back ends.
+bool IsPerBackend(const YamlNode& node);
+
 }  // namespace kernelgraph::kernels

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/digest.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 
@@ -26,7 +27,7 @@ absl::StatusOr<Contract> FetchContract(const YamlNode& node, const FetchFile& fe
         fmt::format("{} {}", Quoted(path),
                     absl::IsNotFound(bytes.status()) ? "does not exist" : MessageOf(bytes.status())));
   }
-  const std::string shown = (std::filesystem::path(manifest.name).parent_path() / path).lexically_normal();
+  const std::string shown = Beside(manifest.name, path);
   KG_ASSIGN_OR_RETURN(ContractFile file, ReadContracts(shown, *bytes));
   const auto found = std::ranges::find(file.contracts, name, &Contract::name);
   if (found == file.contracts.end()) {

@@ -22,6 +22,7 @@
 
 namespace kernelgraph::kernels {
 
+inline constexpr std::string_view kManifestSchema = "kernelgraph-probe/v1";
 inline constexpr std::string_view kManifestSuffix = ".probe.yaml";
 inline constexpr int64_t kDefaultMemoryLimitBytes = int64_t{2} << 30;
 

@@ -18,7 +18,6 @@
 namespace kernelgraph::kernels {
 namespace {
 
-constexpr std::string_view kManifestSchema = "kernelgraph-probe/v1";
 constexpr size_t kMaxSizes = 16;
 constexpr size_t kMaxParameters = 128;
 constexpr double kMaxDeadlineSeconds = 86'400;
@@ -269,9 +268,8 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
 }
 
 absl::StatusOr<Manifest> LoadManifest(const std::filesystem::path& path) {
-  const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxYamlBytes);
-  if (!bytes.ok()) return InputError(path.string(), {}, MessageOf(bytes.status()));
-  return ReadManifest(path.string(), *bytes, FilesBeside(path));
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(path.string(), path, kMaxYamlBytes));
+  return ReadManifest(path.string(), bytes, FilesBeside(path));
 }
 
 }  // namespace kernelgraph::kernels

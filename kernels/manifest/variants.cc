@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/implementation.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
@@ -68,8 +69,7 @@ bool Mentions(const YamlNode* node, const std::string& name) {
 bool MentionsFor(std::string_view backend, const YamlNode& root, std::string_view key,
                  const std::string& name) {
   const YamlNode* setting = root.Get(key);
-  const auto has_own = [&](Backend each) { return setting->Get(NameOf(each)) != nullptr; };
-  if (setting != nullptr && std::ranges::any_of(kBackends, has_own)) setting = setting->Get(backend);
+  if (setting != nullptr && IsPerBackend(*setting)) setting = setting->Get(backend);
   return Mentions(setting, name);
 }
 

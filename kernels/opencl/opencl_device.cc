@@ -1,8 +1,8 @@
 #include "kernels/opencl/opencl_device.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "kernels/device/host_memory.h"
 #include "kernels/opencl/events.h"
@@ -187,8 +187,7 @@ std::vector<cl_device_id> ListOpenClDevices() {
 
 // No query tells whether a driver keeps a copy of host memory that is off its alignment, so try it.
 absl::StatusOr<bool> UsesHostMemoryInPlace(const OpenClSession& session) {
-  const char* const setting = std::getenv("KERNELGRAPH_OPENCL_BUFFERS");
-  if (!session.is_cpu || (setting != nullptr && std::string_view(setting) == "device")) return false;
+  if (!session.is_cpu || EnvironmentVariable("KERNELGRAPH_OPENCL_BUFFERS") == "device") return false;
   KG_ASSIGN_OR_RETURN(const auto memory, HostMemory::Map(2));
   const absl::StatusOr<Owned<cl_mem>> buffer = BufferOver(session, *memory, 1, 1);
   if (!buffer.ok()) return false;
@@ -205,10 +204,7 @@ absl::StatusOr<bool> UsesHostMemoryInPlace(const OpenClSession& session) {
 absl::StatusOr<std::vector<std::string>> ClaimsOf(cl_device_id device) {
   KG_ASSIGN_OR_RETURN(const std::string extensions,
                       KG_OPENCL_TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS));
-  std::vector<std::string> claims;
-  for (const std::string_view extension : Split(extensions, ' ')) {
-    if (!extension.empty()) claims.emplace_back(extension);
-  }
+  std::vector<std::string> claims = Words(extensions);
   cl_device_fp_config bits = 0;
   KG_OPENCL(clGetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof(bits), &bits, nullptr);
   if ((bits & CL_FP_DENORM) != 0) claims.emplace_back("CL_FP_DENORM");

@@ -39,6 +39,7 @@ struct Case {
   std::optional<size_t> fixed;  // an index into Manifest::cases
   std::vector<size_t> nulls;    // the parameters that are null pointers
 
+  uint64_t Seed(uint32_t variation) const { return uint64_t{variation} << 32 | draw; }
   bool IsAwkward() const { return pattern != Pattern::kDrawn; }
 };
 

@@ -173,8 +173,7 @@ Discrepancies Comparison::Compare(const std::array<const Array*, 2>& rounds,
   const bool rounds_differ = first.bytes() != second.bytes();
   if (!rounds_differ && first.bytes() == rounded_.bytes()) return found;
   const auto holds_poison = [&](size_t round, size_t index) {
-    return rounds[round]->BytesAt(index) ==
-           std::string_view(reinterpret_cast<const char*>(&poison_bits[round]), SizeOf(output_.element));
+    return rounds[round]->HasBits(index, poison_bits[round]);
   };
   for (size_t i = 0, length = first.length(); i < length; ++i) {
     if (rounds_differ && output_.role == Role::kOutput && holds_poison(0, i) && holds_poison(1, i)) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "kernels/manifest/shape.h"
@@ -53,11 +52,6 @@ Sizes JustPastHuge(const Manifest& manifest, Sizes sizes) {
   return sizes;
 }
 
-uint64_t NumberIn(const char* path, uint64_t otherwise) {
-  uint64_t number = 0;
-  return std::ifstream(path) >> number ? number : otherwise;
-}
-
 }  // namespace
 
 bool IsHuge(const Manifest& manifest, const Sizes& sizes) {
@@ -95,17 +89,6 @@ std::vector<Case> WithinMemory(const Manifest& manifest, std::vector<Case> plann
   if (has_huge && std::ranges::none_of(kept, is_huge) && !last->fixed)
     keep_if_it_fits({.sizes = JustPastHuge(manifest, last->sizes), .draw = last->draw});
   return kept;
-}
-
-uint64_t AvailableMemoryBytes() {
-  std::ifstream table("/proc/meminfo");
-  std::string word;
-  while (table >> word && word != "MemAvailable:") continue;
-  uint64_t kibibytes = 0;
-  table >> kibibytes;
-  // Without a limit the first says "max". What a group uses is mostly cache, and not counted.
-  return std::min({kibibytes << 10, NumberIn("/sys/fs/cgroup/memory.max", UINT64_MAX),
-                   NumberIn("/sys/fs/cgroup/memory/memory.limit_in_bytes", UINT64_MAX)});
 }
 
 }  // namespace kernelgraph::kernels

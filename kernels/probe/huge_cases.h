@@ -18,7 +18,4 @@ bool IsHuge(const Manifest& manifest, const Sizes& sizes);
 std::vector<Case> WithinMemory(const Manifest& manifest, std::vector<Case> planned, uint64_t memory_bytes,
                                std::vector<HugeCase>& untried);
 
-// What this machine, or the control group of this process, has free.
-uint64_t AvailableMemoryBytes();
-
 }  // namespace kernelgraph::kernels

@@ -185,7 +185,7 @@ absl::StatusOr<Input> DrawInput(const Manifest& manifest, const Case& probe_case
     input.values = Expand(manifest.cases[*probe_case.fixed].given.at(index), length);
     return input;
   }
-  Random random(uint64_t{variation} << 32 | probe_case.draw, index);
+  Random random(probe_case.Seed(variation), index);
   const bool takes_pattern =
       probe_case.only.value_or(index) == index && Affects(probe_case.pattern, parameter);
   const Pattern pattern = takes_pattern ? probe_case.pattern : Pattern::kDrawn;

@@ -44,7 +44,7 @@ absl::Status Oracle::Blame(std::string_view program, const Case& probe_case,
 absl::StatusOr<Inputs> Oracle::Draw(const Case& probe_case, uint32_t variation) {
   KG_ASSIGN_OR_RETURN(Inputs inputs, DrawInputs(manifest_, probe_case, variation));
   if (generator_ == nullptr) return inputs;
-  const absl::Status status = Generate(probe_case, uint64_t{variation} << 32 | probe_case.draw, inputs);
+  const absl::Status status = Generate(probe_case, probe_case.Seed(variation), inputs);
   if (status.ok()) return inputs;
   return Blame(fmt::format("generator `{}`", Join(manifest_.generator_command, " ")), probe_case, status);
 }

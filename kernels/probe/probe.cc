@@ -1,7 +1,6 @@
 #include "kernels/probe/probe.h"
 
 #include <re2/re2.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ranges>
@@ -9,9 +8,9 @@
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "kernels/capability/surveyor.h"
 #include "kernels/device/stopwatch.h"
+#include "kernels/machine.h"
 #include "kernels/probe/variant_probe.h"
 #include "kernels/sandbox/child.h"
 
@@ -151,7 +150,7 @@ class Prober {
     const Surveyor surveyor(backend, info, options_, [this] { children_.device->Stop(); });
     std::vector<CapabilityRecord> records = options_.policy;
     for (const std::string& name : requirements) surveyor.Survey(name, records);
-    const std::string& name = options_.target_name.empty() ? result_.machine : options_.target_name;
+    const std::string& name = options_.NameOr(result_.machine);
     return Decide(requirements, {name, backend, std::move(records)});
   }
 
@@ -164,27 +163,6 @@ class Prober {
 };
 
 }  // namespace
-
-ProbeVerdict ProbeResult::verdict() const {
-  if (refusal) return ProbeVerdict::kUnproven;
-  const auto fails = [](const Finding& finding) { return finding.kind != FindingKind::kVacuous; };
-  const auto timings_stopped = [&](StopReason reason) {
-    return std::ranges::count(timings, reason, &Timing::stopped);
-  };
-  if (std::ranges::any_of(findings, fails) || timings_stopped(StopReason::kAboveLimit) > 0)
-    return ProbeVerdict::kFailed;
-  const bool is_proven = findings.empty() && timings_stopped(StopReason::kWithinLimit) == std::ssize(timings);
-  return is_proven ? ProbeVerdict::kProven : ProbeVerdict::kUnproven;
-}
-
-std::string MachineName() {
-  // A container's own name is new with each start, and says nothing of the hardware.
-  if (const char* given = std::getenv("KERNELGRAPH_MACHINE"); given != nullptr && !Trim(given).empty())
-    return Printable(Trim(given));
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 absl::StatusOr<ProbeResult> RunProbe(const Manifest& manifest, const ProbeOptions& options) {
   KG_ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());

@@ -40,6 +40,10 @@ struct ProbeOptions {
 
   std::filesystem::path executable = "/proc/self/exe";
   std::filesystem::path cache_folder = DefaultCacheFolder();  // empty for none
+
+  const std::string& NameOr(const std::string& machine) const {
+    return target_name.empty() ? machine : target_name;
+  }
 };
 
 // What is wrong with the kernel is in the result, as is a refusal by a device that lacks a capability.
@@ -52,8 +56,5 @@ absl::StatusOr<ProbeResult> RunProbe(const Manifest& manifest, const ProbeOption
 // The device that a probe with these options would use, or Unavailable. It costs a child process,
 // 30 to 300 ms, and loads no driver into this one. Only the device, executable and cache of `options` count.
 absl::StatusOr<DeviceInfo> DescribeDevice(Backend backend, const ProbeOptions& options = {});
-
-// This machine's host name.
-std::string MachineName();
 
 }  // namespace kernelgraph::kernels

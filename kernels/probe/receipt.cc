@@ -11,6 +11,7 @@
 #include "base/shell.h"
 #include "kernels/builtin/builtin.h"
 #include "kernels/probe/comparison.h"
+#include "kernels/receipt_schema.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -162,7 +163,7 @@ std::string WriteReceipt(std::span<const Probed> probes, std::string_view build_
   JsonWriter json;
   json.BeginObject()
       .Key("schema")
-      .String("apr-kernel-receipt/v1")
+      .String(kReceiptSchema)
       .Key("sha")
       .String(build_sha)
       .Key("rows")

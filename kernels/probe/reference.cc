@@ -12,9 +12,8 @@ namespace {
 constexpr size_t kSmallCaseElements = 4096;
 
 bool HoldsPoison(const Array& array, uint64_t bits) {
-  const std::string_view poison(reinterpret_cast<const char*>(&bits), SizeOf(array.type()));
   for (size_t i = 0, length = array.length(); i < length; ++i) {
-    if (array.BytesAt(i) == poison) return true;
+    if (array.HasBits(i, bits)) return true;
   }
   return false;
 }

@@ -93,7 +93,7 @@ enum class ProbeVerdict : uint8_t { kProven, kFailed, kUnproven };
 struct ProbeResult {
   Backend backend = Backend::kCuda;
   DeviceInfo device;
-  std::string machine;  // this one's host name
+  std::string machine;  // MachineName()
   size_t device_index = 0;
   // Why the device may not run the kernel (see capability/capability.h). If set, nothing was run.
   std::optional<std::string> refusal;

@@ -6,6 +6,7 @@
 #include "kernels/capability/feature.h"
 #include "kernels/capability/surveyor.h"
 #include "kernels/device/stopwatch.h"
+#include "kernels/machine.h"
 #include "kernels/probe/huge_cases.h"
 #include "kernels/probe/loading.h"
 #include "kernels/probe/parity.h"
@@ -68,7 +69,7 @@ class VariantProber {
   }
 
   absl::Status Refuse(const CapabilityRecord& record) {
-    const std::string& name = options_.target_name.empty() ? result_.machine : options_.target_name;
+    const std::string& name = options_.NameOr(result_.machine);
     result_.refusal = Decide({&record.name, 1}, {name, result_.backend, std::vector{record}}).explanation;
     return absl::OkStatus();
   }

@@ -1,8 +1,7 @@
 #include "kernels/reference/host_device.h"
 
-#include <cstdlib>
-
 #include "base/child_process.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/scratch.h"
 #include "base/status.h"
@@ -67,11 +66,7 @@ Signature Resolved(Signature signature, const CompiledType* compiled) {
 
 // The compiler's command, which may be several words: `ccache gcc`.
 std::vector<std::string> HostCompiler(bool is_c) {
-  const char* const setting = std::getenv(is_c ? "CC" : "CXX");
-  std::vector<std::string> command;
-  for (const std::string_view word : Split(setting != nullptr ? setting : "", ' ')) {
-    if (!word.empty()) command.emplace_back(word);
-  }
+  std::vector<std::string> command = Words(EnvironmentVariable(is_c ? "CC" : "CXX"));
   if (command.empty()) command.emplace_back(is_c ? "cc" : "c++");
   return command;
 }

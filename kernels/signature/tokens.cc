@@ -1,6 +1,7 @@
 #include "kernels/signature/tokens.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -14,29 +15,31 @@ namespace {
 constexpr auto kAttributeWords = std::to_array<std::string_view>(
     {"__attribute__", "__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__align__", "alignas"});
 
-// Consumes a comment, a line splice, or one token.
-bool NextToken(re2::StringPiece& rest, std::string& token) {
-  static const RE2 pattern(R"((?s)(?:[ \t\r\f\v]|\\\r?\n|//(?:\\\r?\n|[^\n])*|/\*.*?(?:\*/|$))*)"
-                           R"((\d(?:'?[\w.])*|\w+|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|.|$))",
-                           RE2::Latin1);
-  return RE2::Consume(&rest, pattern, &token) && !token.empty();
+// Space, line splices and comments.
+constexpr std::string_view kGap = R"([ \t\r\f\v]|\\\r?\n|//(?:\\\r?\n|[^\n])*|/\*.*?(?:\*/|$))";
+constexpr std::string_view kLongToken = R"(\d(?:'?[\w.])*|\w+|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')";
+
+// No pattern here has a group, with which RE2 would be some fifty times slower.
+std::string_view Consume(re2::StringPiece& rest, const RE2& pattern) {
+  const char* const start = rest.data();
+  RE2::Consume(&rest, pattern);
+  return {start, rest.data()};
 }
 
-void ReadDirective(re2::StringPiece& rest, size_t offset, Tokens& tokens) {
+// Empty at the end.
+std::string_view NextToken(re2::StringPiece& rest) {
+  static const RE2 gaps(fmt::format("(?s)(?:{})*", kGap), RE2::Latin1);
+  static const RE2 token(fmt::format("(?s){}|.", kLongToken), RE2::Latin1);
+  Consume(rest, gaps);
+  return Consume(rest, token);
+}
+
+// What follows its `#`.
+std::vector<std::string> ReadDirective(re2::StringPiece& rest) {
   std::vector<std::string> words;
-  for (std::string token; NextToken(rest, token) && token != "\n";) words.push_back(token);
-  if (!words.empty() && words[0] == "define") tokens.macros.emplace_back(words.begin() + 1, words.end());
-  std::vector<Include>& includes = tokens.includes;
-  const std::string line = Join(words, "");
-  static const RE2 pattern(R"(include(["<])([^">]+))", RE2::Latin1);
-  re2::StringPiece directive(line);
-  std::string bracket;
-  std::string path;
-  if (RE2::Consume(&directive, pattern, &bracket, &path)) includes.push_back({path, bracket == "\"", offset});
-  // Whether such a file is there decides which program is compiled.
-  static const RE2 query(R"(__has_include\((["<])([^">]+))", RE2::Latin1);
-  while (RE2::FindAndConsume(&directive, query, &bracket, &path))
-    includes.push_back({path, bracket == "\"", offset});
+  for (std::string_view token = NextToken(rest); !token.empty() && token != "\n"; token = NextToken(rest))
+    words.emplace_back(token);
+  return words;
 }
 
 }  // namespace
@@ -44,14 +47,37 @@ void ReadDirective(re2::StringPiece& rest, size_t offset, Tokens& tokens) {
 Tokens Tokenize(std::string_view source) {
   Tokens tokens;
   re2::StringPiece rest(source.data(), source.size());
-  for (std::string token; NextToken(rest, token);) {
+  for (std::string_view token = NextToken(rest); !token.empty(); token = NextToken(rest)) {
     if (token == "#") {
-      ReadDirective(rest, source.size() - rest.size() - 1, tokens);
+      const std::vector<std::string> words = ReadDirective(rest);
+      if (!words.empty() && words[0] == "define") tokens.macros.emplace_back(words.begin() + 1, words.end());
     } else if (token != "\n") {
-      tokens.code.push_back(token);
+      tokens.code.emplace_back(token);
     }
   }
   return tokens;
+}
+
+std::vector<Include> IncludesIn(std::string_view source) {
+  static const RE2 code(fmt::format("(?s)(?:{}|{}|[^#])*", kGap, kLongToken), RE2::Latin1);
+  static const RE2 include(R"(include(["<])([^">]+))", RE2::Latin1);
+  // Whether such a file is there decides which program is compiled.
+  static const RE2 query(R"(__has_include\((["<])([^">]+))", RE2::Latin1);
+  std::vector<Include> includes;
+  re2::StringPiece rest(source.data(), source.size());
+  for (Consume(rest, code); !rest.empty(); Consume(rest, code)) {
+    const size_t offset = source.size() - rest.size();
+    rest.remove_prefix(1);
+    const std::string line = Join(ReadDirective(rest), "");
+    re2::StringPiece directive(line);
+    std::string bracket;
+    std::string path;
+    if (RE2::Consume(&directive, include, &bracket, &path))
+      includes.push_back({path, bracket == "\"", offset});
+    while (RE2::FindAndConsume(&directive, query, &bracket, &path))
+      includes.push_back({path, bracket == "\"", offset});
+  }
+  return includes;
 }
 
 std::vector<std::string> WithoutAttributes(const std::vector<std::string>& code) {

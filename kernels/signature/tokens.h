@@ -17,13 +17,14 @@ struct Include {
 struct Tokens {
   // Words, literals and single characters, without comments and preprocessor lines.
   std::vector<std::string> code;
-  // Of every branch of an #if.
-  std::vector<Include> includes;
   // What follows each #define, from the macro's name on.
   std::vector<std::vector<std::string>> macros;
 };
 
 Tokens Tokenize(std::string_view source);
+
+// Of every branch of an #if.
+std::vector<Include> IncludesIn(std::string_view source);
 
 // Drops `__attribute__((...))`, `__launch_bounds__(...)`, `[[...]]` and their like.
 std::vector<std::string> WithoutAttributes(const std::vector<std::string>& code);

@@ -32,6 +32,10 @@ class Array {
   void Set(size_t index, Number value);
   // Stores the low bits of `bits`.
   void SetBits(size_t index, uint64_t bits);
+  bool HasBits(size_t index, uint64_t bits) const {
+    const std::string_view own = BytesAt(index);
+    return own == std::string_view(reinterpret_cast<const char*>(&bits), own.size());
+  }
   void SetAll(Number value);
   void SetAllBits(uint64_t bits);
 

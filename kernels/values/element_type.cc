@@ -73,8 +73,7 @@ std::optional<ElementType> ParseElementType(std::string_view spelling) {
   for (const std::string_view scope : {"std::", "::std::", "cuda::std::", "::cuda::std::"}) {
     if (spelling.starts_with(scope)) spelling.remove_prefix(scope.size());
   }
-  std::vector<std::string_view> words = Split(spelling, ' ');
-  std::erase(words, "");
+  std::vector<std::string> words = Words(spelling);
   std::ranges::sort(words);
   const std::string sorted = Join(words, " ");
   for (size_t i = 0; i < kTraits.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/files.h"
 #include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -12,10 +13,6 @@
 
 namespace kernelgraph::ontology {
 namespace {
-
-std::string Beside(const std::string& document, const std::string& path) {
-  return (std::filesystem::path(document).parent_path() / path).lexically_normal();
-}
 
 Kernel StandIn(kernels::Contract contract) {
   Kernel kernel{.id = contract.Id(),

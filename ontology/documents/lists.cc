@@ -1,7 +1,6 @@
 #include "ontology/documents/lists.h"
 
-#include <algorithm>
-
+#include "base/lines.h"
 #include "base/numbers.h"
 #include "base/problem.h"
 #include "base/status.h"
@@ -21,9 +20,7 @@ absl::StatusOr<std::string> TextOfList(const Document& document) {
 // Trimmed, without those that are blank. They point into `text`.
 std::vector<std::string_view> LinesOf(std::string_view text, bool drop_comments) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  for (const std::string_view line : Lines(text)) {
     const std::string_view content = Trim(drop_comments ? line.substr(0, line.find('#')) : line);
     if (!content.empty()) lines.push_back(content);
   }

@@ -8,7 +8,8 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
-#include "ontology/contracts/ledger.h"
+#include "kernels/receipt_schema.h"
+#include "ontology/build_name.h"
 #include "ontology/documents/receipt_values.h"
 #include "ontology/documents/row_limits.h"
 #include "ontology/documents/schema.h"
@@ -47,7 +48,7 @@ class ReceiptReader {
   ReceiptReader(const JsonDocument& json, ReceiptFile& file) : json_(json), top_(json.root()), file_(file) {}
 
   absl::Status Read(std::string_view assumed_build) {
-    KG_RETURN_IF_ERROR(ExpectSchema(json_, top_, kReceiptSchema));
+    KG_RETURN_IF_ERROR(ExpectSchema(json_, top_, kernels::kReceiptSchema));
     KG_ASSIGN_OR_RETURN(const JsonValue* rows, FindRows());
     if (layout_ == Layout::kReceipts && rows->size() > 0) row_ = &*rows->begin();
     file_.build = NormalBuild(Text(Field("sha")));
@@ -328,7 +329,8 @@ class ReceiptReader {
     if (!value.Is(JsonType::kObject)) {
       return json_.ErrorAt(value, fmt::format("expected an object for a row, found {}", value.TypeName()));
     }
-    if (value.Get("schema") != nullptr) KG_RETURN_IF_ERROR(ExpectSchema(json_, value, kReceiptSchema));
+    if (value.Get("schema") != nullptr)
+      KG_RETURN_IF_ERROR(ExpectSchema(json_, value, kernels::kReceiptSchema));
     row_ = &value;
     Row& row = file_.rows.emplace_back();
     row.kernel = Name(Field("kernel"));
@@ -374,13 +376,6 @@ class ReceiptReader {
 };
 
 }  // namespace
-
-absl::StatusOr<ReceiptFile> ReadReceipts(const Document& document, std::string_view assumed_build) {
-  KG_RETURN_IF_ERROR(KindOf(document.name).status());
-  if (IsLedgerName(document.name)) return ReadLedger(document);
-  KG_ASSIGN_OR_RETURN(const auto json, JsonDocument::Parse(document.name, document.bytes));
-  return ReadReceipts(document.name, *json, assumed_build);
-}
 
 absl::StatusOr<ReceiptFile> ReadReceipts(const std::string& name, const JsonDocument& json,
                                          std::string_view assumed_build) {

@@ -10,12 +10,7 @@
 namespace kernelgraph::ontology {
 namespace {
 
-// In lower case.
-std::string VerdictIn(const JsonValue* value) {
-  if (value == nullptr) return "";
-  if (!value->Is(JsonValue::Type::kObject)) return AsciiLower(Trim(value->text()));
-  return VerdictIn(value->Get("pass") != nullptr ? value->Get("pass") : value->Get("status"));
-}
+std::string WordIn(const JsonValue& value) { return AsciiLower(Trim(value.text())); }
 
 }  // namespace
 
@@ -40,12 +35,21 @@ std::string CaseText(const JsonValue& value) {
 }
 
 bool SaysFailed(const JsonValue* value) {
-  const std::string word = VerdictIn(value);
+  if (value == nullptr) return false;
+  if (value->Is(JsonValue::Type::kObject)) {
+    const JsonValue* status = value->Get("status");
+    return SaysFailed(value->Get("pass")) || SaysFailed(status) ||
+           (status != nullptr && WordIn(*status).starts_with("err"));
+  }
+  const std::string word = WordIn(*value);
   return word == "false" || word == "0" || word.starts_with("fail");
 }
 
 bool SaysPassed(const JsonValue* value) {
-  const std::string word = VerdictIn(value);
+  if (value == nullptr || SaysFailed(value)) return false;
+  if (value->Is(JsonValue::Type::kObject))
+    return SaysPassed(value->Get(value->Get("pass") != nullptr ? "pass" : "status"));
+  const std::string word = WordIn(*value);
   return word == "true" || word == "ok" || word.starts_with("pass");
 }
 

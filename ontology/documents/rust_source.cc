@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/text.h"
+
 namespace kernelgraph::ontology {
 namespace {
 
@@ -57,7 +59,7 @@ class RustLexer {
   // Tells 'a' from the lifetime 'a.
   bool AtCharacter() const {
     size_t end = 2;
-    while (end < rest_.size() && (rest_[end] & 0xC0) == 0x80) ++end;
+    while (end < rest_.size() && !StartsCharacter(rest_[end])) ++end;
     return end < rest_.size() && (rest_[1] == '\\' || rest_[end] == '\'');
   }
 

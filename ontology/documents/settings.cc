@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -60,8 +61,8 @@ absl::StatusOr<ThresholdOverrides> ReadThresholds(const YamlNode& parent) {
 
 absl::StatusOr<std::optional<uint32_t>> ReadMaxRegisters(const YamlNode& parent) {
   // Not by Get(): a limit that was left blank must not pass for none.
-  const auto node = std::ranges::find(parent.children(), "max_registers", &YamlNode::key);
-  if (node == parent.children().end()) return std::nullopt;
+  const YamlNode* node = parent.Find("max_registers");
+  if (node == nullptr) return std::nullopt;
   const int64_t limit = ParseInteger(Trim(node->text())).value_or(0);
   if (limit < 1 || limit > UINT32_MAX)
     return node->ErrorHere("`max_registers` has to be a whole number above 0");
@@ -74,7 +75,7 @@ absl::StatusOr<std::vector<Settings::ShapeFile>> ReadShapeNames(const YamlNode& 
   const YamlNode* list = root.Get("shapes");
   for (const YamlNode& item : list == nullptr ? std::span<const YamlNode>() : list->AsItems()) {
     KG_ASSIGN_OR_RETURN(const std::string path, item.AsText());
-    const std::string name = (std::filesystem::path(file).parent_path() / path).lexically_normal();
+    const std::string name = Beside(file, path);
     if (KindOf(name).value_or(DocumentKind::kSettings) != DocumentKind::kRdf)
       return item.ErrorHere(
           fmt::format("expected a .ttl or .nt file inside the tree, found {}", Quoted(path)));

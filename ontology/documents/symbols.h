@@ -61,7 +61,7 @@ class SymbolGraph {
   size_t documents_ = 0;
 };
 
-// Every subject with the attribute "kernel", resolved or not, sorted by id, with all checks.
+// Every subject with the attribute "kernel", resolved or not, sorted by id, with the default checks.
 std::vector<Kernel> KernelsIn(const graph::Snapshot& symbols);
 
 }  // namespace kernelgraph::ontology

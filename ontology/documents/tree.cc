@@ -8,11 +8,8 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "ontology/contracts/ledger.h"
-#include "ontology/documents/kernel_manifest.h"
-#include "ontology/documents/probe_manifest.h"
 #include "ontology/documents/result_paths.h"
 #include "ontology/documents/settings.h"
-#include "ontology/results/sources.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -31,10 +28,6 @@ fs::path Absolute(const fs::path& path) {
 bool IsFolder(const fs::path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
-}
-
-bool IsWithin(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
 
 // Whether a tree's file of this name is one of its documents.
@@ -73,19 +66,22 @@ class TreeWalk {
     // Links to folders are followed, but not in a circle.
     const auto [self, fresh] = ancestors_.insert(fs::canonical(folder, error));
     if (!fresh) return;
-    std::vector<fs::path> entries;
+    std::vector<std::pair<std::string, bool>> entries;  // each name, and whether it is a folder's
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
-      entries.push_back(entry->path());
+      std::error_code ignored;
+      entries.emplace_back(entry->path().filename(), entry->is_directory(ignored));
     }
     if (error)
       found_.refused.push_back(
           {prefix.empty() ? folder.string() : prefix, {}, "cannot be listed: " + error.message()});
     std::ranges::sort(entries);
-    for (const fs::path& path : entries) {
-      const std::string name = prefix + path.filename().string();
-      if (!IsFolder(path)) {
-        Consider(path, name);
+    const bool is_chosen = IsWithin(folder, chosen_);
+    for (const auto& [own_name, is_folder] : entries) {
+      fs::path path = folder / own_name;
+      const std::string name = prefix + own_name;
+      if (!is_folder) {
+        Consider(std::move(path), name, is_chosen);
       } else if (ShouldEnter(path, name + "/")) {
         Visit(path, name + "/");
       }
@@ -103,19 +99,18 @@ class TreeWalk {
     return name != "build" && name != "node_modules" && !IsToolsFolder(folder);
   }
 
-  void Consider(const fs::path& path, const std::string& name) {
+  void Consider(fs::path path, const std::string& name, bool is_chosen) {
     // By its ending alone: a receipt with an unusable name has to be refused, not passed over.
-    const absl::StatusOr<DocumentKind> kind = KindOf(Printable(path.filename().string()));
-    if (!kind.ok() && name.starts_with(kKernelEvidence) && IsWithin(path, chosen_) && IsResultFile(path)) {
-      found_.files.push_back({name, path, root_});
+    const absl::StatusOr<DocumentKind> kind = KindOf(AsUtf8(name.substr(name.rfind('/') + 1)));
+    if (!kind.ok() && name.starts_with(kKernelEvidence) && is_chosen && IsResultFile(path)) {
+      found_.files.push_back({name, std::move(path), root_});
       return;
     }
     if (!kind.ok() || !BelongsToTree(name, *kind)) {
       RefuseIfSuspect(path, name, kind.ok() && *kind != DocumentKind::kSettings);
       return;
     }
-    if (*kind != DocumentKind::kReceipts || IsWithin(path, chosen_))
-      found_.files.push_back({name, path, root_});
+    if (*kind != DocumentKind::kReceipts || is_chosen) found_.files.push_back({name, std::move(path), root_});
   }
 
   // Among the evidence, silence about these could hide receipts or requirements.
@@ -143,29 +138,6 @@ DocumentFile NamedOutright(const fs::path& path) {
   return {path.lexically_relative(root).string(), path, root};
 }
 
-// Absent if there is no such file inside the root: a document must not make us upload any other.
-std::optional<std::string> ReadDependency(const fs::path& root, const std::string& name) {
-  std::error_code error;
-  const fs::path path = fs::canonical(root / name, error);
-  if (error || !IsWithin(path, fs::canonical(root, error))) return std::nullopt;
-  absl::StatusOr<std::string> bytes = ReadFile(path, kMaxDocumentBytes);
-  return bytes.ok() ? std::optional(*std::move(bytes)) : std::nullopt;
-}
-
-// The shapes that settings name are documents too, wherever in the tree they lie. Broken settings and
-// absent files are reported where all declarations are read.
-std::vector<DocumentFile> ShapeFilesOf(const DocumentFile& settings_file) {
-  const absl::StatusOr<Settings> settings = LoadSettings(settings_file);
-  if (!settings.ok()) return {};
-  std::vector<DocumentFile> files;
-  for (const Settings::ShapeFile& shapes : settings->shapes) {
-    const fs::path path = settings_file.root / shapes.name;
-    if (ReadDependency(settings_file.root, shapes.name))
-      files.push_back({shapes.name, path, settings_file.root});
-  }
-  return files;
-}
-
 // A receipt file that is reached twice, as through a link, is still one measurement with one vote.
 void DropSecondNames(std::vector<DocumentFile>& files) {
   const auto real_path = [](const fs::path& path) {
@@ -182,18 +154,6 @@ void DropSecondNames(std::vector<DocumentFile>& files) {
     std::set<std::string>& hosts = seen[IsDeclaration(file.name) ? file.path : real_path(file.path)];
     return (file.host.empty() && !hosts.empty()) || !hosts.insert(file.host).second;
   });
-}
-
-// Broken settings, and patterns that match nothing, are reported where all declarations are read.
-absl::Status AddSources(const fs::path& root, Document& document) {
-  const absl::StatusOr<Settings> settings = ReadSettings(document);
-  if (!settings.ok()) return absl::OkStatus();
-  std::vector<std::string> patterns;
-  for (const KernelSettings& entry : settings->kernels)
-    std::ranges::copy(entry.results.sources, std::back_inserter(patterns));
-  for (const KernelMention& pattern : settings->inventory) patterns.push_back(pattern.name);
-  KG_ASSIGN_OR_RETURN(document.dependencies, CollectSources(root, patterns));
-  return absl::OkStatus();
 }
 
 absl::Status FindIn(const std::string& given, bool is_only_path, FoundDocuments& found) {
@@ -220,29 +180,10 @@ absl::Status NoDocumentsIn(const std::string& path) {
   return InputError(path, {}, "no documents here; put receipts under evidence/kernels, or name the files");
 }
 
-absl::StatusOr<Document> DocumentFile::Load() const {
-  KG_RETURN_IF_ERROR(CheckName(name));
-  const DocumentKind kind = KindOf(name).value_or(DocumentKind::kReceipts);
-  Document document{.name = name};
-  KG_ASSIGN_OR_RETURN(document.bytes, ReadFile(path, kMaxDocumentBytes));
-  if (kind == DocumentKind::kProbeManifest) {
-    KG_RETURN_IF_ERROR(CollectProbeFiles(document, kernels::FilesBeside(path)));
-  }
-  if (kind == DocumentKind::kSettings) KG_RETURN_IF_ERROR(AddSources(root, document));
-  if (kind != DocumentKind::kKernelManifest) return document;
-  // A broken manifest is reported where all declarations are read.
-  const absl::StatusOr<KernelManifest> manifest = ReadKernelManifest(document);
-  if (manifest.ok() && !manifest->rust_source.empty()) {
-    if (std::optional<std::string> source = ReadDependency(root, manifest->rust_source)) {
-      document.dependencies[manifest->rust_source] = *std::move(source);
-    }
-  }
-  return document;
-}
-
-absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths) {
+absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths, size_t most_files) {
   FoundDocuments found;
   for (const std::string& given : paths) KG_RETURN_IF_ERROR(FindIn(given, paths.size() == 1, found));
+  if (found.files.size() > most_files) return found;
   for (size_t i = 0; i < found.files.size(); ++i) {
     if (KindOf(found.files[i].name).value_or(DocumentKind::kRdf) == DocumentKind::kSettings)
       std::ranges::move(ShapeFilesOf(found.files[i]), std::back_inserter(found.files));
@@ -251,12 +192,6 @@ absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths)
   std::ranges::sort(found.files, {},
                     [](const DocumentFile& file) { return std::tie(file.name, file.host, file.path); });
   return found;
-}
-
-absl::StatusOr<Settings> LoadSettings(const DocumentFile& file) {
-  absl::StatusOr<std::string> bytes = ReadFile(file.path, kMaxDocumentBytes);
-  if (!bytes.ok()) return InputError(file.name, {}, MessageOf(bytes.status()));
-  return ReadSettings({file.name, *std::move(bytes)});
 }
 
 std::optional<DocumentFile> FindSettingsAbove(const fs::path& path) {

@@ -10,20 +10,9 @@
 #include <vector>
 
 #include "base/problem.h"
-#include "ontology/documents/document.h"
-#include "ontology/documents/settings.h"
+#include "ontology/documents/document_file.h"
 
 namespace kernelgraph::ontology {
-
-struct DocumentFile {
-  std::string name;
-  std::filesystem::path path;
-  std::filesystem::path root;  // what the name is relative to
-  std::string host;            // if it was given as HOST=PATH
-
-  // Reads it, and the files that it depends on.
-  absl::StatusOr<Document> Load() const;
-};
 
 struct FoundDocuments {
   // Sorted by name. Files of two trees may share one.
@@ -37,11 +26,9 @@ struct FoundDocuments {
 absl::Status NoDocumentsIn(const std::string& path);
 
 // A path that does not exist is an error, and so is one of several that has no documents. Result files may be
-// given as result_paths.h says.
-absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths);
-
-// Without the files that they depend on.
-absl::StatusOr<Settings> LoadSettings(const DocumentFile& file);
+// given as result_paths.h says. More than `most_files` are only good for counting.
+absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths,
+                                             size_t most_files = SIZE_MAX);
 
 // The nearest kernelgraph.yaml at or above a path, up to the top of its git checkout.
 std::optional<DocumentFile> FindSettingsAbove(const std::filesystem::path& path);

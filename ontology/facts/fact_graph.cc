@@ -31,10 +31,7 @@ FactGraph::FactGraph(std::shared_ptr<const Declarations> declarations)
 void FactGraph::AddFile(const ReceiptFile& file) {
   DescribeLedger(file, transaction_);
   for (RowRef ref{&file, 0}; ref.index < file.rows.size(); ++ref.index) {
-    const Result* result = ref.row().detail().result;
-    for (const size_t kernel :
-         result == nullptr ? declarations_->KernelsNamedByRow(ref.row().kernel) : owners_.Of(*result))
-      AddRow(kernel, ref);
+    for (const size_t kernel : owners_.Of(ref.row())) AddRow(kernel, ref);
   }
   AddSupport(file);
 }

@@ -47,7 +47,7 @@ Ruling RuleOnRegisters(uint32_t limit, const Kernel& kernel, const KernelRows& r
     return filter.Staleness(kernel, filter.NewestOnAnyHost(kernel, &Evidence::Newest::registers))
         .value_or(Ruling{State::kMissing,
                          fmt::format("no row has a register count to set against the limit of {}", limit),
-                         R"(Have the receipts report each kernel's "register_budget".)"});
+                         kReportRegisters});
   }
   const uint32_t registers = most.row().registers.value_or(0);
   const std::string numbers =
@@ -62,8 +62,7 @@ Ruling RuleOnRegisters(uint32_t limit, const Kernel& kernel, const KernelRows& r
       fmt::format("{}, but {}, in {}", numbers,
                   most.ambiguous ? "the row's name fits several kernels" : "the tree had uncommitted changes",
                   most.Place()),
-      most.ambiguous ? kQualifyNames
-                     : "Measure the inconclusive cases again, without the doubt that is named."};
+      most.ambiguous ? kQualifyNames : kMeasureAgain};
 }
 
 }  // namespace

@@ -136,7 +136,7 @@ absl::StatusOr<ResultFile> ReadBackendOps(std::string_view file, std::string_vie
     if (std::ranges::count(header->fields, column) != 1)
       return InputError(file, {header->line}, fmt::format("expected one column `{}`", column));
   }
-  ResultFile table{.format = "llama.cpp's CSV"};
+  ResultFile table{.is_undated = true};
   for (auto record = header + 1; record != records.end(); ++record) {
     if (record->fields == written) continue;
     const absl::Status read =

@@ -12,8 +12,6 @@
 namespace kernelgraph::ontology {
 namespace {
 
-constexpr std::string_view kTraceFormat = "FlashInfer-Bench traces";
-
 // "M=6,N=64/bcc2cc41": several workloads may have the same axes.
 std::string WorkloadName(const JsonValue* workload) {
   std::vector<std::string> axes;
@@ -58,7 +56,7 @@ absl::Status ReadTrace(const JsonDocument& json, const JsonValue& trace, ResultF
 
 absl::StatusOr<ResultFile> ReadTraces(const JsonDocument& json) {
   KG_RETURN_IF_ERROR(CheckRowCount(json.root().size()));
-  ResultFile file{.format = kTraceFormat};
+  ResultFile file;
   if (json.root().Is(JsonValue::Type::kArray)) {
     for (const JsonValue& trace : json.root()) KG_RETURN_IF_ERROR(ReadTrace(json, trace, file));
   } else {
@@ -68,7 +66,7 @@ absl::StatusOr<ResultFile> ReadTraces(const JsonDocument& json) {
 }
 
 absl::StatusOr<ResultFile> ReadTraceLines(std::string_view file, std::string_view text) {
-  ResultFile traces{.format = kTraceFormat};
+  ResultFile traces;
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   KG_RETURN_IF_ERROR(CheckRowCount(CountLines(text, line_end)));
   int number = 0;

@@ -62,7 +62,7 @@ class BenchmarkReader {
     KG_RETURN_IF_ERROR(CheckRowCount(rows->size()));
     for (const JsonValue& row : *rows) names_.insert(TextOf(&row, "name"));
     for (const JsonValue& row : *rows) KG_RETURN_IF_ERROR(ReadRow(row));
-    ResultFile file{.format = "Google Benchmark JSON"};
+    ResultFile file;
     for (Repetitions& repetitions : benchmarks_) {
       if (repetitions.times_us.empty() && repetitions.result.ending == Ending::kPassed) {
         SummarizeAggregates(repetitions, repetitions.result);

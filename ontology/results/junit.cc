@@ -205,21 +205,22 @@ class JunitReader {
       WorsenFrom(first, Ending::kDoubtful, why);
     };
     const bool counts_failures = counts("failures") || counts("errors");
-    if (counts_failures && !shows(Ending::kDoubtful)) doubt("counts failures that none of its cases shows");
+    if (counts_failures && !shows(Ending::kRetried)) doubt("counts failures that none of its cases shows");
     if ((counts("skipped") || counts("disabled")) && !shows(Ending::kSkipped))
       doubt("counts skips that none of its cases shows");
     const size_t listed = file_.results.size() - first + repeated_cases_;
     const size_t counted = suite.attribute("tests").as_ullong();
-    if (counted <= listed || counts_failures) return;
+    const bool of_pytest = Attribute(suite, "name") == "pytest";
+    if (counted <= listed || (counts_failures && of_pytest)) return;
     const std::string gap = fmt::format("counts {}, but lists {}", Counted(counted, "test"), listed);
     if (file_.warnings.empty()) file_.warnings.push_back({std::string(file_name_), PlaceOf(suite), gap});
     // pytest counts subtests that it does not list.
-    if (Attribute(suite, "name") != "pytest") doubt(gap);
+    if (!of_pytest) doubt(gap);
   }
 
   std::string_view file_name_;
   std::string_view text_;
-  ResultFile file_{.format = "JUnit XML"};
+  ResultFile file_;
   Result whole_run_;  // what befell all tests of the file
   size_t repeated_cases_ = 0;
   size_t text_bytes_ = 0;

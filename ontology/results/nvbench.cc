@@ -91,7 +91,7 @@ absl::StatusOr<ResultFile> ReadNvbench(const JsonDocument& json) {
       KG_ASSIGN_OR_RETURN(models[TextOf(&device, "id")], RequireText(json, device, "name"));
     }
   }
-  ResultFile file{.format = "nvbench JSON"};
+  ResultFile file;
   KG_ASSIGN_OR_RETURN(const JsonValue* benchmarks, RequireList(json, json.root(), "benchmarks"));
   KG_RETURN_IF_ERROR(CheckRowCount(CountStates(*benchmarks)));
   size_t text_bytes = 0;

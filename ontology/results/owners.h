@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ontology/declarations.h"
+#include "ontology/receipt.h"
 #include "ontology/results/result.h"
 
 namespace kernelgraph::ontology {
@@ -23,6 +24,10 @@ class ResultOwners {
   explicit ResultOwners(const Declarations& declarations) : declarations_(declarations) {}
 
   // Indexes into Declarations::kernels; they live until the next call.
+  std::span<const size_t> Of(const Row& row) {
+    const Result* result = row.detail().result;
+    return result == nullptr ? declarations_.KernelsNamedByRow(row.kernel) : Of(*result);
+  }
   std::span<const size_t> Of(const Result& result);
 
  private:

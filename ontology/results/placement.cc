@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 #include "ontology/hosts.h"
 #include "ontology/results/owners.h"
 

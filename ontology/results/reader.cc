@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/digest.h"
+#include "base/lines.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@ bool IsTrace(const JsonValue& value) {
 }
 
 bool IsTraceLines(std::string_view text) {
-  const std::string_view first = Trim(text).substr(0, Trim(text).find('\n'));
+  const std::string_view first = FirstLine(Trim(text));
   return first.starts_with('{') && Mentions(first, R"("definition")");
 }
 

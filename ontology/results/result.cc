@@ -51,7 +51,7 @@ std::string OneLine(std::string_view text) {
     }
   }
   // A character reference in XML can spell half of a surrogate pair.
-  return IsUtf8(line) ? line : Printable(line);
+  return AsUtf8(line);
 }
 
 }  // namespace kernelgraph::ontology

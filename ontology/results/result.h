@@ -69,13 +69,13 @@ struct OperationSupport {
 };
 
 struct ResultFile {
-  std::string_view format;  // a constant, for people
   std::vector<Result> results;
   std::vector<OperationSupport> support;
   std::string commit;  // perhaps abbreviated; empty if the file names none
   // Equal for copies of one file, whatever their names, encodings and white space.
   std::string fingerprint;
   std::vector<Problem> warnings;
+  bool is_undated = false;  // its tests have no date or duration, so two honest runs write the same bytes
 };
 
 // Valid UTF-8, with each run of white space as one space.

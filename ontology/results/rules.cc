@@ -12,8 +12,8 @@ namespace {
 
 // A key that was left blank must not pass for absent, which would ask for less or excuse more.
 absl::StatusOr<std::vector<std::string>> TextsIfListed(const YamlNode& map, std::string_view key) {
-  const auto node = std::ranges::find(map.children(), key, &YamlNode::key);
-  if (node == map.children().end()) return std::vector<std::string>();
+  const YamlNode* node = map.Find(key);
+  if (node == nullptr) return std::vector<std::string>();
   if (node->children().empty() && !node->Is(YamlNode::Type::kScalar))
     return node->ErrorHere(fmt::format("`{}` is empty", key));
   return node->AsTexts();

@@ -29,8 +29,8 @@ bool BaselineView::IsEmpty() const {
 
 CaseHistories BaselineView::CasesOf(const Kernel& kernel, Check check, const std::string& host) const {
   const KernelRows* rows = nullptr;
-  if (const Kernel* declared = declarations_.WithId(kernel.id)) {
-    rows = &selection_.declared[declared - declarations_.kernels.data()];
+  if (const std::optional<size_t> index = declarations_.IndexOf(kernel.id)) {
+    rows = &selection_.declared[*index];
   } else if (const Selection::Undeclared* orphan = FindOrNull(selection_.undeclared, kernel.id)) {
     rows = &orphan->rows;
   }
@@ -49,7 +49,7 @@ const Kernel* BaselineView::RequiredAs(const Kernel& kernel, Check check, const 
 }
 
 bool BaselineView::IsTimingNew(const Kernel& kernel, const std::string& host) const {
-  return question_.baseline->declarations != nullptr && declarations_.WithId(kernel.id) != nullptr &&
+  return question_.baseline->declarations != nullptr && declarations_.IndexOf(kernel.id) &&
          RequiredAs(kernel, Check::kTiming, host) == nullptr;
 }
 

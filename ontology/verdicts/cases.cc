@@ -94,8 +94,7 @@ Ruling RuleOnMixedRows(Check check, std::span<const JudgedRow> rows) {
 
   const auto& [outcome, found] = *by_outcome.rbegin();
   const auto [count, worst] = found;
-  Ruling ruling{State::kInconclusive, WithPlace(*worst),
-                "Measure the inconclusive cases again, without the doubt that is named."};
+  Ruling ruling{State::kInconclusive, WithPlace(*worst), kMeasureAgain};
   if (outcome == Outcome::kPass) {
     ruling = {State::kPass, worst->measurement.Describe()};
   } else if (cases.size() > 1) {
@@ -110,7 +109,7 @@ Ruling RuleOnMixedRows(Check check, std::span<const JudgedRow> rows) {
     ruling.remedy = kQualifyNames;
   }
   ruling.flaky = flaky;
-  if (flaky) ruling.reason += "; flaky: one case has both passed and failed";
+  if (flaky) ruling.reason += kFlakySuffix;
   return ruling;
 }
 

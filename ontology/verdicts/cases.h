@@ -17,6 +17,12 @@ inline constexpr std::string_view kQualifyNames = "Have the receipts name such k
 inline constexpr std::string_view kSpeedUp =
     "Speed up the slow kernels. If it was noise, measure again: timing goes by the majority of runs.";
 
+inline constexpr std::string_view kMeasureAgain =
+    "Measure the inconclusive cases again, without the doubt that is named.";
+inline constexpr std::string_view kReportRegisters =
+    R"(Have the receipts report each kernel's "register_budget".)";
+inline constexpr std::string_view kFlakySuffix = "; flaky: one case has both passed and failed";
+
 // Absent if no row speaks to the check.
 std::optional<Ruling> RuleOnCases(Check check, const Kernel& kernel, std::span<const CountedRow> rows);
 

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/baseline.h"
+#include "ontology/build_name.h"
 #include "ontology/verdicts/cases.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/verdicts/result_cases.h"
@@ -188,7 +189,12 @@ Ruling CellJudge::AgainstBaseline(const Kernel& kernel, const KernelRows& rows,
   const std::string build = Abbreviated(question_.baseline->build);
   const Kernel* before = question_.BaselineOf(kernel);
   if (before == nullptr) return {State::kPass, "new since build " + build};
-  if (before->revision == kernel.revision) return {State::kPass, "unchanged since build " + build};
+  if (before->revision == kernel.revision) {
+    return {State::kPass,
+            fmt::format(
+                "unchanged since build {}{}", build,
+                kernel.has_outside_sources ? ", but for files of the host's, which are not compared" : "")};
+  }
 
   const std::vector<CountedRow>* counted = FindOrNull(rows.by_host, host);
   if (counted != nullptr && before->probe != nullptr) {

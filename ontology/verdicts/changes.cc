@@ -6,10 +6,10 @@
 
 #include "base/strings.h"
 #include "kernels/contract/contract.h"
-#include "kernels/manifest/manifest.h"
-#include "kernels/probe/comparison.h"
 #include "ontology/results/owners.h"
+#include "ontology/verdicts/change_list.h"
 #include "ontology/verdicts/gate.h"
+#include "ontology/verdicts/probe_changes.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -18,7 +18,7 @@ bool AnyCovers(const NamePatterns& patterns, const NamePattern& other) {
   return std::ranges::any_of(patterns, [&](const NamePattern& pattern) { return pattern.Covers(other); });
 }
 
-class Weakenings {
+class Weakenings : private ChangeList {
  public:
   Weakenings(const Declarations& declarations, const Evidence& evidence, const Question& question)
       : before_(*question.baseline->declarations),
@@ -34,22 +34,10 @@ class Weakenings {
       }
     }
     for (const Waiver& waiver : now_.waivers) CompareWaiver(waiver);
-    return std::move(changes_);
+    return std::move(changes());
   }
 
  private:
-  template <typename... Args>
-  void Say(fmt::format_string<Args...> format, Args&&... args) {
-    changes_.push_back(subject_ + ": " + fmt::format(format, std::forward<Args>(args)...));
-  }
-
-  // An absent limit allows all. `sign` is 1 for an upper limit, and -1 for a lower.
-  void CompareLimit(std::string_view name, std::optional<double> old, std::optional<double> now,
-                    int sign = 1) {
-    if (old && !now) Say("`{}` was {}, and is gone", name, *old);
-    if (old && now && sign * *now > sign * *old) Say("`{}` is loosened from {} to {}", name, *old, *now);
-  }
-
   bool IsSelected(const Kernel& kernel) const {
     return question_.kernels.empty() ||
            std::ranges::any_of(question_.kernels,
@@ -62,7 +50,7 @@ class Weakenings {
         return now_.HostsOf(kernel).contains(name);
       };
       if (std::ranges::none_of(now_.kernels, requires_it)) continue;
-      subject_ = "the host " + host;
+      SetSubject("the host " + host);
       const HostClass* found = FindOrNull(now_.host_classes, host);
       const HostClass now = found == nullptr ? HostClass() : *found;
       if (!old.device.empty() &&
@@ -72,8 +60,12 @@ class Weakenings {
       if (!old.backend.empty() && AsciiLower(old.backend) != AsciiLower(now.backend))
         Say("`backend` was {}, and is {}", old.backend, now.backend.empty() ? "gone" : now.backend);
     }
+    SetSubject("the project");
+    for (const std::string& pattern : before_.inventory) {
+      if (!now_.inventory.contains(pattern)) Say("`inventory` no longer has {}", Quoted(pattern));
+    }
     for (const auto& [file, digest] : before_.shape_digests) {
-      subject_ = file;
+      SetSubject(file);
       const std::string* now = FindOrNull(now_.shape_digests, file);
       if (now == nullptr || *now != digest)
         Say("these shapes {}", now == nullptr ? "are gone" : "have changed");
@@ -81,7 +73,7 @@ class Weakenings {
   }
 
   void CompareKernel(const Kernel& old) {
-    subject_ = old.id;
+    SetSubject(old.id);
     const Kernel* now = now_.WithId(old.id);
     if (now == nullptr && !now_.refused.empty()) return Say("is in a file that was refused, or is removed");
     if (now == nullptr) return Say("is removed, with all its cells");
@@ -94,7 +86,7 @@ class Weakenings {
     for (const Check check : {Check::kParity, Check::kTiming}) ComparePatterns(old, *now, check);
     CompareSources(old.results, now->results);
     if (old.probe != nullptr && now->probe == nullptr) Say("is no longer probed");
-    if (old.probe != nullptr && now->probe != nullptr) CompareProbes(*old.probe, *now->probe);
+    if (old.probe != nullptr && now->probe != nullptr) CompareProbes(*old.probe, *now->probe, *this);
     if (old.is_contract && now->is_contract) CompareClaims(*old.contract, *now->contract);
   }
 
@@ -177,49 +169,6 @@ class Weakenings {
     }
   }
 
-  void CompareProbes(const kernels::Manifest& old, const kernels::Manifest& now) {
-    if (old.revision == now.revision) return;
-    if (old.deterministic && !now.deterministic) Say("its probe is no longer `deterministic`");
-    if (now.cases.size() < old.cases.size()) Say("its probe has fewer `cases`");
-    if (now.variant_count() < old.variant_count()) Say("its probe has fewer `variants`");
-    if (now.sanitizers.size() < old.sanitizers.size()) Say("its probe has fewer tools under `sanitize`");
-    if (old.reference && !now.reference) Say("its probe has no `reference` any more");
-    if (old.timing && now.timing) {
-      if (now.timing->sizes.size() < old.timing->sizes.size()) Say("its probe times fewer sizes");
-      if (old.timing->baseline.empty() && !now.timing->baseline.empty())
-        Say("its probe now names its own timing baseline");
-    }
-    for (size_t i = 0; i < old.size_names.size(); ++i) {
-      const size_t place = std::ranges::find(now.size_names, old.size_names[i]) - now.size_names.begin();
-      if (place < now.size_names.size() && IsNarrower(now.size_ranges[place], old.size_ranges[i]))
-        Say("its probe tries fewer values of {}", old.size_names[i]);
-    }
-    for (const kernels::Parameter& output : old.parameters) {
-      const auto same = std::ranges::find(now.parameters, output.name, &kernels::Parameter::name);
-      if (output.IsCompared() && same != now.parameters.end()) CompareOutputs(output, *same);
-    }
-  }
-
-  static bool IsNarrower(const kernels::SizeRange& now, const kernels::SizeRange& old) {
-    return now.lowest() > old.lowest() || now.highest() < old.highest() ||
-           now.last_index() < old.last_index();
-  }
-
-  void CompareOutputs(const kernels::Parameter& old, const kernels::Parameter& now) {
-    if (!now.IsCompared()) return Say("its probe no longer compares {}", now.name);
-    const kernels::Tolerance& was = old.tolerance;
-    const kernels::Tolerance& is = now.tolerance;
-    // A rule of its own replaces the defaults, and the two cannot be ordered.
-    if (was.HasElementRule() != is.HasElementRule())
-      return Say("the `tolerance` of {} is of another kind", now.name);
-    for (const auto& [key, limit] :
-         {std::pair("abs", &kernels::Tolerance::abs), std::pair("rel", &kernels::Tolerance::rel),
-          std::pair("ulp", &kernels::Tolerance::ulp)})
-      CompareLimit(fmt::format("{}.{}", now.name, key), (was.*limit).value_or(0), (is.*limit).value_or(0));
-    CompareLimit(now.name + ".cos", kernels::Limits::Of(old).cos, kernels::Limits::Of(now).cos, -1);
-    CompareLimit(now.name + ".maxdiff", kernels::Limits::Of(old).maxdiff, kernels::Limits::Of(now).maxdiff);
-  }
-
   void CompareClaims(const kernels::Contract& old, const kernels::Contract& now) {
     for (const kernels::Contract::Claim& claim : old.claims) {
       if (const kernels::Contract::Claim* kept = now.FindClaim(claim.name)) {
@@ -239,7 +188,7 @@ class Weakenings {
     if (waiver.expires < question_.today || (kernel != nullptr && !IsSelected(*kernel)) ||
         std::ranges::any_of(before_.waivers, covers))
       return;
-    subject_ = waiver.kernel.name;
+    SetSubject(waiver.kernel.name);
     Say("a new or longer waiver of {} on {}, until {}: {}",
         waiver.check ? NameOf(*waiver.check) : "all checks", waiver.host.empty() ? "all hosts" : waiver.host,
         absl::FormatCivilTime(waiver.expires), waiver.reason);
@@ -249,8 +198,6 @@ class Weakenings {
   const Declarations& now_;
   const Evidence& evidence_;
   const Question& question_;
-  std::string subject_;  // of what is being said
-  std::vector<std::string> changes_;
 };
 
 }  // namespace

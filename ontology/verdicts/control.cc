@@ -3,7 +3,8 @@
 #include <array>
 
 #include "base/status.h"
-#include "ontology/documents/receipt_reader.h"
+#include "ontology/declare.h"
+#include "ontology/documents/evidence_reader.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -43,8 +44,8 @@ Report JudgeTwin(const PlantedFault& fault, const JudgeFunction& judge) {
       {{"control/kernel.json", plant(kControlManifest), {{"m.rs", plant(kControlSource)}}}}};
   Question question;
   Evidence evidence;
-  if (auto receipts = ReadReceipts({"control.json", plant(kControlReceipt)}); receipts.ok()) {
-    evidence = evidence.With({std::make_shared<ReceiptFile>(*std::move(receipts))});
+  if (auto receipts = ReadEvidence({"control.json", plant(kControlReceipt)}); receipts.ok()) {
+    evidence.Add({std::make_shared<ReceiptFile>(*std::move(receipts))});
   } else {
     question.refused.push_back(Problem::From(receipts.status(), "control.json"));
   }

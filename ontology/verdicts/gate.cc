@@ -6,14 +6,16 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 #include "ontology/contracts/claims.h"
 #include "ontology/families/families.h"
 #include "ontology/policy/policy.h"
 #include "ontology/verdicts/cells.h"
 #include "ontology/verdicts/changes.h"
-#include "ontology/verdicts/file_remarks.h"
+#include "ontology/verdicts/notes.h"
 #include "ontology/verdicts/reuse.h"
 #include "ontology/verdicts/selection.h"
+#include "ontology/verdicts/unread_files.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -52,8 +54,8 @@ class Gate {
     FindBlockers();
     BlockOnEarlierRefusals(evidence_, question_, report_);
     if (baseline_ != nullptr) SetAgainstBaseline();
-    AddNotes();
-    NoteResults(evidence_, question_, selection_, report_);
+    report_.notes.insert(report_.notes.end(), shapes_.notes.begin(), shapes_.notes.end());
+    notes_.AddTo(report_);
 
     const State worst = report_.cells.empty() ? State::kMissing : report_.cells.front().state;
     const bool proven = !Blocks(worst) && report_.blockers.empty() && report_.refused.empty();
@@ -100,8 +102,9 @@ class Gate {
       }
     }
     JudgePolicy(kernel, rows, hosts);
-    TallyRows(kernel, rows.by_host, hosts);
-    TallyRows(kernel, rows.results_by_host, hosts);
+    notes_.SeeRows(kernel, rows.by_host, hosts);
+    notes_.SeeRows(kernel, rows.results_by_host, hosts);
+    has_evidence_ |= !rows.by_host.empty() || !rows.results_by_host.empty();
     // A probe needs only the baseline's sources.
     needs_baseline_rows_ |=
         kernel.probe == nullptr || !kernel.results.tests.empty() || !kernel.results.benchmarks.empty();
@@ -140,29 +143,6 @@ class Gate {
     cells_by_kind_[{cell.state, cell.check}].push_back(std::move(cell));
   }
 
-  void TallyRows(const Kernel& kernel, const RowsByHost& rows, const std::set<std::string>& required) {
-    for (const auto& [name, counted] : rows) {
-      has_evidence_ = true;
-      const std::string host(name);
-      if (!required.contains(host)) unrequired_hosts_.insert(host);
-      const HostClass* host_class = FindOrNull(declarations_.host_classes, host);
-      if (kernel.probe != nullptr &&
-          (host_class == nullptr || (host_class->device.empty() && host_class->backend.empty()))) {
-        const Environment& seen = counted.back().row().origin->environment;
-        if (!seen.device.empty())
-          unclassed_hosts_.insert(fmt::format("{} was {} on {}", host, seen.device, seen.backend));
-      }
-      const auto names_no_device = [](const RowRef& ref) {
-        // Most result files have no place for one, so to say that of them would be no news.
-        return ref.file->results == nullptr && ref.row().origin->environment.device.empty();
-      };
-      if (host_class != nullptr && !host_class->device.empty() &&
-          std::ranges::any_of(counted, names_no_device)) {
-        unchecked_hosts_.insert(host);
-      }
-    }
-  }
-
   void JudgeOrphans() {
     for (const auto& [name, undeclared] : selection_.undeclared) {
       Orphan& orphan = report_.orphans.emplace_back(undeclared.orphan);
@@ -187,7 +167,7 @@ class Gate {
     }
     blockers.insert(blockers.end(), shapes_.blockers.begin(), shapes_.blockers.end());
     blockers.insert(blockers.end(), objections_.begin(), objections_.end());
-    FindAbbreviatedBuilds();
+    BlockOnAbbreviatedBuilds(evidence_, question_.scope.build, report_);
     if (report_.selected_kernels + report_.selected_contracts + report_.descriptions == 0) {
       if (family_) {
         blockers.push_back(family_->ok()
@@ -242,61 +222,6 @@ class Gate {
         Counted(report_.changes.size(), "change")));
   }
 
-  // Such receipts are nearly certain to be of this build, and they may be the failing ones.
-  void FindAbbreviatedBuilds() {
-    constexpr size_t kShortestAbbreviation = 7;
-    const std::string& sha = question_.scope.build;
-    for (const auto& build : evidence_.builds()) {
-      if (build->files.empty() || build->sha.size() < kShortestAbbreviation || build->sha == sha) continue;
-      if (IsHex(sha) && sha.starts_with(build->sha)) {
-        report_.blockers.push_back(
-            fmt::format("{} is filed under the abbreviated sha {} and was not judged; give it the full sha",
-                        build->files.front()->label, build->sha));
-      }
-    }
-  }
-
-  void AddNotes() {
-    const auto list = [](const std::set<std::string>& hosts) {
-      return ListOf(std::vector(hosts.begin(), hosts.end()));
-    };
-    report_.notes.insert(report_.notes.end(), shapes_.notes.begin(), shapes_.notes.end());
-    if (const size_t unknown = KernelsOfNoBackend(declarations_, question_.families); unknown > 0) {
-      report_.notes.push_back(
-          fmt::format("{} in no back end's family; give the hosts a `backend` in kernelgraph.yaml",
-                      Counted(unknown, "kernel") + (unknown == 1 ? " is" : " are")));
-    }
-    for (const auto& [standing, rows] : selection_.set_aside) {
-      report_.notes.push_back(fmt::format("{} did not count: {}", Counted(rows, "row"), NameOf(standing)));
-    }
-    size_t retracted = 0;
-    for (const auto& build : evidence_.builds()) {
-      if (question_.scope.build.empty() || build->sha == question_.scope.build)
-        retracted += build->retracted_files;
-    }
-    if (retracted > 0)
-      report_.notes.push_back(fmt::format("{} did not count: retracted", Counted(retracted, "file")));
-    for (const Cell& cell : report_.cells) {
-      if (cell.flaky && cell.state == State::kPass) {
-        report_.notes.push_back(fmt::format("flaky: {} of {} on {} passes by a majority of its runs",
-                                            NameOf(cell.check), cell.kernel, cell.host));
-      }
-    }
-    if (!unrequired_hosts_.empty()) {
-      report_.notes.push_back("rows from hosts that their kernels do not require were not judged: " +
-                              list(unrequired_hosts_));
-    }
-    if (!unclassed_hosts_.empty()) {
-      report_.notes.push_back(
-          "any device counts for a host without a `device` or `backend` in kernelgraph.yaml: " +
-          list(unclassed_hosts_));
-    }
-    if (!unchecked_hosts_.empty()) {
-      report_.notes.push_back("rows that name no device were taken at their word for these hosts: " +
-                              list(unchecked_hosts_));
-    }
-  }
-
   const Declarations& declarations_;
   const Evidence& evidence_;
   const Question& question_;
@@ -304,6 +229,7 @@ class Gate {
   const Selection selection_;
   const std::unique_ptr<const BaselineView> baseline_;
   const CellJudge judge_;
+  Notes notes_{declarations_, evidence_, question_, selection_};
   Report report_;
   std::map<std::pair<State, Check>, std::vector<Cell>> cells_by_kind_;
   std::set<std::string> matched_patterns_;
@@ -312,9 +238,6 @@ class Gate {
   std::optional<absl::StatusOr<StringSet>> family_;
   ShapeFindings shapes_;
   std::set<std::string> objections_;  // to reuse
-  std::set<std::string> unrequired_hosts_;
-  std::set<std::string> unchecked_hosts_;
-  std::set<std::string> unclassed_hosts_;
   bool has_evidence_ = false;
   bool has_results_ = false;
   bool needs_baseline_rows_ = false;

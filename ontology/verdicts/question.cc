@@ -10,9 +10,7 @@ bool Question::ComparesToBaseline(const Kernel& kernel) const {
 }
 
 const Kernel* Question::BaselineOf(const Kernel& kernel) const {
-  if (!ComparesToBaseline(kernel)) return nullptr;
-  const std::vector<const Kernel*> found = baseline->declarations->Find(kernel.id);
-  return found.empty() ? nullptr : found.front();
+  return ComparesToBaseline(kernel) ? baseline->Find(kernel.id) : nullptr;
 }
 
 }  // namespace kernelgraph::ontology

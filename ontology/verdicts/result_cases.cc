@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 #include "ontology/results/owners.h"
 #include "ontology/verdicts/cases.h"
 
@@ -282,7 +283,7 @@ class ResultJudge {
     ruling_.remedy = worst.remedy;
     ruling_.reason = worst.reason;
     if (!others.empty()) ruling_.reason += "; likewise " + ListOf(others, 3);
-    if (ruling_.flaky) ruling_.reason += "; flaky: one case has both passed and failed";
+    if (ruling_.flaky) ruling_.reason += kFlakySuffix;
     if (before_.empty()) ruling_.new_cases.clear();
   }
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "base/shell.h"
-#include "ontology/verdicts/file_remarks.h"
+#include "ontology/build_name.h"
+#include "ontology/verdicts/unread_files.h"
 
 namespace kernelgraph::ontology {
 namespace {
 
-// llama.cpp's test rows have no date or duration, so two honest runs write the same bytes.
 bool DiffersOnEachRun(const ResultFile& file) {
-  return !file.format.starts_with("llama.cpp") ||
+  return !file.is_undated ||
          std::ranges::any_of(file.results, [](const Result& result) { return result.time_us.has_value(); });
 }
 
@@ -76,10 +76,11 @@ std::set<std::string> ObjectionsToReuse(const Evidence& evidence, const Kernel& 
                                             : std::nullopt;
     const auto files = index ? std::span(evidence.builds()[*index]->files)
                              : std::span<const std::shared_ptr<const ReceiptFile>>();
+    const auto refused = index ? OpenRefusals(evidence, source.build) : std::vector<const ReceiptFile*>();
     for (const auto& file : files) {
-      const bool is_lost = !file->refusal.empty() &&
+      const bool is_lost = std::ranges::count(refused, file.get()) > 0 &&
                            (file->context.host.empty() || file->context.host == host) &&
-                           !later_names.contains(file->name) && !IsMadeGood(*file, files);
+                           !later_names.contains(file->name);
       if (!is_lost && !HasUnstampedFailure(*file, kernel, host)) continue;
       objections.insert(fmt::format(
           "results of build {} would be reused, but its file {} {}; run everything on {} again, or run "

@@ -11,9 +11,13 @@
 namespace kernelgraph::ontology {
 namespace {
 
+constexpr std::string_view kMendFirst =
+    "Mend the kernels that crash or hang; until then no probe tries all their cases.";
+
 // Absent if no probe counts.
 std::optional<Ruling> SafetyByProbes(const Kernel& kernel, const KernelRows& rows) {
   std::optional<Ruling> ruling;
+  std::optional<Ruling> crash;
   for (const auto& [host, counted] : rows.by_host) {
     for (const CountedRow& ref : counted) {
       const RowDetail& detail = ref.row().detail();
@@ -24,15 +28,23 @@ std::optional<Ruling> SafetyByProbes(const Kernel& kernel, const KernelRows& row
       if (found("out-of-bounds"))
         return Ruling{State::kFail, fmt::format("out of bounds on {}", host),
                       "Keep the kernels inside their buffers."};
-      if (!found("signature") && !found("compile-error") && !ref.ambiguous && !detail.tree_dirty) {
+      const bool was_launched = !found("signature") && !found("compile-error");
+      if (found("crash")) {
+        crash = Ruling{.state = State::kInconclusive,
+                       .reason = fmt::format("it crashed on {}, perhaps by a wild access", host),
+                       .remedy = kMendFirst,
+                       .futile = true};
+      } else if (was_launched && !found("timeout") && !ref.ambiguous && !detail.tree_dirty) {
         ruling = Ruling{State::kPass, "no overrun seen"};
+      } else if (!ruling && found("timeout")) {
+        ruling =
+            Ruling{State::kMissing, fmt::format("it hung on {}, which ended its probe", host), kMendFirst};
       } else if (!ruling) {
-        ruling = Ruling{State::kMissing,
-                        detail.findings->empty() ? "its probe is in doubt" : "it was never launched"};
+        ruling = Ruling{State::kMissing, was_launched ? "its probe is in doubt" : "it was never launched"};
       }
     }
   }
-  return ruling;
+  return crash ? crash : ruling;
 }
 
 // Absent if no row that counts has any.
@@ -78,8 +90,7 @@ Ruling RuleOnSafety(const Kernel& kernel, const KernelRows& rows, const RowFilte
   }
   if (std::optional<Ruling> ruling = SafetyByRegisters(rows)) return *std::move(ruling);
   return filter.Staleness(kernel, filter.NewestOnAnyHost(kernel, &Evidence::Newest::registers))
-      .value_or(Ruling{State::kMissing, "no row has a register budget",
-                       R"(Have the receipts report each kernel's "register_budget".)"});
+      .value_or(Ruling{State::kMissing, "no row has a register budget", kReportRegisters});
 }
 
 }  // namespace kernelgraph::ontology

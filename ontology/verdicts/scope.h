@@ -59,7 +59,7 @@ class RowFilter {
   std::vector<const ReceiptFile*> Files() const;
 
   // Indexes into Declarations::kernels; they live until the next call.
-  std::span<const size_t> OwnersOf(const Result& result) const { return owners_.Of(result); }
+  std::span<const size_t> OwnersOf(const Row& row) const { return owners_.Of(row); }
 
   // Whether the row's file is the one to go by for the kernel on the row's host. A sha mismatch or
   // an orphan matters only then.

@@ -33,8 +33,7 @@ class Selector {
  private:
   void SortOut(RowRef ref) {
     const Result* result = ref.row().detail().result;
-    const std::span<const size_t> named =
-        result == nullptr ? declarations_.KernelsNamedByRow(ref.row().kernel) : filter_.OwnersOf(*result);
+    const std::span<const size_t> named = filter_.OwnersOf(ref.row());
     if (named.empty() && declarations_.ContractsAt(ref.row().detail().revision).empty()) AddOrphan(ref);
     for (const size_t index : named) {
       const Kernel& kernel = declarations_.kernels[index];

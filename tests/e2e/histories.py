@@ -4,25 +4,13 @@ import hashlib
 import json
 import random
 
+from contracts import CONTRACT
 from harness import receipt
 from probes import SOURCE
 from results import junit, nvbench
 
 HOSTS = ["h1", "h2", "retired"]
 PROBED = ["p0", "p1"]
-CONTRACT = """---
-provider: {name: ours, backend: Cuda, kernel_source: hand, revision_base: "git:1"}
----
-## add
-```fkc
-kernel: add
-entry_point: "ours::add"
-accept:
-  inputs: [{name: x, dtypes: [F32]}]
-cost: {flops: %d * n, class: elementwise}
-precision: {max_absolute: 0.01}
-```
-"""
 
 
 def manifest(name):
@@ -81,7 +69,7 @@ class History:
                                 "K": {"sources": ["Timed.cu"], "checks": ["timing"]}}}
         sources = {f"{name}.cu": str(version[name]) for name in ["Tested", "Timed"]}
         return [("kernelgraph.yaml", json.dumps(settings), "", sources),
-                ("ops.fkc.md", CONTRACT % version["contract"]),
+                ("ops.fkc.md", CONTRACT.replace("flops: n", f"flops: {version['contract']} * n")),
                 *((f"{name}.probe.yaml", manifest(name), "",
                    {f"{name}.cl": SOURCE.format(header="steps.h", store=f"y[i] = x[i] + {version[name]}"),
                     "steps.h": "#define STEPS 1\n"}) for name in PROBED)]

@@ -5,22 +5,10 @@ import hashlib
 import json
 
 import pytest
+from contracts import CONTRACT
 from harness import A, B, C, counts, receipt, report, row, run, settings, states, tree
 
 ADD = "ops.fkc.md#add"
-CONTRACT = """---
-provider: {name: ours, backend: Cuda, kernel_source: hand, revision_base: "git:1"}
----
-## add
-```fkc
-kernel: add
-entry_point: "ours::add"
-accept:
-  inputs: [{name: x, dtypes: [F32]}]
-cost: {flops: n, class: elementwise}
-precision: {max_absolute: 0.01}
-```
-"""
 
 
 def revision(folder):

@@ -57,6 +57,8 @@ CASES = {
     "a worse number under another name": case(1, a=receipt(row(parity={"cos": 1, "maxdiff": 0, "cos_min": 0.2}))),
     "the file calls itself failed": case(1, a=SOUND.replace('"rows"', '"pass": false, "rows"')),
     "the row calls itself failed": case(1, flags=["--checks", "timing"], a=receipt(row(status="FAILED"))),
+    "the row calls itself both": case(1, a=receipt(row(status="failed", **{"pass": True}))),
+    "the row calls itself an error": case(1, a=receipt(row(status="error"))),
     "a passing summary above a failing row": case(1, a=json.dumps(
         {**json.loads(receipt({"oxide_vs_f64_cos": 0.5})), **row()})),
     "a failure under the abbreviated sha": case(2, a=SOUND, b=receipt(row(cos=0), sha=A[:7])),

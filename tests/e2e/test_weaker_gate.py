@@ -1,7 +1,10 @@
 """A change that asks for less than its baseline did is not proven until that is accepted."""
 
+from pathlib import Path
+
 import pytest
-from harness import A, B, report, run
+from contracts import CONTRACT
+from harness import A, B, receipt, report, row, run, settings, states, tree
 from results import ALLOWED, FAST_RUN, GPUS, ONE_RUN, TESTED, TIMED, WAIVER, benchmarks, checkout, given, junit
 
 WEAKER = {
@@ -66,3 +69,47 @@ def test_a_refused_kernel_is_not_said_to_be_removed():
     answer = report("gate", checkout("new", {**TESTED, "sources": ["none/*"]}), "--baseline-files",
                     checkout("old", TESTED), expect=3)
     assert answer["changes"] == ["k: is in a file that was refused, or is removed"]
+
+
+def test_a_smaller_inventory_is_weaker():
+    old, new = checkout("old", TESTED, inventory=["*.cu"]), checkout("new", TESTED)
+    answer = report("gate", new, "--baseline-files", old, expect=2)
+    assert answer["changes"] == ['the project: `inventory` no longer has "*.cu"']
+
+
+def probed(folder, size="n: 1..100", y="y", fill="uniform(-9, 9)", more="", limits="0, 1"):
+    (tree(folder, settings([])) / "k.cl").write_text("")
+    (Path(folder) / "k.c").write_text("")
+    length = size[0]
+    (Path(folder) / "k.probe.yaml").write_text(f"""
+        schema: kernelgraph-probe/v1
+        kernel: k
+        opencl: k.cl
+        reference: k.c
+        sizes: {{{size}}}
+        variants: {{W: [1, 2]}}
+        options: {{opencl: ["-DW=${{W}}"]}}
+        launch: {{items: {length}, group: 1}}
+        params:
+          - {{name: x, type: const float*, length: {length}, fill: "{fill}", {more}}}
+          - {{name: {y}, type: float*, length: {length}, tolerance: {{abs: W}}}}
+        """.replace("[1, 2]", f"[{limits}]"))
+    return folder
+
+
+@pytest.mark.parametrize("change, says", [
+    ({"y": "z"}, "no longer has the parameter y"), ({"size": "m: 1..2"}, "no longer has the size n"),
+    ({"size": "n: 1..2"}, "tries fewer values of n"), ({"limits": "0, 1000"}, "no longer has the variant W=1"),
+    ({"fill": "uniform(0, 1)"}, "no longer has a `fill` that x had"),
+    ({"more": "align: 64"}, "raises the `align` of x"), ({"limits": "1, 0, 2", "size": "n: 1..200"}, None)])
+def test_a_probe_that_tries_less_is_listed_under_any_name(change, says):
+    answer = report("gate", probed("new", **change), "--baseline-files", probed("old"), expect=2)
+    assert answer["changes"] == ([f"k: its probe {says}"] if says else [])
+
+
+def test_an_orphan_may_have_the_id_of_a_contract():
+    for folder, sha in [("old", A), ("new", B)]:
+        tree(folder, settings(), a=receipt(row(), row("ops.fkc.md#add", timing={"oxide_us": 1}), sha=sha))
+        (Path(folder) / "ops.fkc.md").write_text(CONTRACT)
+    answer = report("gate", "new", "--build", B, "--baseline", A, "--baseline-files", "old", "--undeclared", expect=2)
+    assert states(answer)["ops.fkc.md#add", "h"] == "pass"

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "kernels/capability/surveyor.h"
+#include "kernels/machine.h"
 #include "kernels/manifests.h"
 #include "kernels/opencl_fixture.h"
 #include "kernels/probe/receipt.h"

@@ -90,6 +90,12 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
                                               "b\r\n")
                                              .revision);
   EXPECT_FALSE(read("", "").has_outside_sources);
+  const auto by_option = [](const std::string& option) {
+    return Unwrap(ReadWith({{"options", "{opencl: ['" + option + "']}"}})).has_outside_sources;
+  };
+  for (const char* option : {"-I/opt", "-DX=1 -I /opt", "-DX=1 -I/opt", "-isystem /opt", "-DH=</opt/h.h>"})
+    EXPECT_TRUE(by_option(option)) << option;
+  for (const char* option : {"-Ia/b", "-DX=1/2", "-DX=(1 / 2)"}) EXPECT_FALSE(by_option(option)) << option;
   EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
   const auto is_outside = [](const std::string& word) {
     return Unwrap(ReadWith({{"reference", "{command: [env, '" + word + "']}"}})).has_outside_sources;

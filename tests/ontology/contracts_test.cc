@@ -1,6 +1,7 @@
 #include "base/strings.h"
 #include "kernels/contract/contract.h"
-#include "ontology/documents/receipt_reader.h"
+#include "ontology/declare.h"
+#include "ontology/documents/evidence_reader.h"
 #include "ontology/verdicts/gate.h"
 #include "support/status_matchers.h"
 
@@ -141,9 +142,11 @@ struct ClaimsScenario {
 
   std::string Ruling() const {
     const auto ledger = std::make_shared<ReceiptFile>(
-        Unwrap(ReadReceipts({".fkc-verified-ledger.json", fmt::format("[{}]", Join(results, ","))})));
+        Unwrap(ReadEvidence({".fkc-verified-ledger.json", fmt::format("[{}]", Join(results, ","))})));
     const std::vector<Document> documents = {{"a.fkc.md", contract}};
-    const Cell cell = Judge(*Declare(documents), Evidence().With({ledger}), {}).cells.at(0);
+    Evidence evidence;
+    evidence.Add({ledger});
+    const Cell cell = Judge(*Declare(documents), evidence, {}).cells.at(0);
     return fmt::format("{}: {}", NameOf(cell.state), cell.reason);
   }
 };
@@ -189,7 +192,7 @@ TEST(Claims, AreUnsupportedWhereTheBackEndLacksADtype) {
 
 TEST(Ledger, KeepsEveryBitOfAHashOrRefusesIt) {
   const auto read = [](std::string_view hash) {
-    return ReadReceipts({".fkc-verified-ledger.json",
+    return ReadEvidence({".fkc-verified-ledger.json",
                          fmt::format(R"([{{"kernel_revision_hash": {}, "backend": "Cpu", "dtypes": [],
                                           "claim": "max_ulp", "result": "pass"}}])",
                                      hash)});

@@ -1,5 +1,6 @@
 #include "ontology/declarations.h"
-#include "ontology/documents/receipt_reader.h"
+#include "ontology/declare.h"
+#include "ontology/documents/evidence_reader.h"
 #include "ontology/documents/rust_source.h"
 #include "ontology/vocabulary.h"
 #include "support/status_matchers.h"
@@ -12,7 +13,7 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 absl::StatusOr<ReceiptFile> ReadBody(std::string_view body, std::string_view assumed_build = "") {
-  return ReadReceipts({"r.json", fmt::format("{{\"schema\": \"apr-kernel-receipt/v1\",\n{}}}", body)},
+  return ReadEvidence({"r.json", fmt::format("{{\"schema\": \"apr-kernel-receipt/v1\",\n{}}}", body)},
                       assumed_build);
 }
 

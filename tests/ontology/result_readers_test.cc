@@ -173,6 +173,13 @@ TEST(PytestXml, CountsOfTheSuiteOnlyMakeThingsWorse) {
   EXPECT_THAT(Endings(Suite(R"(<testcase name="a"><failure/></testcase>)", R"(failures="0")")),
               ElementsAre("S.a: failed"));
   EXPECT_THAT(Endings(Suite(kPassing, R"(failures="1")")), ElementsAre("S.ok: in doubt"));
+  for (const auto& [other, counts] : {std::pair(R"(<skipped type="pytest.xfail"/>)", R"(failures="1")"),
+                                      {"<failure/>", R"(tests="3" failures="2")"}}) {
+    const std::string cases = fmt::format(R"({}<testcase name="other">{}</testcase>)", kPassing, other);
+    EXPECT_EQ(Endings(fmt::format(R"(<testsuite name="S" {}>{}</testsuite>)", counts, cases)).front(),
+              "S.ok: in doubt")
+        << other;
+  }
   EXPECT_EQ(FromText(Suite(kPassing, R"(tests="3")")).warnings.at(0).message, "counts 3 tests, but lists 1");
 }
 

@@ -1,7 +1,9 @@
 #include <rapidcheck.h>
 
 #include "base/strings.h"
-#include "ontology/documents/receipt_reader.h"
+#include "kernels/receipt_schema.h"
+#include "ontology/declare.h"
+#include "ontology/documents/evidence_reader.h"
 #include "ontology/verdicts/control.h"
 #include "ontology/verdicts/gate.h"
 #include "support/status_matchers.h"
@@ -38,8 +40,8 @@ class Scenario {
     for (const std::string_view fields : rows) objects.push_back(fmt::format("{{{}}}", fields));
     const std::string text =
         fmt::format(R"({{"schema": "{}", "kernel": "{}", "host": "h", "sha": "{}", "receipts": [{}]}})",
-                    kReceiptSchema, kernel, build, Join(objects, ","));
-    evidence_ = evidence_.With({std::make_shared<ReceiptFile>(Unwrap(ReadReceipts({"r.json", text})))});
+                    kernels::kReceiptSchema, kernel, build, Join(objects, ","));
+    evidence_.Add({std::make_shared<ReceiptFile>(Unwrap(ReadEvidence({"r.json", text})))});
     return *this;
   }
 

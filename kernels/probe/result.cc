@@ -1,0 +1,19 @@
+#include "kernels/probe/result.h"
+
+#include <algorithm>
+
+namespace kernelgraph::kernels {
+
+ProbeVerdict ProbeResult::verdict() const {
+  if (refusal) return ProbeVerdict::kUnproven;
+  const auto fails = [](const Finding& finding) { return finding.kind != FindingKind::kVacuous; };
+  const auto timings_stopped = [&](StopReason reason) {
+    return std::ranges::count(timings, reason, &Timing::stopped);
+  };
+  if (std::ranges::any_of(findings, fails) || timings_stopped(StopReason::kAboveLimit) > 0)
+    return ProbeVerdict::kFailed;
+  const bool is_proven = findings.empty() && timings_stopped(StopReason::kWithinLimit) == std::ssize(timings);
+  return is_proven ? ProbeVerdict::kProven : ProbeVerdict::kUnproven;
+}
+
+}  // namespace kernelgraph::kernels

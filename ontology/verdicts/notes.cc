@@ -1,0 +1,119 @@
+#include "ontology/verdicts/notes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "ontology/build_name.h"
+#include "ontology/families/families.h"
+#include "ontology/results/result.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+void NoteIfAny(std::string_view lead, const std::set<std::string>& names, Report& report) {
+  if (!names.empty())
+    report.notes.push_back(fmt::format("{}: {}", lead, ListOf(std::vector(names.begin(), names.end()))));
+}
+
+// A test program that crashes leaves the file of the last run where it was.
+void NoteOldFiles(const Evidence& evidence, const std::string& build, Report& report) {
+  const std::optional<size_t> index = evidence.FindBuild(build);
+  if (!index) return;
+  StringMap<const ReceiptFile*> own;
+  for (const auto& file : evidence.builds()[*index]->files) {
+    if (file->results != nullptr && !file->rows.empty()) own.emplace(file->results->fingerprint, file.get());
+  }
+  for (size_t other = evidence.builds().size(); !own.empty() && other-- > 0;) {
+    for (const auto& file : evidence.builds()[other]->files) {
+      const auto same =
+          other == *index || file->results == nullptr ? own.end() : own.find(file->results->fingerprint);
+      if (same == own.end()) continue;
+      report.notes.push_back(fmt::format("{} was given for build {} too; is it left over from another run?",
+                                         same->second->label, Abbreviated(file->build)));
+      own.erase(same);
+    }
+  }
+}
+
+}  // namespace
+
+void Notes::SeeRows(const Kernel& kernel, const RowsByHost& rows,
+                    const std::set<std::string>& required_hosts) {
+  for (const auto& [name, counted] : rows) {
+    const std::string host(name);
+    if (!required_hosts.contains(host)) unrequired_hosts_.insert(host);
+    const HostClass* host_class = FindOrNull(declarations_.host_classes, host);
+    if (kernel.probe != nullptr &&
+        (host_class == nullptr || (host_class->device.empty() && host_class->backend.empty()))) {
+      const Environment& seen = counted.back().row().origin->environment;
+      if (!seen.device.empty())
+        unclassed_hosts_.insert(fmt::format("{} was {} on {}", host, seen.device, seen.backend));
+    }
+    const auto names_no_device = [](const RowRef& ref) {
+      // Most result files have no place for one, so to say that of them would be no news.
+      return ref.file->results == nullptr && ref.row().origin->environment.device.empty();
+    };
+    if (host_class != nullptr && !host_class->device.empty() &&
+        std::ranges::any_of(counted, names_no_device)) {
+      unchecked_hosts_.insert(host);
+    }
+  }
+}
+
+void Notes::AddTo(Report& report) const {
+  if (const size_t unknown = KernelsOfNoBackend(declarations_, question_.families); unknown > 0) {
+    report.notes.push_back(
+        fmt::format("{} in no back end's family; give the hosts a `backend` in kernelgraph.yaml",
+                    Counted(unknown, "kernel") + (unknown == 1 ? " is" : " are")));
+  }
+  NoteUncounted(report);
+  for (const Cell& cell : report.cells) {
+    if (cell.flaky && cell.state == State::kPass) {
+      report.notes.push_back(fmt::format("flaky: {} of {} on {} passes by a majority of its runs",
+                                         NameOf(cell.check), cell.kernel, cell.host));
+    }
+  }
+  NoteHosts(report);
+  NoteResults(report);
+}
+
+void Notes::NoteUncounted(Report& report) const {
+  for (const auto& [standing, rows] : selection_.set_aside) {
+    report.notes.push_back(fmt::format("{} did not count: {}", Counted(rows, "row"), NameOf(standing)));
+  }
+  size_t retracted = 0;
+  for (const auto& build : evidence_.builds()) {
+    if (question_.scope.build.empty() || build->sha == question_.scope.build)
+      retracted += build->retracted_files;
+  }
+  if (retracted > 0)
+    report.notes.push_back(fmt::format("{} did not count: retracted", Counted(retracted, "file")));
+}
+
+void Notes::NoteHosts(Report& report) const {
+  NoteIfAny("rows from hosts that their kernels do not require were not judged", unrequired_hosts_, report);
+  NoteIfAny("any device counts for a host without a `device` or `backend` in kernelgraph.yaml",
+            unclassed_hosts_, report);
+  NoteIfAny("rows that name no device were taken at their word for these hosts", unchecked_hosts_, report);
+}
+
+void Notes::NoteResults(Report& report) const {
+  std::set<std::string> added;
+  for (const Cell& cell : report.cells) added.insert(cell.new_cases.begin(), cell.new_cases.end());
+  if (!added.empty()) {
+    NoteIfAny(fmt::format("new since build {}, and so not compared", Abbreviated(question_.baseline->build)),
+              added, report);
+  }
+  if (!question_.undeclared) NoteIfAny("failed, but of no kernel", selection_.failed_orphans, report);
+  for (const ReceiptFile* file : selection_.support_files) {
+    const std::vector<OperationSupport>& support = file->results->support;
+    report.notes.push_back(fmt::format(
+        "{} says that a back end accepts {} of {}, which proves nothing", file->label,
+        std::ranges::count_if(support, &OperationSupport::supported), Counted(support.size(), "operation")));
+  }
+  NoteOldFiles(evidence_, question_.scope.build, report);
+}
+
+}  // namespace kernelgraph::ontology

@@ -1,0 +1,60 @@
+#include "ontology/verdicts/unread_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/shell.h"
+#include "base/strings.h"
+#include "ontology/build_name.h"
+
+namespace kernelgraph::ontology {
+
+bool MakesGood(const ReceiptFile& file, const ReceiptFile& refused) {
+  // A receipt names its own hosts, whichever it was sent for.
+  return file.refusal.empty() && file.name == refused.name &&
+         (file.results == nullptr || refused.context.host.empty() ||
+          file.context.host == refused.context.host);
+}
+
+std::vector<const ReceiptFile*> OpenRefusals(const Evidence& evidence, const std::string& build) {
+  std::vector<const ReceiptFile*> open;
+  const std::optional<size_t> index = evidence.FindBuild(build);
+  if (!index) return open;
+  const ReceiptFiles& files = evidence.builds()[*index]->files;
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    const auto is_successor = [&](const auto& later) { return MakesGood(*later, **file); };
+    if (!(*file)->refusal.empty() && std::none_of(file, files.end(), is_successor))
+      open.push_back(file->get());
+  }
+  return open;
+}
+
+void BlockOnEarlierRefusals(const Evidence& evidence, const Question& question, Report& report) {
+  for (const std::string& build : {question.scope.build, question.baseline ? question.baseline->build : ""}) {
+    for (const ReceiptFile* file : OpenRefusals(evidence, build)) {
+      if (build != question.scope.build) {
+        report.blockers.push_back("the baseline lacks a file that was refused: " + file->refusal);
+      } else if (std::ranges::count(question.refused, file->name, &Problem::file) == 0) {
+        report.blockers.push_back(
+            fmt::format("a file of this build was refused ({}); send it again mended, or run `kernelgraph "
+                        "retract {} --build {} --reason TEXT`",
+                        file->refusal, ShellWord(file->label), ShellWord(build)));
+      }
+    }
+  }
+}
+
+void BlockOnAbbreviatedBuilds(const Evidence& evidence, const std::string& sha, Report& report) {
+  constexpr size_t kShortestAbbreviation = 7;
+  for (const auto& build : evidence.builds()) {
+    if (build->files.empty() || build->sha.size() < kShortestAbbreviation || build->sha == sha) continue;
+    if (IsHex(sha) && sha.starts_with(build->sha)) {
+      report.blockers.push_back(
+          fmt::format("{} is filed under the abbreviated sha {} and was not judged; give it the full sha",
+                      build->files.front()->label, build->sha));
+    }
+  }
+}
+
+}  // namespace kernelgraph::ontology
