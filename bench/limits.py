@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time the refusal of input past each limit of docs/limits.md, by running the cases of its test.
 
-A time is from the start of the command or call to its end, and so includes reading or sending the input.
+A time is from the start of the command or call to its end; for a stream, from its last piece.
 The exit code is 1 if any misses the target.
 """
 

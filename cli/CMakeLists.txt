@@ -3,6 +3,7 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 
 kernelgraph_library(cli
+  allocator.cc
   backup_command.cc
   client.cc
   command_line.cc
@@ -15,6 +16,8 @@ kernelgraph_library(cli
   export_command.cc
   flags.cc
   gate_command.cc
+  gate_csv.cc
+  gate_github.cc
   gate_json.cc
   gate_junit.cc
   gate_markdown.cc

@@ -16,10 +16,10 @@
 #include "kernelgraph/v1/jobs.grpc.pb.h"
 #include "kernelgraph/v1/query.grpc.pb.h"
 #include "kernelgraph/v1/sparql.grpc.pb.h"
-#include "kernels/probe/probe.h"
+#include "kernels/machine.h"
 #include "server/access/dial.h"
 #include "server/access/tls_diagnosis.h"
-#include "server/rpc/convert.h"
+#include "server/local_project.h"
 #include "server/server.h"
 
 namespace kernelgraph::cli {
@@ -249,14 +249,13 @@ absl::StatusOr<v1::IngestResponse> Client::Ingest(const server::Upload& upload, 
   v1::IngestResponse response;
   const auto call = connection_->NewCall();
   const auto stream = v1::IngestService::NewStub(connection_->channel)->Ingest(call.get(), &response);
-  const absl::StatusOr<std::vector<Problem>> unreadable = upload.Send(
+  const absl::Status sent = upload.Send(
       std::move(options), [&](const v1::IngestRequest& request) { return stream->Write(request); });
   // After an error here the stream lacks its commit, so the server stores nothing.
   stream->WritesDone();
   const grpc::Status status = stream->Finish();
-  KG_RETURN_IF_ERROR(unreadable.status());
+  KG_RETURN_IF_ERROR(sent);
   KG_RETURN_IF_ERROR(connection_->Explain(status));
-  server::AddProblems(*unreadable, *response.mutable_refused());
   return response;
 }
 

@@ -48,7 +48,6 @@ class Client {
   absl::Status Query(v1::QueryRequest request,
                      const std::function<absl::Status(const v1::QueryResponse&)>& take);
 
-  // Receipts that could not be read here are among the response's `refused`.
   absl::StatusOr<v1::IngestResponse> Ingest(const server::Upload& upload, v1::IngestOptions options);
   absl::StatusOr<v1::RetractResponse> Retract(v1::RetractRequest request);
 

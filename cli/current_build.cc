@@ -1,8 +1,7 @@
 #include "cli/current_build.h"
 
-#include <cstdlib>
-
 #include "base/child_process.h"
+#include "base/environment.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/documents/result_paths.h"
@@ -18,9 +17,9 @@ absl::StatusOr<std::string> CurrentBuild(const std::filesystem::path& folder) {
   // GitHub Actions, GitLab, Buildkite, CircleCI, Azure Pipelines and Jenkins.
   for (const char* name : {"GITHUB_SHA", "CI_COMMIT_SHA", "BUILDKITE_COMMIT", "CIRCLE_SHA1",
                            "BUILD_SOURCEVERSION", "GIT_COMMIT"}) {
-    const char* const value = std::getenv(name);
+    std::string value(Trim(EnvironmentVariable(name)));
     // Buildkite says HEAD for a build that was started by hand.
-    if (value != nullptr && !Trim(value).empty() && Trim(value) != "HEAD") return std::string(Trim(value));
+    if (!value.empty() && value != "HEAD") return value;
   }
   const absl::StatusOr<std::string> head =
       OutputOf({"git", "-C", folder.string(), "rev-parse", "--verify", "HEAD"});

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/environment.h"
 #include "base/status.h"
 #include "cli/terminal.h"
 #include "server/ops/events.h"
@@ -21,8 +22,7 @@ std::atomic<bool> told_to_stop = false;
 
 // All of sd_notify(3) that we need is one datagram, which is not worth loading libsystemd for every command.
 void TellSystemd(std::string_view state) {
-  const char* const setting = std::getenv("NOTIFY_SOCKET");
-  const std::string_view path = setting != nullptr ? setting : "";
+  const std::string path = EnvironmentVariable("NOTIFY_SOCKET");
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path.empty() || path.size() >= sizeof address.sun_path) return;
   path.copy(address.sun_path, path.size());
@@ -40,8 +40,7 @@ void TellSystemd(std::string_view state) {
                    {{"signal", received == SIGINT ? "SIGINT" : "SIGTERM"}});
   // A replay can take minutes, and nothing is lost with it.
   if (!stop_is_deferred) std::_Exit(EXIT_SUCCESS);
-  told_to_stop = true;
-  told_to_stop.notify_all();
+  TellToStop();
   pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
   while (true) pause();
 }
@@ -68,6 +67,11 @@ Outcome RunDaemon(const std::string& log_format, absl::FunctionRef<absl::Status(
 }
 
 void DeferStop() { stop_is_deferred = true; }
+
+void TellToStop() {
+  told_to_stop = true;
+  told_to_stop.notify_all();
+}
 
 bool IsToldToStop() { return told_to_stop; }
 

@@ -19,6 +19,8 @@ Outcome RunDaemon(const std::string& log_format, absl::FunctionRef<absl::Status(
 
 // To be called once there is work that should be finished.
 void DeferStop();
+// As a first signal does from then on.
+void TellToStop();
 bool IsToldToStop();
 
 // Tells scripts and systemd that it is ready, and returns when it is told to stop.

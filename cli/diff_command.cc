@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/judging.h"
 #include "cli/names.h"
+#include "ontology/build_name.h"
 #include "ontology/receipt.h"
 
 namespace kernelgraph::cli {

@@ -12,7 +12,7 @@
 #include "cli/missing_tests.h"
 #include "cli/names.h"
 #include "cli/report_formats.h"
-#include "kernels/probe/probe.h"
+#include "kernels/machine.h"
 #include "ontology/documents/tree.h"
 
 namespace kernelgraph::cli {
@@ -73,6 +73,11 @@ absl::StatusOr<v1::GateResponse> AskGate(Judging& judging, bool& could_not_run) 
   // An empty message would read as exit code 0.
   if (report.exit_code() == 0 && report.verdict() != v1::VERDICT_PROVEN)
     return absl::InternalError("the server gave no verdict");
+  if (could_not_run && report.verdict() == v1::VERDICT_PROVEN) {
+    report.set_verdict(v1::VERDICT_UNPROVEN);
+    report.set_exit_code(static_cast<int>(ExitCode::kCouldNotRun));
+    report.add_blockers("a probe that was asked for could not run");
+  }
   return report;
 }
 

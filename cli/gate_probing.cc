@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Client>> ProbeAndConnect(const Judging& judging, 
     const absl::StatusOr<std::string> build = CurrentBuild(FolderOf(target.paths));
     // Receipts that are not kept need no true build.
     if (!judging.out.empty()) KG_RETURN_IF_ERROR(build.status());
-    probing.build = build.value_or("local");
+    probing.build = build.value_or(std::string(server::kLocalBuild));
   }
   if (!judging.out.empty()) KG_RETURN_IF_ERROR(MakeFolder(judging.out));
 

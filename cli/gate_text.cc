@@ -10,6 +10,7 @@
 #include "cli/contract_report.h"
 #include "cli/gate_report.h"
 #include "cli/names.h"
+#include "ontology/build_name.h"
 #include "ontology/receipt.h"
 
 namespace kernelgraph::cli {

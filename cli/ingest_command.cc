@@ -5,6 +5,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/names.h"
+#include "ontology/build_name.h"
 #include "ontology/receipt.h"
 
 namespace kernelgraph::cli {

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/target.h"
 #include "cli/terminal.h"
+#include "kernels/machine.h"
 #include "kernels/manifest/draft.h"
 #include "kernels/manifest/file_set.h"
 #include "kernels/probe/probe.h"
@@ -43,9 +44,9 @@ absl::StatusOr<std::vector<ontology::SampleFile>> ReadSamples(const Target& targ
   KG_ASSIGN_OR_RETURN(const ontology::FoundDocuments found, ontology::FindDocuments(target.paths));
   std::vector<ontology::SampleFile> samples;
   for (const ontology::DocumentFile& file : found.files) {
-    const absl::StatusOr<std::string> bytes = ReadFile(file.path, ontology::kMaxDocumentBytes);
-    if (!bytes.ok()) return InputError(file.name, {}, MessageOf(bytes.status()));
-    KG_ASSIGN_OR_RETURN(ontology::ResultFile results, ontology::ReadResults(file.name, *bytes));
+    KG_ASSIGN_OR_RETURN(const std::string bytes,
+                        ReadInput(file.name, file.path, ontology::kMaxDocumentBytes));
+    KG_ASSIGN_OR_RETURN(ontology::ResultFile results, ontology::ReadResults(file.name, bytes));
     samples.push_back({file.host.empty() ? target.host : file.host, std::move(results)});
   }
   return samples;
@@ -89,9 +90,8 @@ Outcome Init(const Drafting& drafting) {
   }
   if (target.paths.size() > 1 || print)
     return InvalidArgument("name one kernel's source at a time, without --print");
-  const absl::StatusOr<std::string> bytes = ReadFile(first, kernels::kMaxSourceBytes);
-  if (!bytes.ok()) return InputError(first, {}, MessageOf(bytes.status()));
-  return InitProbe(first, *bytes, entry);
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(first, first, kernels::kMaxSourceBytes));
+  return InitProbe(first, bytes, entry);
 }
 
 }  // namespace

@@ -46,11 +46,10 @@ void AddBaselineFiles(Command command, Target& target) {
 absl::Status LoadRdfFiles(const std::vector<std::string>& paths,
                           google::protobuf::RepeatedPtrField<v1::RdfFile>& files) {
   for (const std::string& path : paths) {
-    absl::StatusOr<std::string> bytes = ReadFile(path, ontology::kMaxDocumentBytes);
-    if (!bytes.ok()) return InputError(path, {}, MessageOf(bytes.status()));
+    KG_ASSIGN_OR_RETURN(std::string bytes, ReadInput(path, path, ontology::kMaxDocumentBytes));
     v1::RdfFile& file = *files.Add();
     file.set_name(Printable(path));
-    file.set_content(*std::move(bytes));
+    file.set_content(std::move(bytes));
   }
   return absl::OkStatus();
 }

@@ -1,7 +1,6 @@
 #include "cli/log_flags.h"
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "base/strings.h"
 
 namespace kernelgraph::cli {
@@ -17,9 +16,8 @@ void AddLogFlags(Command command, server::LogLocation& location) {
   command.AfterParsing([folder, &location] {
     if (!folder->empty()) {
       location.folder = *folder;
-    } else if (const char* url = std::getenv("KERNELGRAPH_DATABASE");
-               url != nullptr && location.url.empty()) {
-      location.url = Trim(url);
+    } else if (location.url.empty()) {
+      location.url = Trim(EnvironmentVariable("KERNELGRAPH_DATABASE"));
     }
   });
 }

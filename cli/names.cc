@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "base/text.h"
+#include "server/rpc/convert.h"
 
 namespace kernelgraph::cli {
 
@@ -41,9 +42,7 @@ std::string TitleOf(const v1::Cell& cell) {
                      NameOf(cell.check()));
 }
 
-std::string Spell(const v1::Problem& problem) {
-  return fmt::format("{}:{}:{}: {}", problem.file(), problem.line(), problem.column(), problem.message());
-}
+std::string Spell(const v1::Problem& problem) { return server::FromProto(problem).ToString(); }
 
 void PrintProblems(const google::protobuf::RepeatedPtrField<v1::Problem>& problems, const std::string& mark) {
   for (v1::Problem problem : problems) {

@@ -9,6 +9,7 @@
 #include "cli/probe_report.h"
 #include "cli/terminal.h"
 #include "kernels/builtin/builtin.h"
+#include "kernels/machine.h"
 #include "kernels/probe/probe.h"
 #include "kernels/probe/receipt.h"
 #include "server/worker/this_machine.h"
@@ -24,7 +25,7 @@ struct Probing {
   int device = 0;
   int64_t seed = 1;
   double deadline_seconds = 0;
-  double ratio = 1.2;
+  double ratio = kernels::ProbeOptions().ratio_limit;
   bool bandwidth = false;
   std::string replay;
   std::string policy;

@@ -39,8 +39,7 @@ absl::StatusOr<std::string> QueryBytes(const Querying& querying) {
     bytes.resize(std::fread(bytes.data(), 1, bytes.size(), stdin));
     return bytes;
   }
-  absl::StatusOr<std::string> bytes = ReadFile(querying.file, graph::sparql::kMaxQueryBytes);
-  return bytes.ok() ? bytes : InputError(querying.file, {}, MessageOf(bytes.status()));
+  return ReadInput(querying.file, querying.file, graph::sparql::kMaxQueryBytes);
 }
 
 absl::StatusOr<v1::QueryRequest> RequestFor(const Querying& querying) {

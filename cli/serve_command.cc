@@ -1,10 +1,8 @@
-#include <malloc.h>
-
 #include <climits>
-#include <cstdlib>
-#include <thread>
+#include <optional>
 
 #include "base/status.h"
+#include "cli/allocator.h"
 #include "cli/commands.h"
 #include "cli/daemon.h"
 #include "cli/log_flags.h"
@@ -25,6 +23,8 @@ struct Serving {
 };
 
 absl::Status ServeUntilStopped(const Serving& serving) {
+  std::optional<AllocatorTrimmer> trimmer;
+  if (serving.server.keep_builds > 0) trimmer.emplace();
   KG_ASSIGN_OR_RETURN(const std::unique_ptr<server::Server> server, server::Server::Listen(serving.server));
   DeferStop();
   std::unique_ptr<server::Worker> worker;
@@ -37,15 +37,9 @@ absl::Status ServeUntilStopped(const Serving& serving) {
   return absl::OkStatus();
 }
 
-// glibc makes eight arenas a core, and each keeps the gaps that builds leave when they go.
-void UseOneArenaACore() {
-  if (std::getenv("MALLOC_ARENA_MAX") == nullptr)
-    mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
 Outcome Serve(Serving serving) {
-  if (serving.server.keep_builds > 0) UseOneArenaACore();
   serving.server.files = {serving.shown.paths, serving.shown.assume_build, ProgressOf("reading")};
+  serving.server.files.host = serving.workers.host;
   serving.workers.max_devices = serving.most_devices;
   if (serving.server.lease_time < absl::Milliseconds(100))
     return InvalidArgument("--lease has to be at least 100ms");

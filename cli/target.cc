@@ -2,20 +2,18 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/strings.h"
 
 namespace kernelgraph::cli {
 namespace {
 
 void FillFromEnvironment(std::string& value, const char* variable) {
-  const char* const setting = std::getenv(variable);
-  if (value.empty() && setting != nullptr) value = Trim(setting);
+  if (value.empty()) value = Trim(EnvironmentVariable(variable));
 }
 
 void SwitchOnFromEnvironment(bool& value, const char* variable) {
-  std::string setting;
-  FillFromEnvironment(setting, variable);
-  setting = AsciiLower(setting);
+  const std::string setting = AsciiLower(Trim(EnvironmentVariable(variable)));
   value = value || setting == "1" || setting == "true" || setting == "yes" || setting == "on";
 }
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
@@ -23,15 +23,11 @@ namespace {
 constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 bool IsCapableTerminal(int descriptor) {
-  const char* const terminal = std::getenv("TERM");
-  return isatty(descriptor) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+  return isatty(descriptor) == 1 && EnvironmentVariable("TERM") != "dumb";
 }
 
 std::string Painted(const Phrase& phrase) {
-  static const bool kColour = [] {
-    const char* const refusal = std::getenv("NO_COLOR");
-    return IsCapableTerminal(STDOUT_FILENO) && (refusal == nullptr || *refusal == '\0');
-  }();
+  static const bool kColour = IsCapableTerminal(STDOUT_FILENO) && EnvironmentVariable("NO_COLOR").empty();
   constexpr std::array<std::string_view, 6> kCodes = {"", "1", "2", "32", "33", "1;31"};
   std::string text = Printable(phrase.text);
   if (!kColour || phrase.tone == Tone::kPlain) return text;

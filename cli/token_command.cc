@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "cli/client.h"
@@ -47,8 +48,7 @@ absl::StatusOr<TokenKeeper> FindKeeper(const TokenOptions& options, bool may_cre
     return keeper;
   }
   if (!has_log) log = {};
-  std::error_code ignored;
-  if (!may_create_log && log.url.empty() && !std::filesystem::exists(log.folder, ignored))
+  if (!may_create_log && log.url.empty() && !Exists(log.folder))
     return InvalidArgument("there is no folder {}; name the log with --data or --database",
                            Quoted(log.folder.string()));
   KG_ASSIGN_OR_RETURN(keeper.log, server::Log::Open(log, server::Log::Use::kBeside));

@@ -1,7 +1,3 @@
-#include <unistd.h>
-
-#include <csignal>
-
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cli/daemon.h"
@@ -27,7 +23,7 @@ absl::Status WorkUntilStopped(const Working& working) {
                           .on_refusal =
                               [&](absl::Status status) {
                                 refusal = std::move(status);
-                                if (!IsToldToStop()) kill(getpid(), SIGTERM);
+                                TellToStop();
                               }};
   KG_ASSIGN_OR_RETURN(link.channel, server::access::Dial(target.server, target.dial));
   absl::StatusOr<std::unique_ptr<server::Worker>> worker =

@@ -16,7 +16,8 @@ function(kernelgraph_generate target)
     set(grpc_flags "")
     if(proto IN_LIST arg_SERVICES)
       list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
-      set(grpc_flags --grpc_out=${generated} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+      set(grpc_flags --grpc_out=additional_header_includes=proto/field_limit.h:${generated}
+        --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
     endif()
     add_custom_command(OUTPUT ${outputs}
       COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated} ${grpc_flags}

@@ -9,16 +9,19 @@ function(kernelgraph_warnings target)
     $<$<BOOL:${KERNELGRAPH_WERROR}>:-Werror>)
 endfunction()
 
-# kernelgraph_library(FOLDER SOURCE...) makes the library kernelgraph_FOLDER.
-#
-# Its headers are reached through a directory that holds nothing but a link to FOLDER, and only
-# targets that link the library get that directory. So a wrong-way include fails to compile.
-function(kernelgraph_library folder)
+# The current folder's headers are reached through a directory that holds nothing but a link to it, called FOLDER,
+# and only targets that link TARGET get that directory. So a wrong-way include fails to compile.
+function(kernelgraph_expose_headers target folder)
   set(include_root ${PROJECT_BINARY_DIR}/include/${folder})
   file(MAKE_DIRECTORY ${include_root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${include_root})
+endfunction()
+
+# kernelgraph_library(FOLDER SOURCE...) makes the library kernelgraph_FOLDER.
+function(kernelgraph_library folder)
   add_library(kernelgraph_${folder} STATIC ${ARGN})
-  target_include_directories(kernelgraph_${folder} PUBLIC ${include_root})
+  kernelgraph_expose_headers(kernelgraph_${folder} ${folder})
   kernelgraph_warnings(kernelgraph_${folder})
 endfunction()
 

@@ -90,17 +90,18 @@ kernelgraph_library(server
   rpc/history_query.cc
   rpc/ingest_service.cc
   rpc/inspect_service.cc
-  rpc/job_queries.cc
   rpc/job_service.cc
   rpc/list_limit.cc
   rpc/list_queries.cc
   rpc/matrix_query.cc
   rpc/pool_queries.cc
+  rpc/pool_remarks.cc
   rpc/pulse_query.cc
   rpc/query_context.cc
   rpc/query_service.cc
   rpc/rows_document.cc
   rpc/sparql_service.cc
+  rpc/submit_jobs.cc
   rpc/validate_query.cc
   rpc/worker_service.cc
   sparql/endpoint.cc

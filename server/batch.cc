@@ -14,6 +14,12 @@ absl::Status BatchTooLarge(size_t limit, std::string_view unit) {
   return InvalidArgument("a batch may have {}; send it in parts", Counted(limit, unit));
 }
 
+absl::Status DocumentTooLarge(const std::string& name) {
+  return InputError(name, {},
+                    fmt::format("has more than {}, with the files that it depends on",
+                                Counted(ontology::kMaxDocumentBytes, "byte")));
+}
+
 absl::Status AddDeclaration(ontology::Document document, DeclarationDocuments& documents) {
   const auto [entry, fresh] = documents.try_emplace(document.name);
   ontology::Document& kept = entry->second;
@@ -42,11 +48,15 @@ absl::Status Batch::Add(ontology::Document document, std::string_view assumed_bu
     receipts.push_back(
         {document.name, Blob::Of(document.bytes), std::make_shared<ontology::ReceiptFile>(*std::move(file))});
   } else {
-    refused.push_back(Problem::From(file.status(), document.name));
-    // A ledger is of no build.
-    if (!ontology::IsLedgerName(document.name)) traces.push_back(TraceOf(refused.back(), host));
+    Refuse(Problem::From(file.status(), document.name), host);
   }
   return absl::OkStatus();
+}
+
+void Batch::Refuse(const Problem& problem, const std::string& host) {
+  refused.push_back(problem);
+  // A ledger is of no build.
+  if (!ontology::IsLedgerName(problem.file)) traces.push_back(TraceOf(problem, host));
 }
 
 void Batch::PlaceResults(ontology::Circumstances circumstances, const ontology::Declarations& declared) {
@@ -55,7 +65,7 @@ void Batch::PlaceResults(ontology::Circumstances circumstances, const ontology::
     circumstances.host = document.file->context.host;
     const absl::Status placed = ontology::PlaceResults(*document.file, circumstances, declared);
     if (placed.ok()) return false;
-    traces.push_back(TraceOf(refused.emplace_back(Problem::From(placed, document.name)), circumstances.host));
+    Refuse(Problem::From(placed, document.name), circumstances.host);
     return true;
   });
 }

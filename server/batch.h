@@ -20,6 +20,7 @@ inline constexpr size_t kMaxBatchBytes = size_t{2} << 30;
 inline constexpr size_t kMaxBatchFiles = 200'000;
 
 absl::Status BatchTooLarge(size_t limit, std::string_view unit);
+absl::Status DocumentTooLarge(const std::string& name);
 
 // By name.
 using DeclarationDocuments = std::map<std::string, ontology::Document>;
@@ -40,6 +41,7 @@ struct Batch {
 
   // A receipt document is kept as its rows and its compressed bytes, or listed in `refused`.
   absl::Status Add(ontology::Document document, std::string_view assumed_build, const std::string& host = "");
+  void Refuse(const Problem& problem, const std::string& host);
   // Places the result files, or refuses them. The circumstances lack only the host.
   void PlaceResults(ontology::Circumstances circumstances, const ontology::Declarations& declared);
   bool HasResults() const;

@@ -8,7 +8,6 @@
 #include "server/local_project.h"
 #include "server/pool/pool.h"
 #include "server/stored_files.h"
-#include "server/upload.h"
 
 namespace kernelgraph::server {
 
@@ -57,8 +56,10 @@ absl::StatusOr<std::unique_ptr<Catalog>> Catalog::OfFiles(const LocalFiles& file
                                                            .refused = std::move(local.refused)});
   std::unique_ptr<Catalog> catalog(new Catalog(nullptr));
   if (files.probing) {
+    const bool has_sources = local.baseline_is_whole && local.baseline.declarations != nullptr;
     KG_ASSIGN_OR_RETURN(catalog->local_devices_,
-                        RunLocalProbes(*files.probing, local.declaring, *local.declarations, *state));
+                        RunLocalProbes(*files.probing, local.declaring, *local.declarations,
+                                       has_sources ? std::optional(local.baseline) : std::nullopt, *state));
   }
   catalog->sets_.Remember(state->current_set, std::move(local.declarations));
   if (local.baseline.declarations != nullptr) {

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "kernels/contract/contract.h"
+#include "server/declaration_sets.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -37,10 +38,7 @@ absl::StatusOr<std::shared_ptr<const ontology::ContractVersions>> ContractArchiv
   const auto versions = std::make_shared<ontology::ContractVersions>(*versions_);
   versions_ = versions;
   for (const std::string& digest : unread) {
-    KG_ASSIGN_OR_RETURN(const std::string list, log.ReadBlob(digest));
-    storage::DeclarationSet set;
-    if (!set.ParseFromString(list))
-      return Error(absl::StatusCode::kDataLoss, "the declaration set {} is damaged", digest);
+    KG_ASSIGN_OR_RETURN(const storage::DeclarationSet set, ReadSet(log, digest));
     for (const storage::DeclarationSet::File& file : set.documents()) {
       const std::string key = file.digest() + file.name();
       if (!file.name().ends_with(kernels::kContractSuffix) || read_files_.contains(key)) continue;

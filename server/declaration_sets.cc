@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "ontology/declare.h"
 
 namespace kernelgraph::server {
 
@@ -23,6 +24,14 @@ PackedSet Pack(const DeclarationDocuments& documents) {
   return packed;
 }
 
+absl::StatusOr<storage::DeclarationSet> ReadSet(const Log& log, const std::string& digest) {
+  KG_ASSIGN_OR_RETURN(const std::string list, log.ReadBlob(digest));
+  storage::DeclarationSet set;
+  if (!set.ParseFromString(list))
+    return Error(absl::StatusCode::kDataLoss, "the declaration set {} is damaged", digest);
+  return set;
+}
+
 std::shared_ptr<const ontology::Declarations> Declare(DeclarationDocuments&& documents) {
   std::vector<ontology::Document> listed;
   listed.reserve(documents.size());
@@ -33,10 +42,9 @@ std::shared_ptr<const ontology::Declarations> Declare(DeclarationDocuments&& doc
 absl::StatusOr<DeclarationDocuments> DeclarationSets::Documents(const std::string& digest) const {
   DeclarationDocuments documents;
   if (digest.empty()) return documents;
-  KG_ASSIGN_OR_RETURN(const std::string list, log_->ReadBlob(digest));
-  storage::DeclarationSet set;
-  if (!set.ParseFromString(list))
-    return Error(absl::StatusCode::kDataLoss, "the declaration set {} is damaged", digest);
+  // Of files, only the next page of an answer can ask for one that was read long ago.
+  if (log_ == nullptr) return absl::AbortedError("the page token has expired; start from the first page");
+  KG_ASSIGN_OR_RETURN(const storage::DeclarationSet set, ReadSet(*log_, digest));
   for (const storage::DeclarationSet::File& file : set.documents()) {
     ontology::Document& document = documents[file.name()];
     document.name = file.name();

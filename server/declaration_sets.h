@@ -23,6 +23,8 @@ struct PackedSet {
 };
 
 PackedSet Pack(const DeclarationDocuments& documents);
+// The list of its files.
+absl::StatusOr<storage::DeclarationSet> ReadSet(const Log& log, const std::string& digest);
 
 std::shared_ptr<const ontology::Declarations> Declare(DeclarationDocuments&& documents);
 

@@ -5,6 +5,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
 
+#include <future>
+
 #include "base/status.h"
 #include "ontology/documents/tree.h"
 
@@ -54,7 +56,6 @@ void FileWatcher::Watch(size_t fingerprint) {
     const size_t now = Fingerprint(files_.paths);
     pause = std::clamp(10 * (absl::Now() - start), kShortestPause, kLongestPause);
     if (std::exchange(fingerprint, now) == now) continue;
-    if (pause > kShortestPause) WithdrawVerdict(catalog_.OfTheFiles(), files_.paths.front());
     ReadAgain();
   }
 }
@@ -64,7 +65,10 @@ void FileWatcher::ReadAgain() {
   files.progress = nullptr;
   auto state = std::make_shared<ProjectState>();
   auto declarations = Declare(DeclarationDocuments());
-  if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = Catalog::OfFiles(files); fresh.ok()) {
+  auto reading = std::async(std::launch::async, [&] { return Catalog::OfFiles(files); });
+  if (reading.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout)
+    WithdrawVerdict(catalog_.OfTheFiles(), files_.paths.front());
+  if (const absl::StatusOr<std::unique_ptr<Catalog>> fresh = reading.get(); fresh.ok()) {
     *state = *(*fresh)->OfTheFiles().State();
     declarations = (*fresh)->sets().Recall(state->current_set);
   } else {

@@ -1,13 +1,14 @@
 #include "server/local_probes.h"
 
-#include <absl/time/clock.h>
-
 #include "base/status.h"
+#include "kernels/manifest/baseline.h"
 #include "kernels/probe/receipt.h"
-#include "ontology/documents/receipt_reader.h"
+#include "ontology/build_name.h"
+#include "ontology/documents/evidence_reader.h"
 #include "ontology/verdicts/gate.h"
 #include "ontology/verdicts/wants.h"
 #include "server/pool/devices.h"
+#include "server/timestamps.h"
 #include "server/worker/this_machine.h"
 
 namespace kernelgraph::server {
@@ -32,22 +33,25 @@ absl::StatusOr<std::vector<ontology::HostDevice>> DevicesHere(const LocalProbing
   return devices;
 }
 
-absl::StatusOr<ontology::ReceiptFile> ProbeHere(const ontology::Kernel& kernel,
+absl::StatusOr<ontology::ReceiptFile> ProbeHere(const ontology::Want& want,
                                                 const kernels::ProbeOptions& options,
                                                 const LocalProbing& probing, const std::string& build,
                                                 std::span<const ontology::DocumentFile> files) {
-  KG_ASSIGN_OR_RETURN(const kernels::ProbeResult result, RunProbe(*kernel.probe, options));
+  kernels::Manifest manifest = *want.kernel->probe;
+  // The timing cell says so if the two cannot be compared; parity is still wanted.
+  if (want.baseline != nullptr)
+    manifest = kernels::WithBaselineFrom(manifest, *want.baseline->probe).value_or(manifest);
+  KG_ASSIGN_OR_RETURN(const kernels::ProbeResult result, RunProbe(manifest, options));
   // A known refusal is a cell's state already, so this one is of a capability that nobody knows.
   if (result.refusal) return absl::FailedPreconditionError(*result.refusal);
   // The command that replays a finding has to work from where the user stands.
-  kernels::Manifest manifest = *kernel.probe;
   std::error_code ignored;
   manifest.name = std::filesystem::proximate(
       std::ranges::find(files, manifest.name, &ontology::DocumentFile::name)->path, ignored);
   const std::string receipt = WriteReceipt(manifest, result, build, probing.host);
   const std::string name = kernels::ReceiptFileName(manifest.kernel, probing.host, receipt);
   KG_RETURN_IF_ERROR(probing.on_receipt(name, receipt));
-  return ontology::ReadReceipts({name, receipt});
+  return ontology::ReadEvidence({name, receipt});
 }
 
 }  // namespace
@@ -55,12 +59,14 @@ absl::StatusOr<ontology::ReceiptFile> ProbeHere(const ontology::Kernel& kernel,
 absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing,
                                                      std::span<const ontology::DocumentFile> files,
                                                      const ontology::Declarations& declarations,
+                                                     const std::optional<ontology::Baseline>& baseline,
                                                      ProjectState& state) {
   ontology::Question question{.scope = {.fresh = probing.fresh},
                               .kernels = probing.kernels,
                               .checks = probing.checks,
                               .default_host = probing.host,
-                              .today = absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()),
+                              .baseline = baseline,
+                              .today = Today(),
                               .families = probing.families};
   KG_ASSIGN_OR_RETURN(kernels::ProbeOptions options, ProbeOptionsFor(probing.host, probing.policy_file));
   options.backend = DeclaredBackend(declarations, probing.host);
@@ -69,8 +75,8 @@ absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing
   // A name that no receipt has yet is taken as it is; one that fits several builds fails later.
   const std::string build =
       state.evidence.ResolveBuild(probing.build).value_or(ontology::NormalBuild(probing.build));
-  if (probing.judges_build) {
-    state.evidence = state.evidence.WithBuild(build);
+  if (probing.judges_build || baseline) {
+    state.evidence.AddBuild(build);
     question.scope.kind = ontology::Scope::Kind::kBuild;
     question.scope.build = build;
   }
@@ -82,9 +88,9 @@ absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing
     const ontology::Kernel& kernel = *wants[done].kernel;
     probing.on_start(kernel.id, done, wants.size());
     options.ratio_limit = kernel.thresholds.ratio;
-    absl::StatusOr<ontology::ReceiptFile> file = ProbeHere(kernel, options, probing, build, files);
+    absl::StatusOr<ontology::ReceiptFile> file = ProbeHere(wants[done], options, probing, build, files);
     if (file.ok()) {
-      state.evidence = state.evidence.With({std::make_shared<ontology::ReceiptFile>(*std::move(file))});
+      state.evidence.Add({std::make_shared<ontology::ReceiptFile>(*std::move(file))});
     } else if (absl::IsInvalidArgument(file.status())) {
       state.refused.push_back(Problem::From(file.status(), kernel.probe->name));
     } else {

@@ -6,6 +6,7 @@
 #include "ontology/declarations.h"
 #include "ontology/documents/tree.h"
 #include "ontology/hosts.h"
+#include "ontology/verdicts/question.h"
 #include "server/local_files.h"
 #include "server/project.h"
 
@@ -16,6 +17,7 @@ namespace kernelgraph::server {
 absl::StatusOr<ontology::HostDevices> RunLocalProbes(const LocalProbing& probing,
                                                      std::span<const ontology::DocumentFile> files,
                                                      const ontology::Declarations& declarations,
+                                                     const std::optional<ontology::Baseline>& baseline,
                                                      ProjectState& state);
 
 }  // namespace kernelgraph::server

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/parallel.h"
 #include "base/status.h"
+#include "ontology/build_name.h"
 #include "ontology/documents/evidence_reader.h"
 #include "server/batch.h"
 #include "server/declaration_sets.h"
@@ -78,7 +79,7 @@ std::string InFull(const std::string& build, std::initializer_list<const Side*> 
   ontology::Evidence known;
   for (const Side* side : sides) {
     for (const Side::Read& read : side->read) {
-      if (read.file.ok() && !known.FindBuild(read.file->build)) known = known.WithBuild(read.file->build);
+      if (read.file.ok()) known.AddBuild(read.file->build);
     }
   }
   return known.ResolveBuild(build).value_or(ontology::NormalBuild(build));
@@ -130,7 +131,7 @@ absl::Status AddBaseline(const LocalFiles& files, const Side& own, ReceiptRegist
   const std::string& build = project.baseline.build = InFull(files.baseline, {&side, &own});
   project.baseline_is_whole = found.has_whole_set;
   const auto settings = std::ranges::find_if(side.declaring, [](const ontology::DocumentFile& file) {
-    return file.name.starts_with("kernelgraph.y");
+    return std::ranges::count(ontology::kSettingsNames, file.name) > 0;
   });
   // This build's own checkout says nothing of what the baseline asked for, or of its sources.
   const bool is_own = settings != side.declaring.end() &&
@@ -150,7 +151,8 @@ absl::Status AddBaseline(const LocalFiles& files, const Side& own, ReceiptRegist
     trace->build = build;
     admitted.push_back(std::move(trace));
   }
-  project.evidence = project.evidence.WithBuild(build).With(admitted);
+  project.evidence.AddBuild(build);
+  project.evidence.Add(admitted);
   return absl::OkStatus();
 }
 
@@ -166,12 +168,22 @@ absl::StatusOr<LocalProject> ReadLocalProject(const LocalFiles& files) {
   const std::string build = files.build.empty() ? std::string(kLocalBuild) : InFull(files.build, {&side});
   const std::string measured =
       files.assumed_build.empty() ? build : ontology::NormalBuild(files.assumed_build);
-  project.evidence = project.evidence.With(
+  project.evidence.Add(
       Admit(side, {.build = measured, .has_checkout = measured == build}, *side.declarations, registry));
   // It may have nothing of its own yet.
-  if (!files.baseline.empty()) project.evidence = project.evidence.WithBuild(build);
+  if (!files.baseline.empty()) project.evidence.AddBuild(build);
   project.refused = std::move(side.refused);
   return project;
+}
+
+absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    const std::optional<ontology::DocumentFile> file = ontology::FindSettingsAbove(path);
+    if (!file) continue;
+    KG_ASSIGN_OR_RETURN(ontology::Settings settings, LoadSettings(*file));
+    return std::move(settings.project);
+  }
+  return "";
 }
 
 }  // namespace kernelgraph::server

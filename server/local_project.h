@@ -26,4 +26,8 @@ struct LocalProject {
 // On all cores. What is wrong with the baseline's results is no error, but leaves a trace in its build.
 absl::StatusOr<LocalProject> ReadLocalProject(const LocalFiles& files);
 
+// The `project` of the settings that govern these paths; empty if there are none or they name none.
+// Settings that cannot be read are an error, since a guess could write to another project.
+absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths);
+
 }  // namespace kernelgraph::server

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 #include "server/access/host_binding.h"
 #include "server/log/job_store.h"
 #include "server/next_state.h"
@@ -109,8 +110,8 @@ absl::Status ProjectWriter::DraftBinding(Batch& batch, const v1::IngestOptions& 
   const std::string& build = response.build();
   const std::string& before = state->SetOf(build);
 
-  draft.has_settings =
-      batch.declarations.contains("kernelgraph.yaml") || batch.declarations.contains("kernelgraph.yml");
+  draft.has_settings = std::ranges::any_of(
+      ontology::kSettingsNames, [&](const char* name) { return batch.declarations.contains(name); });
   DeclarationDocuments documents = std::move(batch.declarations);
   if (!options.replace_declarations()) {
     KG_ASSIGN_OR_RETURN(DeclarationDocuments kept, sets_.Documents(before));
@@ -192,7 +193,11 @@ void ProjectWriter::DraftReceipts(Batch& batch, Draft& draft, v1::IngestResponse
 void ProjectWriter::DraftTraces(Batch& batch, const std::string& build, Draft& draft) {
   for (ontology::ReceiptFile& trace : batch.traces) {
     trace.build = build;
-    storage::Receipts described = DescribeReceipts(trace.name, Sha256(trace.refusal), trace);
+    // A file that breaks in the same way once more, after a sound one made it good, needs a new trace.
+    const size_t sound = registry_.CountSound(trace.name, build);
+    const std::string digest =
+        Sha256(sound == 0 ? trace.refusal : fmt::format("{} {}", sound, trace.refusal));
+    storage::Receipts described = DescribeReceipts(trace.name, digest, trace);
     if (registry_.FindSame(described) == nullptr)
       DraftFile(std::move(described), std::make_shared<ontology::ReceiptFile>(std::move(trace)), draft);
   }

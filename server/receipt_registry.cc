@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -91,6 +92,16 @@ const ReceiptRegistry::Entry* ReceiptRegistry::FindSame(const storage::Receipts&
     if (entry != nullptr && VersionOf(*entry) == version) return entry;
   }
   return nullptr;
+}
+
+size_t ReceiptRegistry::CountSound(const std::string& name, const std::string& build) const {
+  size_t count = 0;
+  for (auto entry = by_label_.lower_bound(name); entry != by_label_.end() && entry->first.starts_with(name);
+       ++entry) {
+    const storage::Receipts& stored = *entry->second.stored;
+    if (stored.name() == name && stored.build() == build && stored.refusal().empty()) ++count;
+  }
+  return count;
 }
 
 const ReceiptRegistry::Entry& ReceiptRegistry::Add(storage::Receipts receipts,

@@ -50,6 +50,8 @@ class ReceiptRegistry {
   const Entry* Find(const std::string& label) const { return FindOrNull(by_label_, label); }
   // The entry with the same name, bytes and context, or null.
   const Entry* FindSame(const storage::Receipts& receipts) const;
+  // How many files of this name were stored for the build, without the traces of refused ones.
+  size_t CountSound(const std::string& name, const std::string& build) const;
 
   // Gives `receipts` a label unless it has one: its name, or NAME@DIGEST if that is taken.
   const Entry& Add(storage::Receipts receipts, const ontology::ReceiptFile& file, absl::Time time = {});

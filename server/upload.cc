@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "ontology/documents/settings.h"
+#include "base/strings.h"
+#include "base/text.h"
 #include "server/batch.h"
 
 namespace kernelgraph::server {
@@ -26,12 +27,24 @@ bool SendFile(const std::string& name, std::string_view bytes, bool is_dependenc
   return false;
 }
 
+bool SendUnreadable(const Problem& problem, const std::string& host, const Write& write) {
+  v1::IngestRequest request;
+  v1::File& file = *request.mutable_document();
+  // Its name may be what is wrong with it.
+  const std::string name = AsUtf8(problem.file);
+  file.set_name(name.size() > ontology::kMaxNameBytes ? Shortened(name, ontology::kMaxNameBytes / 2) : name);
+  file.set_host(host);
+  file.set_unreadable(AsUtf8(problem.message));
+  return write(request);
+}
+
 absl::Status Refusal(const Problem& problem) {
   return InputError(problem.file, problem.position, problem.message);
 }
 
 // The server counts too, but only once that much has been sent.
 absl::Status CheckBatchSize(const std::vector<ontology::DocumentFile>& files) {
+  if (files.size() > kMaxBatchFiles) return BatchTooLarge(kMaxBatchFiles, "file");
   size_t bytes = 0;
   for (const ontology::DocumentFile& file : files) {
     std::error_code unknown;
@@ -42,20 +55,16 @@ absl::Status CheckBatchSize(const std::vector<ontology::DocumentFile>& files) {
   return bytes > kMaxBatchBytes ? BatchTooLarge(kMaxBatchBytes, "byte") : absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    const std::optional<ontology::DocumentFile> file = ontology::FindSettingsAbove(path);
-    if (!file) continue;
-    KG_ASSIGN_OR_RETURN(ontology::Settings settings, LoadSettings(*file));
-    return std::move(settings.project);
-  }
-  return "";
+absl::Status CheckDocumentSize(const ontology::Document& document) {
+  size_t bytes = document.bytes.size();
+  for (const auto& [name, dependency] : document.dependencies) bytes += dependency.size();
+  return bytes > ontology::kMaxDocumentBytes ? DocumentTooLarge(document.name) : absl::OkStatus();
 }
 
+}  // namespace
+
 absl::StatusOr<Upload> Upload::Of(LocalFiles files) {
-  KG_ASSIGN_OR_RETURN(ontology::FoundDocuments found, ontology::FindDocuments(files.paths));
+  KG_ASSIGN_OR_RETURN(ontology::FoundDocuments found, ontology::FindDocuments(files.paths, kMaxBatchFiles));
   // A folder that cannot be listed may hold declarations, and a set without them would ask for less.
   if (!found.refused.empty()) return Refusal(found.refused.front());
   KG_RETURN_IF_ERROR(CheckBatchSize(found.files));
@@ -66,8 +75,7 @@ bool Upload::has_declarations() const {
   return std::ranges::any_of(found_.files, ontology::IsDeclaration, &ontology::DocumentFile::name);
 }
 
-absl::StatusOr<std::vector<Problem>> Upload::Send(v1::IngestOptions options, const Write& write) const {
-  std::vector<Problem> unreadable;
+absl::Status Upload::Send(v1::IngestOptions options, const Write& write) const {
   const bool keep_going = options.keep_going();
   options.set_whole_checkout(found_.has_whole_set);
   options.set_assume_build(files_.assumed_build);
@@ -77,21 +85,23 @@ absl::StatusOr<std::vector<Problem>> Upload::Send(v1::IngestOptions options, con
   for (size_t i = 0; open && i < found_.files.size(); ++i) {
     const ontology::DocumentFile& file = found_.files[i];
     const absl::StatusOr<ontology::Document> document = file.Load();
+    const std::string& host = file.host.empty() ? files_.host : file.host;
     if (!document.ok()) {
-      unreadable.push_back(Problem::From(document.status(), file.name));
-      if (keep_going && !ontology::IsDeclaration(file.name)) continue;
-      return Refusal(unreadable.back());
+      const Problem problem = Problem::From(document.status(), file.name);
+      if (!keep_going || ontology::IsDeclaration(file.name)) return Refusal(problem);
+      open = SendUnreadable(problem, host, write);
+      continue;
     }
     KG_RETURN_IF_ERROR(CheckDependencies(*document));
-    open = SendFile(file.name, document->bytes, /*is_dependency=*/false,
-                    file.host.empty() ? files_.host : file.host, write);
+    KG_RETURN_IF_ERROR(CheckDocumentSize(*document));
+    open = SendFile(file.name, document->bytes, /*is_dependency=*/false, host, write);
     for (const auto& [name, bytes] : document->dependencies)
       open = open && SendFile(name, bytes, /*is_dependency=*/true, "", write);
     if (files_.progress) files_.progress(i + 1, found_.files.size());
   }
   request.mutable_commit();
   if (open) write(request);
-  return unreadable;
+  return absl::OkStatus();
 }
 
 }  // namespace kernelgraph::server

@@ -7,16 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "base/problem.h"
 #include "kernelgraph/v1/ingest.pb.h"
 #include "ontology/documents/tree.h"
 #include "server/local_files.h"
 
 namespace kernelgraph::server {
-
-// The `project` of the settings that govern these paths; empty if there are none or they name none.
-// Settings that cannot be read are an error, since a guess could write to another project.
-absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths);
 
 class Upload {
  public:
@@ -27,9 +22,9 @@ class Upload {
   bool has_whole_set() const { return found_.has_whole_set; }
 
   // Passes every message to `write`, the commit last, and stops if that returns false. A file that
-  // cannot be read is an error, but for receipts under `keep_going`, which are returned.
-  absl::StatusOr<std::vector<Problem>> Send(v1::IngestOptions options,
-                                            const std::function<bool(const v1::IngestRequest&)>& write) const;
+  // cannot be read is an error, but for receipts under `keep_going`, of which the server is told.
+  absl::Status Send(v1::IngestOptions options,
+                    const std::function<bool(const v1::IngestRequest&)>& write) const;
 
  private:
   Upload(LocalFiles files, ontology::FoundDocuments found)

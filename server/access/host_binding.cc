@@ -2,7 +2,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
-#include "ontology/verdicts/file_remarks.h"
+#include "ontology/verdicts/unread_files.h"
 
 namespace kernelgraph::server::access {
 
@@ -27,12 +27,8 @@ absl::Status CheckHostsOf(const Caller& caller, const std::string& name, const o
 
 absl::Status CheckLiftsOnlyOwnTraces(const Caller& caller, const std::string& name,
                                      const ontology::ReceiptFile& file, const ontology::Evidence& evidence) {
-  const std::optional<size_t> build = evidence.FindBuild(file.build);
-  if (!build) return absl::OkStatus();
-  const ontology::ReceiptFiles& files = evidence.builds()[*build]->files;
-  for (const auto& trace : files) {
-    if (trace->refusal.empty() || !ontology::MakesGood(file, *trace) || ontology::IsMadeGood(*trace, files))
-      continue;
+  for (const ontology::ReceiptFile* trace : ontology::OpenRefusals(evidence, file.build)) {
+    if (!ontology::MakesGood(file, *trace)) continue;
     KG_RETURN_IF_ERROR(
         RequireHost(caller, trace->context.host, Quoted(name) + " would stand in for a refused file of"));
   }

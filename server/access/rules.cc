@@ -59,16 +59,6 @@ const StringMap<std::vector<v1::Role>>& Rules() {
   return rules;
 }
 
-// Its own, or that of the gate which it asks about.
-std::optional<std::string> RequestedProject(const Message& request) {
-  const google::protobuf::Descriptor& type = *request.GetDescriptor();
-  if (const auto* project = type.FindFieldByName("project"))
-    return request.GetReflection()->GetString(request, project);
-  if (const auto* gate = type.FindFieldByName("gate"))
-    return RequestedProject(request.GetReflection()->GetMessage(request, gate));
-  return std::nullopt;
-}
-
 }  // namespace
 
 absl::Status Authorize(const Caller& caller, const Message& request) {
@@ -90,6 +80,15 @@ absl::Status RequireProject(const Caller& caller, const std::string& requested) 
   if (caller.Sees(project)) return absl::OkStatus();
   return caller.Refuse(
       fmt::format("is only for the project {}, not for {}", Quoted(caller.token.project()), Quoted(project)));
+}
+
+std::optional<std::string> RequestedProject(const Message& request) {
+  const google::protobuf::Descriptor& type = *request.GetDescriptor();
+  if (const auto* project = type.FindFieldByName("project"))
+    return request.GetReflection()->GetString(request, project);
+  if (const auto* gate = type.FindFieldByName("gate"))
+    return RequestedProject(request.GetReflection()->GetMessage(request, gate));
+  return std::nullopt;
 }
 
 }  // namespace kernelgraph::server::access

@@ -3,6 +3,7 @@
 
 #include <absl/status/status.h>
 
+#include <optional>
 #include <string>
 
 #include "server/access/caller.h"
@@ -15,5 +16,8 @@ absl::Status Authorize(const Caller& caller, const google::protobuf::Message& re
 absl::Status RequireRole(const Caller& caller, v1::Role role);
 // As a request has it, where the empty name means "default".
 absl::Status RequireProject(const Caller& caller, const std::string& requested);
+
+// Its own, or that of the gate which it asks about. Absent if requests of its kind name none.
+std::optional<std::string> RequestedProject(const google::protobuf::Message& request);
 
 }  // namespace kernelgraph::server::access

@@ -15,14 +15,14 @@ constexpr size_t kSecretBytes = kSecretPrefix.size() + 32;
 constexpr const char* kNoSecret =
     "does not hold a token; expected kg_ and 32 hex digits, as `token create` prints";
 
-}  // namespace
-
-std::string NewSecret() { return std::string(kSecretPrefix) + RandomToken(); }
-
 bool IsSecret(std::string_view text) {
   return text.size() == kSecretBytes && text.starts_with(kSecretPrefix) &&
          text.find_first_not_of("0123456789abcdef", kSecretPrefix.size()) == std::string_view::npos;
 }
+
+}  // namespace
+
+std::string NewSecret() { return std::string(kSecretPrefix) + RandomToken(); }
 
 bool ContainsSecret(std::string_view text) {
   for (size_t at = text.find(kSecretPrefix); at != std::string_view::npos;
@@ -42,9 +42,8 @@ absl::StatusOr<std::string> LoadSecret(const DialOptions& options) {
     return InvalidArgument(
         "expected the name of a token's file, found a token; that goes in KERNELGRAPH_TOKEN");
   constexpr size_t kMostBytes = 4096;
-  const absl::StatusOr<std::string> bytes = ReadFile(file, kMostBytes);
-  if (!bytes.ok()) return InputError(file, {}, MessageOf(bytes.status()));
-  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, *bytes));
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(file, file, kMostBytes));
+  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(file, bytes));
   if (!IsSecret(Trim(text))) return InputError(file, {}, kNoSecret);
   return std::string(Trim(text));
 }

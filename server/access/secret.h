@@ -13,7 +13,6 @@ namespace kernelgraph::server::access {
 // "kg_" and 32 hex digits: a scanner can find one that has leaked, and it is too long to guess, so a plain
 // digest is enough to store it by.
 std::string NewSecret();
-bool IsSecret(std::string_view text);
 bool ContainsSecret(std::string_view text);
 
 // The secret that the options give; empty if they give none.

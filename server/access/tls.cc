@@ -23,9 +23,8 @@ using PrivateKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
 // Without what editors and secret stores add, of which OpenSSL forgives only some.
 absl::StatusOr<std::string> ReadPem(const std::string& file) {
   constexpr size_t kMostBytes = 4 << 20;
-  const absl::StatusOr<std::string> bytes = ReadFile(file, kMostBytes);
-  if (!bytes.ok()) return InputError(file, {}, MessageOf(bytes.status()));
-  const absl::StatusOr<std::string> text = DecodeText(file, *bytes);
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(file, file, kMostBytes));
+  const absl::StatusOr<std::string> text = DecodeText(file, bytes);
   if (!text.ok()) return InputError(file, {}, "is not text; expected PEM, which starts with -----BEGIN");
   const std::string lines = WithLineFeeds(*text);
   std::string pem;

@@ -49,12 +49,11 @@ absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& paramet
   v1::GateRequest request;
   KG_RETURN_IF_ERROR(FillRequest(parameters, request));
   KG_RETURN_IF_ERROR(FillDefaultScope(catalog, request));
-  request.add_list_hosts("\n");  // no host has this name, so no cell is listed
-  KG_ASSIGN_OR_RETURN(const v1::GateResponse gate, Answer(catalog, request));
+  KG_ASSIGN_OR_RETURN(const v1::GateResponse gate, GateWithoutCells(catalog, request));
   const bool is_narrowed =
       !request.checks().empty() || !request.kernels().empty() || !request.families().empty();
   const std::string label = LabelFor(gate.scope().build()) + (is_narrowed ? " in part" : "");
-  if (gate.verdict() == v1::VERDICT_PROVEN && gate.exit_code() == 0) return Badge(label, "proven", "#1a7f37");
+  if (gate.verdict() == v1::VERDICT_PROVEN) return Badge(label, "proven", "#1a7f37");
   return gate.verdict() == v1::VERDICT_FAILED ? Badge(label, "failed", "#cf222e")
                                               : Badge(label, "unproven", "#9a6700");
 }

@@ -63,7 +63,6 @@ class Log {
 
   // Whether other servers may write to it.
   bool is_shared() const { return !location_.url.empty(); }
-  const LogLocation& location() const { return location_; }
   // For messages.
   const std::string& name() const { return name_; }
 
@@ -78,11 +77,11 @@ class Log {
   // Those with entries after `sequence`, which it advances.
   absl::StatusOr<std::vector<std::string>> ProjectsChangedSince(uint64_t& sequence) const;
   // Oldest first.
-  absl::StatusOr<std::vector<LogEntry>> Entries(std::string_view project, uint64_t after = 0,
-                                                int64_t limit = INT64_MAX) const;
+  absl::StatusOr<std::vector<LogEntry>> Entries(std::string_view project, uint64_t after,
+                                                int64_t limit) const;
   // As Entries(), for one who holds all up to `head`. DataLoss if the log itself no longer does.
   absl::StatusOr<std::vector<LogEntry>> EntriesAfter(std::string_view project, const Head& head,
-                                                     int64_t limit = INT64_MAX - 1) const;
+                                                     int64_t limit) const;
   absl::StatusOr<std::string> ReadBlob(const std::string& digest) const;
 
   // For the other tables. Here each statement stands alone, and `body` must not call the log.

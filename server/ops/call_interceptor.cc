@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "server/access/rules.h"
 #include "server/ops/requests.h"
 
 namespace kernelgraph::server {
@@ -42,16 +43,10 @@ const FieldDescriptor* SingleField(const Message& message, const std::string& na
 
 // Empty if requests of this kind name none.
 std::string ProjectNamedBy(const Message& request) {
-  const google::protobuf::Reflection& fields = *request.GetReflection();
-  if (const FieldDescriptor* field = SingleField(request, "project", FieldDescriptor::CPPTYPE_STRING)) {
-    const std::string project = fields.GetString(request, field);
-    return project.empty() ? "default" : project;
-  }
-  for (const char* part : {"options", "gate"}) {
-    if (const FieldDescriptor* field = SingleField(request, part, FieldDescriptor::CPPTYPE_MESSAGE))
-      return ProjectNamedBy(fields.GetMessage(request, field));
-  }
-  return "";
+  if (const FieldDescriptor* options = SingleField(request, "options", FieldDescriptor::CPPTYPE_MESSAGE))
+    return ProjectNamedBy(request.GetReflection()->GetMessage(request, options));
+  const std::optional<std::string> project = access::RequestedProject(request);
+  return project && project->empty() ? "default" : project.value_or("");
 }
 
 Severity SeverityOfFailure(grpc::StatusCode code) {

@@ -21,11 +21,7 @@ thread_local std::span<const EventField> fields_of_event;
 std::string Loggable(std::string_view text) {
   // A client may have put its token into a path or a parameter.
   if (access::ContainsSecret(text)) return "(left out, since it holds a token)";
-  constexpr size_t kLongest = 1000;
-  if (text.size() <= kLongest) return std::string(text);
-  size_t end = kLongest;
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
-  return std::string(text.substr(0, end)) + "...";
+  return Shortened(text, 1000);
 }
 
 std::string AsJsonString(std::string_view text) {

@@ -1,12 +1,11 @@
 #include "server/ops/project_metrics.h"
 
-#include <absl/time/clock.h>
-
 #include "base/status.h"
 #include "server/ops/events.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/inspect_queries.h"
 #include "server/rpc/queries.h"
+#include "server/timestamps.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -27,7 +26,7 @@ void AddCells(const std::string& project, const v1::GateResponse& gate, Gauges& 
 }
 
 void AddVerdict(const std::string& project, const v1::GateResponse& gate, Gauges& verdicts) {
-  const bool proven = gate.verdict() == v1::VERDICT_PROVEN && gate.exit_code() == 0;
+  const bool proven = gate.verdict() == v1::VERDICT_PROVEN;
   const bool failed = gate.verdict() == v1::VERDICT_FAILED;
   verdicts.Add({{"project", project}, {"verdict", "proven"}}, proven);
   verdicts.Add({{"project", project}, {"verdict", "failed"}}, failed);
@@ -39,18 +38,16 @@ void AddVerdict(const std::string& project, const v1::GateResponse& gate, Gauges
 absl::StatusOr<ProjectMetrics::Judged> ProjectMetrics::Judge(const std::string& project) {
   KG_ASSIGN_OR_RETURN(const std::shared_ptr<const ProjectState> state, catalog_.StateOf(project));
   KG_ASSIGN_OR_RETURN(const ontology::HostDevices devices, catalog_.Devices(project));
-  Judged now{{state->sequence, absl::ToCivilDay(absl::Now(), absl::UTCTimeZone()), devices}};
+  Judged now{{state->sequence, Today(), devices}};
   if (const Judged* kept = FindOrNull(judged_, project); kept != nullptr && kept->moment == now.moment)
     return *kept;
 
   v1::GateRequest request;
   request.set_project(project);
   *request.mutable_scope() = DefaultScope(catalog_, *state);
-  request.add_list_hosts("\n");  // no host has this name, so no cell is listed
   ++judgments_;
-  KG_ASSIGN_OR_RETURN(v1::GateResponse gate, Answer(catalog_, request));
+  KG_ASSIGN_OR_RETURN(v1::GateResponse gate, GateWithoutCells(catalog_, request));
   now.gate.set_verdict(gate.verdict());
-  now.gate.set_exit_code(gate.exit_code());
   now.gate.mutable_counts()->Swap(gate.mutable_counts());
   // Unlike the sequence and the day, devices can change and change back.
   KG_ASSIGN_OR_RETURN(const ontology::HostDevices devices_after, catalog_.Devices(project));

@@ -23,11 +23,9 @@ class AccessService final : public v1::AccessService::Service {
   grpc::Status ListTokens(grpc::ServerContext* context, const v1::ListTokensRequest* request,
                           v1::ListTokensResponse* response) override {
     return Manage(*context, *request, [&](access::TokenStore& tokens, const access::Caller& admin) {
-      KG_ASSIGN_OR_RETURN(const PageToken page, PageToken::Parse(request->page_token()));
-      KG_ASSIGN_OR_RETURN(const std::vector<v1::Token> all, tokens.List(admin));
-      const size_t end = std::min(all.size(), page.offset + PageSize(request->page_size()));
-      for (size_t index = page.offset; index < end; ++index) *response->add_tokens() = all[index];
-      if (end < all.size()) response->set_next_page_token(PageToken{.offset = end}.ToString());
+      KG_ASSIGN_OR_RETURN(std::vector<v1::Token> all, tokens.List(admin));
+      KG_ASSIGN_OR_RETURN(const auto page, PageOf(all, *request, *response));
+      response->mutable_tokens()->Add(page.begin(), page.end());
       return absl::OkStatus();
     });
   }

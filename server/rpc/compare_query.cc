@@ -6,6 +6,7 @@
 #include "ontology/families/families.h"
 #include "ontology/verdicts/changes.h"
 #include "server/rpc/inspect_queries.h"
+#include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
 #include "server/timings.h"
 
@@ -47,18 +48,14 @@ Comparison::Change ChangeOf(Comparison::Kind kind, const CellKey& key, const Cel
 }
 
 // One of the two builds, judged.
-struct JudgedBuild {
-  QueryContext context;
-  v1::GateResponse gate;
-
+struct JudgedBuild : JudgedGate {
   static absl::StatusOr<JudgedBuild> Of(Catalog& catalog, v1::GateRequest request, const std::string& build) {
     request.mutable_scope()->set_build(build);
-    KG_ASSIGN_OR_RETURN(QueryContext context, QueryContext::Open(catalog, request));
+    KG_ASSIGN_OR_RETURN(JudgedGate judged, WholeGate(catalog, request));
     // The gate takes any full sha, but to compare with a mistyped one would show nothing newly failing.
-    if (!context.evidence().FindBuild(context.question().scope.build))
+    if (!judged.context.evidence().FindBuild(judged.context.question().scope.build))
       return InvalidArgument("nothing is known of the build {}", Quoted(build));
-    KG_ASSIGN_OR_RETURN(v1::GateResponse gate, WholeGate(catalog, request));
-    return JudgedBuild{std::move(context), std::move(gate)};
+    return JudgedBuild{std::move(judged)};
   }
 
   Timings Times() const {

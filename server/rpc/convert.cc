@@ -14,10 +14,10 @@ void AddProblems(std::span<const Problem> problems, google::protobuf::RepeatedPt
     if (list.size() >= limit) return;
     v1::Problem& message = *list.Add();
     // A file's name may be any bytes, and a string in a message has to be UTF-8.
-    message.set_file(IsUtf8(problem.file) ? problem.file : Printable(problem.file));
+    message.set_file(AsUtf8(problem.file));
     message.set_line(problem.position.line);
     message.set_column(problem.position.column);
-    message.set_message(IsUtf8(problem.message) ? problem.message : Printable(problem.message));
+    message.set_message(AsUtf8(problem.message));
   }
 }
 

@@ -6,20 +6,12 @@
 
 namespace kernelgraph::server {
 
-const ontology::Kernel* KernelWithId(const ontology::Declarations& declarations, std::string_view id) {
-  for (const auto* sorted : {&declarations.kernels, &declarations.contracts}) {
-    const auto found = std::ranges::lower_bound(*sorted, id, std::less(), &ontology::Kernel::id);
-    if (found != sorted->end() && found->id == id) return &*found;
-  }
-  return nullptr;
-}
-
 absl::StatusOr<v1::DescribeKernelResponse> Answer(Catalog& catalog,
                                                   const v1::DescribeKernelRequest& request) {
   KG_ASSIGN_OR_RETURN(const QueryContext context,
                       QueryContext::Open(catalog, request.project(), ScopeOfBuild(request.build()), ""));
   const ontology::Declarations& declarations = *context.declarations();
-  const ontology::Kernel* kernel = KernelWithId(declarations, request.kernel());
+  const ontology::Kernel* kernel = declarations.WithId(request.kernel());
   if (kernel == nullptr)
     return Error(absl::StatusCode::kNotFound, "{}", declarations.NoSuchKernel(request.kernel()));
 

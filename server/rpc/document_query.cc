@@ -64,7 +64,7 @@ const JsonValue& LastWithin(const JsonValue& value) {
 std::string TextOfMember(const JsonValue& object, std::string_view key) {
   const JsonValue* member = object.Get(key);
   if (member == nullptr) return "";
-  return IsUtf8(member->text()) ? std::string(member->text()) : Printable(member->text());
+  return AsUtf8(member->text());
 }
 
 // A document of another format is shown without its row.
@@ -106,7 +106,7 @@ void AddLines(std::string_view text, v1::GetDocumentResponse& response) {
   for (size_t index = first; index < std::min(first + kMostLines, lines.size()); ++index) {
     const std::string_view line = lines[index];
     std::string shown(line.substr(0, std::min(kLongestLine, line.size() - (line.ends_with('\r') ? 1 : 0))));
-    if (!IsUtf8(shown)) shown = Printable(shown);
+    shown = AsUtf8(shown);
     if (line.size() > kLongestLine)
       shown += fmt::format(" ... ({} bytes in all)", WithThousands(line.size()));
     response.add_lines(std::move(shown));

@@ -22,8 +22,7 @@ absl::Status Stream(Catalog& catalog, const v1::ExportRequest& request,
           : ontology::GraphOfBuild(context.declarations(), context.evidence(), context.question()));
   snapshot = WithHostFacts(std::move(snapshot), *context.declarations(), context.question().scope.devices);
   v1::ExportResponse response;
-  AddProblems(context.declarations()->refused, *response.mutable_refused());
-  AddProblems(context.state().refused, *response.mutable_refused());
+  AddProblems(context.RefusedFiles(), *response.mutable_refused());
   AddProblems(context.declarations()->warnings, *response.mutable_warnings(), kMaxListed);
   if (const std::string left_out = WhatIsLeftOut(snapshot); !left_out.empty())
     AddProblems(std::array{Problem{.file = "export", .message = left_out}}, *response.mutable_warnings());

@@ -2,12 +2,13 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
 #include "ontology/families/families.h"
 #include "ontology/verdicts/control.h"
 #include "server/rpc/call.h"
 #include "server/rpc/convert.h"
-#include "server/rpc/job_queries.h"
 #include "server/rpc/list_limit.h"
+#include "server/rpc/pool_remarks.h"
 #include "server/rpc/queries.h"
 #include "server/rpc/query_context.h"
 
@@ -80,9 +81,9 @@ void AddServerNotes(const QueryContext& context, ontology::Report& report) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest& request) {
+// The response has no cells yet; they go to `cells`.
+absl::StatusOr<JudgedGate> JudgeGate(Catalog& catalog, const v1::GateRequest& request,
+                                     std::vector<ontology::Cell>& cells) {
   const v1::Scope& scope = request.scope();
   if (!scope.has_build() && !scope.newest() && !scope.all())
     return InvalidArgument("`scope` has to name a build, `newest` or `all`");
@@ -91,7 +92,7 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   if (catalog.pool() != nullptr) {
     KG_ASSIGN_OR_RETURN(unfinished, UnfinishedJobs(*catalog.pool(), request));
   }
-  KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request));
+  KG_ASSIGN_OR_RETURN(QueryContext context, QueryContext::Open(catalog, request));
   ontology::Question question = context.question();
   if (catalog.pool() != nullptr) question.blockers = PoolBlockers(context, unfinished);
   KG_RETURN_IF_ERROR(ontology::RunPositiveControl());
@@ -107,13 +108,34 @@ absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest&
   AddCounts(report, response);
   AddRemarks(report, response);
   for (std::string& name : FamilyNames(*context.declarations())) response.add_known_families(std::move(name));
-  std::erase_if(report.cells, [&](const ontology::Cell& cell) {
+  cells = std::move(report.cells);
+  return JudgedGate{std::move(context), std::move(response)};
+}
+
+}  // namespace
+
+absl::StatusOr<JudgedGate> WholeGate(Catalog& catalog, const v1::GateRequest& request) {
+  std::vector<ontology::Cell> cells;
+  KG_ASSIGN_OR_RETURN(JudgedGate judged, JudgeGate(catalog, request, cells));
+  for (ontology::Cell& cell : cells) *judged.gate.add_cells() = ToProto(std::move(cell));
+  return judged;
+}
+
+absl::StatusOr<v1::GateResponse> GateWithoutCells(Catalog& catalog, const v1::GateRequest& request) {
+  std::vector<ontology::Cell> cells;
+  KG_ASSIGN_OR_RETURN(JudgedGate judged, JudgeGate(catalog, request, cells));
+  return std::move(judged.gate);
+}
+
+absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest& request) {
+  std::vector<ontology::Cell> cells;
+  KG_ASSIGN_OR_RETURN(JudgedGate judged, JudgeGate(catalog, request, cells));
+  std::erase_if(cells, [&](const ontology::Cell& cell) {
     return !Allows(request.list_states(), ToProto(cell.state)) || !Allows(request.list_hosts(), cell.host);
   });
-  for (ontology::Cell& cell : context.Page(report.cells, request.page_size(), response)) {
-    *response.add_cells() = ToProto(std::move(cell));
-  }
-  return response;
+  for (ontology::Cell& cell : judged.context.Page(cells, request.page_size(), judged.gate))
+    *judged.gate.add_cells() = ToProto(std::move(cell));
+  return std::move(judged.gate);
 }
 
 absl::StatusOr<v1::GateResponse> AnswerCall(const Call& call, const v1::GateRequest& request) {

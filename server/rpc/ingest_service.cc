@@ -24,6 +24,7 @@ class BatchAssembler {
         KG_RETURN_IF_ERROR(FinishDocument());
         document_.emplace().name = request.document().name();
         host_ = Trim(request.document().host());
+        unreadable_ = request.document().unreadable();
         return StartFile(document_->bytes, request.document());
       case v1::IngestRequest::kDependency:
         if (!document_) return InvalidArgument("a dependency has to follow its document");
@@ -56,10 +57,7 @@ class BatchAssembler {
   absl::Status Append(const std::string& bytes) {
     document_bytes_ += bytes.size();
     batch_bytes_ += bytes.size();
-    if (document_bytes_ > ontology::kMaxDocumentBytes) {
-      return InputError(document_->name, {},
-                        fmt::format("has more than {}", Counted(ontology::kMaxDocumentBytes, "byte")));
-    }
+    if (document_bytes_ > ontology::kMaxDocumentBytes) return DocumentTooLarge(document_->name);
     if (batch_bytes_ > kMaxBatchBytes) return BatchTooLarge(kMaxBatchBytes, "byte");
     content_->append(bytes);
     return absl::OkStatus();
@@ -68,12 +66,17 @@ class BatchAssembler {
   absl::Status FinishDocument() {
     document_bytes_ = 0;
     if (!document_) return absl::OkStatus();
-    return batch_.Add(*std::exchange(document_, std::nullopt), options_->assume_build(), host_);
+    ontology::Document document = *std::exchange(document_, std::nullopt);
+    if (unreadable_.empty()) return batch_.Add(std::move(document), options_->assume_build(), host_);
+    if (ontology::IsDeclaration(document.name)) return InputError(document.name, {}, unreadable_);
+    batch_.Refuse({document.name, {}, Shortened(unreadable_, 1000)}, host_);
+    return absl::OkStatus();
   }
 
   std::optional<v1::IngestOptions> options_;
   std::optional<ontology::Document> document_;
   std::string host_;                // of that document
+  std::string unreadable_;          // likewise
   std::string* content_ = nullptr;  // what `more` continues
   size_t document_bytes_ = 0;
   size_t batch_bytes_ = 0;

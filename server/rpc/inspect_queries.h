@@ -18,15 +18,11 @@ v1::Scope DefaultScope(const Catalog& catalog, const ProjectState& state);
 
 // In matrix_query.cc.
 absl::StatusOr<v1::GetMatrixResponse> Answer(Catalog& catalog, const v1::GetMatrixRequest& request);
-// With every cell, as of the moment of the request's page token.
-absl::StatusOr<v1::GateResponse> WholeGate(Catalog& catalog, v1::GateRequest request);
 
 // In compare_query.cc.
 absl::StatusOr<v1::CompareBuildsResponse> Answer(Catalog& catalog, const v1::CompareBuildsRequest& request);
 
 // In describe_query.cc.
-// Null if there is none.
-const ontology::Kernel* KernelWithId(const ontology::Declarations& declarations, std::string_view id);
 absl::StatusOr<v1::DescribeKernelResponse> Answer(Catalog& catalog, const v1::DescribeKernelRequest& request);
 
 // In document_query.cc.

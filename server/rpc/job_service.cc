@@ -2,8 +2,8 @@
 #include "server/pool/pool.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/entrance.h"
-#include "server/rpc/job_queries.h"
 #include "server/rpc/pool_queries.h"
+#include "server/rpc/submit_jobs.h"
 
 namespace kernelgraph::server {
 namespace {

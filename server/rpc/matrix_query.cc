@@ -54,29 +54,11 @@ void KeepExamples(v1::GateResponse& gate) {
 
 }  // namespace
 
-absl::StatusOr<v1::GateResponse> WholeGate(Catalog& catalog, v1::GateRequest request) {
-  request.clear_list_states();
-  request.clear_list_hosts();
-  request.set_page_size(UINT32_MAX);
-  if (!request.page_token().empty()) {
-    KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
-    request.set_page_token(PageToken{.sequence = token.sequence}.ToString());
-  }
-  KG_ASSIGN_OR_RETURN(v1::GateResponse whole, Answer(catalog, request));
-  while (!whole.next_page_token().empty()) {
-    request.set_page_token(whole.next_page_token());
-    KG_ASSIGN_OR_RETURN(const v1::GateResponse page, Answer(catalog, request));
-    whole.mutable_cells()->MergeFrom(page.cells());
-    whole.set_next_page_token(page.next_page_token());
-  }
-  return whole;
-}
-
 absl::StatusOr<v1::GetMatrixResponse> Answer(Catalog& catalog, const v1::GetMatrixRequest& request) {
-  KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request.gate()));
+  KG_ASSIGN_OR_RETURN(JudgedGate judged, WholeGate(catalog, request.gate()));
+  const QueryContext& context = judged.context;
   v1::GetMatrixResponse response;
-  v1::GateResponse& gate = *response.mutable_gate();
-  KG_ASSIGN_OR_RETURN(gate, WholeGate(catalog, request.gate()));
+  v1::GateResponse& gate = *response.mutable_gate() = std::move(judged.gate);
 
   ColumnIndex columns;
   for (const v1::Cell& cell : gate.cells()) columns.try_emplace({cell.host(), cell.check()});
@@ -89,7 +71,7 @@ absl::StatusOr<v1::GetMatrixResponse> Answer(Catalog& catalog, const v1::GetMatr
 
   std::vector<MatrixRow> rows = RowsWorstFirst(gate, columns);
   for (MatrixRow& row : context.Page(rows, request.gate().page_size(), response)) {
-    if (const ontology::Kernel* kernel = KernelWithId(*context.declarations(), row.kernel())) {
+    if (const ontology::Kernel* kernel = context.declarations()->WithId(row.kernel())) {
       std::set<std::string> families = BackendsOf(*kernel, *context.declarations());
       families.insert(kernel->tags.begin(), kernel->tags.end());
       row.mutable_families()->Add(families.begin(), families.end());

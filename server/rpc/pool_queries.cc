@@ -43,14 +43,12 @@ absl::StatusOr<v1::ListWorkersResponse> AnswerCall(const Call& call, const v1::L
   Catalog& catalog = call.catalog;
   KG_RETURN_IF_ERROR(CheckLists(request));
   if (catalog.pool() == nullptr) return v1::ListWorkersResponse();
-  KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
   KG_RETURN_IF_ERROR(catalog.pool()->roster.Refresh());
   std::vector<v1::Worker> workers = catalog.pool()->roster.Workers(call.caller.token.project());
   std::erase_if(workers, [&](const v1::Worker& worker) { return !Allows(request.hosts(), worker.host()); });
-  const size_t end = std::min(workers.size(), token.offset + PageSize(request.page_size()));
   v1::ListWorkersResponse response;
-  for (size_t index = token.offset; index < end; ++index) *response.add_workers() = std::move(workers[index]);
-  if (end < workers.size()) response.set_next_page_token(PageToken{.offset = end}.ToString());
+  KG_ASSIGN_OR_RETURN(const auto page, PageOf(workers, request, response));
+  response.mutable_workers()->Add(page.begin(), page.end());
   return response;
 }
 

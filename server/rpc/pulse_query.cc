@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "server/pool/pool.h"
 #include "server/rpc/inspect_queries.h"
+#include "server/timestamps.h"
 
 namespace kernelgraph::server {
 
@@ -32,9 +33,8 @@ absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulse
   // same. Waivers end with the day.
   static const absl::Time started = absl::Now();
   const bool is_replica = catalog.log() != nullptr && catalog.log()->is_shared();
-  std::string moment =
-      fmt::format("{} {} {}", absl::ToUnixNanos(is_replica ? state->time : started), state->sequence,
-                  absl::FormatCivilTime(absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())));
+  std::string moment = fmt::format("{} {} {}", absl::ToUnixNanos(is_replica ? state->time : started),
+                                   state->sequence, absl::FormatCivilTime(Today()));
   if (const Pool* pool = catalog.pool()) {
     moment += fmt::format(" {} ", pool->queue.version());
     for (v1::Worker& worker : pool->roster.Workers(project)) {

@@ -7,11 +7,21 @@
 
 #include "kernelgraph/v1/query.pb.h"
 #include "server/catalog.h"
+#include "server/rpc/query_context.h"
 
 namespace kernelgraph::server {
 
+// An answer, and the moment that it is of.
+struct JudgedGate {
+  QueryContext context;
+  v1::GateResponse gate;
+};
+
 // In gate_queries.cc.
 absl::StatusOr<v1::GateResponse> Answer(Catalog& catalog, const v1::GateRequest& request);
+absl::StatusOr<v1::GateResponse> GateWithoutCells(Catalog& catalog, const v1::GateRequest& request);
+// With every cell, as of the moment of the request's page token.
+absl::StatusOr<JudgedGate> WholeGate(Catalog& catalog, const v1::GateRequest& request);
 absl::StatusOr<v1::ListMissingHostsResponse> Answer(Catalog& catalog,
                                                     const v1::ListMissingHostsRequest& request);
 

@@ -1,12 +1,13 @@
 #include "server/rpc/query_context.h"
 
-#include <absl/time/clock.h>
-
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/build_name.h"
+#include "ontology/verdicts/unread_files.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/list_limit.h"
+#include "server/timestamps.h"
 
 namespace kernelgraph::server {
 
@@ -53,7 +54,7 @@ absl::StatusOr<QueryContext> QueryContext::Begin(Catalog& catalog, const std::st
   context.offset_ = token.offset;
 
   ontology::Question& question = context.question_;
-  question.today = absl::ToCivilDay(absl::Now(), absl::UTCTimeZone());
+  question.today = Today();
   question.refused = context.state_->refused;
   question.scope.kind = scope.all() ? ontology::Scope::Kind::kAllRows : ontology::Scope::Kind::kNewest;
   if (scope.has_build()) {
@@ -137,6 +138,26 @@ absl::Status QueryContext::SetBaseline(Catalog& catalog, const std::string& want
                            declarations->refused.front().ToString());
   question_.baseline = {build, std::move(declarations)};
   return absl::OkStatus();
+}
+
+absl::Status QueryContext::CheckOwnSources() const {
+  const std::string& build = question_.scope.build;
+  const auto has_revision = [](const ontology::Kernel& kernel) { return !kernel.revision.empty(); };
+  if (build.empty() || state_->current_was_ingested || state_->bindings->by_build.contains(build) ||
+      (std::ranges::none_of(declarations_->kernels, has_revision) && declarations_->contracts.empty())) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument(
+      "the sources of build {} were never sent; name its checkout, as in `kernelgraph gate .`",
+      ontology::Abbreviated(build));
+}
+
+std::vector<Problem> QueryContext::RefusedFiles() const {
+  std::vector<Problem> refused = declarations_->refused;
+  refused.insert(refused.end(), question_.refused.begin(), question_.refused.end());
+  for (const ontology::ReceiptFile* trace : ontology::OpenRefusals(*evidence_, question_.scope.build))
+    refused.push_back({trace->label, {}, fmt::format("was refused earlier ({})", trace->refusal)});
+  return refused;
 }
 
 }  // namespace kernelgraph::server

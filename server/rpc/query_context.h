@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "kernelgraph/v1/query.pb.h"
 #include "ontology/verdicts/gate.h"
 #include "server/catalog.h"
@@ -25,6 +26,17 @@ struct PageToken {
 };
 
 size_t PageSize(uint32_t requested);
+
+// The part of a list that the request's page has, where no state is to be kept. It sets the response's
+// next_page_token.
+template <typename Item, typename Request, typename Response>
+absl::StatusOr<std::span<Item>> PageOf(std::vector<Item>& items, const Request& request, Response& response) {
+  KG_ASSIGN_OR_RETURN(const PageToken token, PageToken::Parse(request.page_token()));
+  const std::span<Item> rest = std::span(items).subspan(std::min(token.offset, items.size()));
+  const size_t size = std::min(PageSize(request.page_size()), rest.size());
+  if (size < rest.size()) response.set_next_page_token(PageToken{.offset = token.offset + size}.ToString());
+  return rest.first(size);
+}
 
 // Whether a filter, which allows all if it is empty, allows the value.
 template <typename Filter, typename Value>
@@ -52,6 +64,12 @@ class QueryContext {
   const std::string& set_digest() const { return set_digest_; }
   // With the scope, the hosts' devices, today's date and the files that could not be read.
   const ontology::Question& question() const { return question_; }
+
+  // Only with a log. A build without a set uses the one that was bound last, whose revisions say nothing of
+  // its sources.
+  absl::Status CheckOwnSources() const;
+  // Those of the declarations, and those of the build that have not been made good.
+  std::vector<Problem> RefusedFiles() const;
 
   // The part of the whole answer that this page has. It sets the response's next_page_token.
   template <typename Item, typename Response>

@@ -4,7 +4,8 @@
 #include "base/json_writer.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "ontology/documents/receipt_reader.h"
+#include "kernels/receipt_schema.h"
+#include "ontology/build_name.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -63,7 +64,7 @@ absl::StatusOr<ontology::Document> DocumentOfRows(const v1::AddRowsRequest& requ
   JsonWriter json;
   json.BeginObject()
       .Key("schema")
-      .String(ontology::kReceiptSchema)
+      .String(kernels::kReceiptSchema)
       .Key("sha")
       .String(build)
       .Key("rows")

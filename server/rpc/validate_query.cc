@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "ontology/documents/rdf_options.h"
 #include "ontology/policy/validation.h"
+#include "ontology/verdicts/unread_files.h"
 #include "ontology/vocabulary.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/query_context.h"
@@ -53,7 +54,7 @@ bool HasCellsForShippedShapes(const graph::Snapshot& data) {
   });
 }
 
-// `response` has the refused files, and any warnings.
+// `response` has the refused files, and any blockers and warnings.
 absl::StatusOr<v1::ValidateResponse> RunValidation(const v1::ValidateRequest& request,
                                                    const graph::shacl::Shapes& shapes,
                                                    const graph::Snapshot& data,
@@ -129,6 +130,13 @@ absl::StatusOr<v1::ValidateResponse> Answer(Catalog& catalog, const v1::Validate
   }
   AddProblems(declarations.refused, *response.mutable_refused());
   AddProblems(question.refused, *response.mutable_refused());
+  // What keeps a gate from seeing all of a build keeps it from the shapes too.
+  ontology::Report unseen;
+  BlockOnEarlierRefusals(context.evidence(), question, unseen);
+  BlockOnAbbreviatedBuilds(context.evidence(), question.scope.build, unseen);
+  response.mutable_blockers()->Add(unseen.blockers.begin(), unseen.blockers.end());
+  if (const absl::Status own = context.CheckOwnSources(); !own.ok() && catalog.log() != nullptr)
+    response.add_blockers(MessageOf(own));
   return RunValidation(request, *shapes, GraphForShapes(declarations, context.evidence(), question),
                        cancelled, std::move(response));
 }

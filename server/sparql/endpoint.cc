@@ -68,7 +68,8 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
                                 .cancelled = request.client_left});
   if (!request.dataset.empty()) request.query.dataset = request.dataset;
   KG_ASSIGN_OR_RETURN(const WantedGraphs wanted, ResolveGraphs(request.query, state->evidence));
-  KG_ASSIGN_OR_RETURN(const graph::Snapshot snapshot, GraphsOf(project).With(wanted, budget));
+  KG_ASSIGN_OR_RETURN(const auto graphs, GraphsOf(project).With(wanted, budget));
+  const graph::Snapshot& snapshot = graphs->snapshot;
   KG_ASSIGN_OR_RETURN(const auto prepared,
                       graph::sparql::PreparedQuery::Prepare(request.query, snapshot, {}, budget));
 
@@ -84,6 +85,14 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->current_set));
   answer.refused.insert(answer.refused.begin(), declarations->refused.begin(), declarations->refused.end());
+  // A query of whichever builds there are does not fail for good because one of them is broken.
+  if (wanted.exactly && dataset.empty()) return answer;
+  StringSet said;
+  for (const Problem& problem : answer.refused) said.insert(problem.ToString());
+  for (const std::string& name : wanted.names) {
+    std::ranges::copy_if(graphs->refused.at(name), std::back_inserter(answer.refused),
+                         [&](const Problem& problem) { return said.insert(problem.ToString()).second; });
+  }
   return answer;
 }
 

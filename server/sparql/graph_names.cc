@@ -71,7 +71,7 @@ std::vector<graph::sparql::Node> GraphsAskedFor(const graph::sparql::Query& quer
 }  // namespace
 
 std::string BuildGraphIri(std::string_view build) {
-  return std::string(kBuildGraphPrefix) + ontology::PercentEncoded(build);
+  return std::string(kBuildGraphPrefix) + ontology::EncodedId(build);
 }
 
 absl::StatusOr<WantedGraphs> ResolveGraphs(graph::sparql::Query& query, const ontology::Evidence& evidence) {

@@ -1,7 +1,5 @@
 #include "server/sparql/project_graphs.h"
 
-#include <absl/time/clock.h>
-
 #include <algorithm>
 
 #include "base/numbers.h"
@@ -11,6 +9,7 @@
 #include "ontology/vocabulary.h"
 #include "server/rpc/query_context.h"
 #include "server/sparql/log_graph.h"
+#include "server/timestamps.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -38,11 +37,11 @@ size_t NamedTriples(const graph::Snapshot& snapshot) {
 
 }  // namespace
 
-absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
-                                                    graph::sparql::Budget& budget) {
+absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With(
+    const WantedGraphs& wanted, graph::sparql::Budget& budget) {
   KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project_));
   KG_ASSIGN_OR_RETURN(ontology::HostDevices devices, catalog_.Devices(project_));
-  const Moment now{state, std::move(devices), absl::ToCivilDay(absl::Now(), absl::UTCTimeZone())};
+  const Moment now{state, std::move(devices), Today()};
   std::shared_ptr<const Made> last;
   {
     const absl::MutexLock lock(&mutex_);
@@ -52,10 +51,10 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
       (last->moment != now || (wanted.exactly && !std::ranges::includes(wanted.names, last->names)))) {
     last = nullptr;
   }
-  if (last != nullptr && std::ranges::includes(last->names, wanted.names)) return last->snapshot;
+  if (last != nullptr && std::ranges::includes(last->names, wanted.names)) return last;
 
   // Graphs that earlier queries asked for may take half the room.
-  Made made{now};
+  Made made{{}, now};
   if (last != nullptr && NamedTriples(last->snapshot) < kMaxNamedTriples / 2) {
     made = *last;
   } else {
@@ -66,7 +65,7 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
   size_t builds = 0;
   for (const std::string& name : wanted.names) {
     if (!made.names.insert(name).second) continue;
-    KG_ASSIGN_OR_RETURN(const graph::Snapshot named, MakeNamed(name));
+    KG_ASSIGN_OR_RETURN(const graph::Snapshot named, MakeNamed(name, made.refused[name]));
     triples += named.graph().size();
     // Builds are much alike, so the first few tell whether all would fit.
     constexpr size_t kSample = 3;
@@ -79,10 +78,11 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::With(const WantedGraphs& wanted,
     CopyInto(transaction, name, named);
   }
   made.snapshot = std::move(transaction).Commit();
-  last = std::make_shared<const Made>(made);
+  const auto whole = std::make_shared<const Made>(std::move(made));
+  last = whole;
   const absl::MutexLock lock(&mutex_);
   last_.swap(last);
-  return made.snapshot;
+  return whole;
 }
 
 absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment) {
@@ -92,7 +92,8 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment)
   return WithHostFacts(std::move(snapshot), *declarations, moment.devices);
 }
 
-absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeNamed(const std::string& name) {
+absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeNamed(const std::string& name,
+                                                         std::vector<Problem>& refused) {
   if (name == kLogGraphIri) return GraphOfLog(catalog_.log(), project_);
   v1::Scope scope;
   if (name != kLatestGraphIri) {
@@ -102,6 +103,7 @@ absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeNamed(const std::string& name
     scope.set_all(true);
   }
   KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog_, project_, scope, ""));
+  refused = context.RefusedFiles();
   return WithHostFacts(GraphOfBuild(context.declarations(), context.evidence(), context.question()),
                        *context.declarations(), context.question().scope.devices);
 }

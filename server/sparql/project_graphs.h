@@ -20,9 +20,16 @@ class ProjectGraphs {
  public:
   ProjectGraphs(Catalog& catalog, std::string project) : catalog_(catalog), project_(std::move(project)) {}
 
+  struct Graphs {
+    graph::Snapshot snapshot;
+    // For each named graph that it has, the files that this lacks.
+    std::map<std::string, std::vector<Problem>> refused;
+  };
+
   // Each graph has every ingest that was acknowledged before the call. Of those that come during it, one
   // graph may have more than another.
-  absl::StatusOr<graph::Snapshot> With(const WantedGraphs& wanted, graph::sparql::Budget& budget);
+  absl::StatusOr<std::shared_ptr<const Graphs>> With(const WantedGraphs& wanted,
+                                                     graph::sparql::Budget& budget);
 
  private:
   struct Moment {
@@ -33,14 +40,13 @@ class ProjectGraphs {
     bool operator==(const Moment&) const = default;
   };
 
-  struct Made {
+  struct Made : Graphs {
     Moment moment;
-    graph::Snapshot snapshot;
     std::set<std::string> names;
   };
 
   absl::StatusOr<graph::Snapshot> MakeDefault(const Moment& moment);
-  absl::StatusOr<graph::Snapshot> MakeNamed(const std::string& name);
+  absl::StatusOr<graph::Snapshot> MakeNamed(const std::string& name, std::vector<Problem>& refused);
 
   Catalog& catalog_;
   const std::string project_;

@@ -8,13 +8,14 @@
 namespace kernelgraph::server {
 namespace {
 
+// Two texts that share one only cause a file to be read in vain. Not Abseil's hash, which differs between
+// processes: replicas have to choose the same files.
+uint64_t KeyOf(std::string_view text) { return std::hash<std::string_view>()(text); }
+
 // One of 64, which is enough to pass over nearly all receipts of probes, as each is of one kernel.
 uint64_t BitOfName(std::string_view name) { return uint64_t{1} << (KeyOf(name) % 64); }
 
 }  // namespace
-
-// Not Abseil's hash, which differs between processes: replicas have to choose the same files.
-uint64_t KeyOf(std::string_view text) { return std::hash<std::string_view>()(text); }
 
 uint64_t KeyOfRevision(std::string_view revision) {
   return kernels::ParseRevision(revision).value_or(KeyOf(revision));

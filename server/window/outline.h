@@ -28,9 +28,7 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
-// A hash. Two texts that share one only cause a file to be read in vain.
-uint64_t KeyOf(std::string_view text);
-// The same for each spelling of a contract's revision.
+// A hash, the same for each spelling of a contract's revision.
 uint64_t KeyOfRevision(std::string_view revision);
 
 struct Outline {

@@ -32,7 +32,7 @@ class Reach {
     if (outline.is_result()) fingerprints_.insert(outline.fingerprint);
   }
 
-  // RowFilter::Files(), for the scope and the baseline; and FindAbbreviatedBuilds().
+  // RowFilter::Files(), for the scope and the baseline; and BlockOnAbbreviatedBuilds().
   void AddWholeBuilds() {
     const std::vector<bool> in_scope = WholeBuilds(evidence_, question_.scope);
     for (size_t build = 0; build < builds_; ++build) {

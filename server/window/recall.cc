@@ -1,7 +1,5 @@
 #include "server/window/recall.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 
 #include "base/numbers.h"
@@ -24,9 +22,8 @@ absl::Status CheckSizeOfAll(const Window& window, const ontology::Evidence& evid
       window.size(), WithThousands(rows), WithThousands(kMaxRowsOfAllBuilds));
 }
 
-// Keeps the first files, which are much the same from one build's gate to the next. Returns whether that is
-// all.
-bool CutToLimit(ontology::ReceiptFiles& files, const Window& window, const ontology::Evidence& evidence) {
+// Keeps the first files, which are much the same from one build's gate to the next.
+void CutToLimit(ontology::ReceiptFiles& files, const Window& window, const ontology::Evidence& evidence) {
   constexpr uint64_t kRowsAlwaysKept = 100'000;
   uint64_t rows_inside = 0;
   for (size_t build = window.FirstBuild(evidence); build < evidence.builds().size(); ++build) {
@@ -38,17 +35,8 @@ bool CutToLimit(ontology::ReceiptFiles& files, const Window& window, const ontol
     rows += (*file)->rows.size();
     if (rows <= limit) continue;
     files.erase(file, files.end());
-    return false;
+    return;
   }
-  return true;
-}
-
-// For evidence with many rows that nothing else holds: the allocator would keep their memory.
-std::shared_ptr<const ontology::Evidence> ReturningItsMemory(ontology::Evidence evidence) {
-  return {new ontology::Evidence(std::move(evidence)), [](const ontology::Evidence* used) {
-            delete used;
-            malloc_trim(0);
-          }};
 }
 
 }  // namespace
@@ -63,8 +51,8 @@ absl::StatusOr<std::shared_ptr<const ontology::Evidence>> Recall::For(
   KG_ASSIGN_OR_RETURN(ontology::ReceiptFiles files,
                       window.Bring(FilesInReach(window, kept, declarations, question),
                                    std::bind_front(&Recall::ReadOrShare, this), evidence));
-  if (is_of_all) return ReturningItsMemory(std::move(evidence));
-  const bool all_stay = CutToLimit(files, window, kept);
+  if (is_of_all) return std::make_shared<const ontology::Evidence>(std::move(evidence));
+  CutToLimit(files, window, kept);
 
   const bool is_outside = kept.FindBuild(scope.build).value_or(SIZE_MAX) < window.FirstBuild(kept);
   const Lane of_build = is_outside ? kOutside : kInside;
@@ -72,8 +60,7 @@ absl::StatusOr<std::shared_ptr<const ontology::Evidence>> Recall::For(
            {fmt::format("{} {} {} {}", static_cast<int>(scope.kind), scope.fresh, scope.build,
                         question.baseline ? question.baseline->build : ""),
             std::move(files)});
-  return all_stay ? std::make_shared<const ontology::Evidence>(std::move(evidence))
-                  : ReturningItsMemory(std::move(evidence));
+  return std::make_shared<const ontology::Evidence>(std::move(evidence));
 }
 
 absl::StatusOr<ontology::ReceiptFiles> Recall::ReadOrShare(std::span<const Outline* const> outlines) {

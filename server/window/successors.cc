@@ -30,7 +30,8 @@ std::vector<Vacancy> VacanciesIn(const ontology::Evidence& evidence, const Strin
 
 // Removes those that the file fills, and returns whether there were any.
 bool Fill(std::vector<Vacancy>& vacancies, const std::shared_ptr<const ontology::ReceiptFile>& file) {
-  const ontology::Evidence alone = ontology::Evidence().With({file});
+  ontology::Evidence alone;
+  alone.Add({file});
   return std::erase_if(vacancies, [&](const Vacancy& vacancy) {
            const ontology::Evidence::Newest* newest = alone.FindNewest(vacancy.host, vacancy.name);
            return newest != nullptr && (newest->*vacancy.which).row;

@@ -61,9 +61,9 @@ absl::Status Window::Retract(const StringSet& labels, const OutlineReader& read,
   return absl::OkStatus();
 }
 
-size_t Window::Trim(Evidence& evidence) const {
+void Window::Trim(Evidence& evidence) const {
   const size_t first = FirstBuild(evidence);
-  if (first == 0) return 0;
+  if (first == 0) return;
   absl::flat_hash_set<const ontology::ReceiptFile*> indexed;
   for (const auto& [host, kernels] : evidence.newest_by_host()) {
     for (const auto& [name, newest] : *kernels) {
@@ -73,21 +73,13 @@ size_t Window::Trim(Evidence& evidence) const {
     }
   }
   const auto stays = [&](const auto& file) { return indexed.contains(file.get()); };
-  size_t rows = 0;
   for (size_t build = 0; build < first; ++build) {
     const ReceiptFiles& files = evidence.builds()[build]->files;
     if (std::ranges::all_of(files, stays)) continue;
     ReceiptFiles kept;
-    for (const auto& file : files) {
-      if (stays(file)) {
-        kept.push_back(file);
-      } else {
-        rows += file->rows.size();
-      }
-    }
+    std::ranges::copy_if(files, std::back_inserter(kept), stays);
     evidence.SetFiles(build, std::move(kept));
   }
-  return rows;
 }
 
 absl::StatusOr<ReceiptFiles> Window::Bring(std::span<const PlacedOutline> wanted, const OutlineReader& read,

@@ -40,8 +40,8 @@ class Window {
   // Evidence::Retract() on all files. Where a newest row goes, `read` has to find the one before it.
   absl::Status Retract(const StringSet& labels, const OutlineReader& read, ontology::Evidence& evidence);
 
-  // Lets go of the files that do not have to be in memory, and returns how many rows they had.
-  size_t Trim(ontology::Evidence& evidence) const;
+  // Lets go of the files that do not have to be in memory.
+  void Trim(ontology::Evidence& evidence) const;
 
   // Reads those of `wanted` that the evidence lacks, and puts them in their places. Returns them.
   absl::StatusOr<ontology::ReceiptFiles> Bring(std::span<const PlacedOutline> wanted,

@@ -58,7 +58,7 @@ bool MayBeTheMachines(const kernels::Finding& finding) {
 // A string in a message has to be UTF-8, and a compiler's output need not be.
 std::string TextOf(const absl::Status& status) {
   const std::string message = MessageOf(status);
-  return IsUtf8(message) ? message : Printable(message);
+  return AsUtf8(message);
 }
 
 }  // namespace

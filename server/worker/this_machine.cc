@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/yaml.h"
+#include "kernels/machine.h"
 #include "server/pool/devices.h"
 
 namespace kernelgraph::server {
@@ -14,9 +15,8 @@ absl::StatusOr<kernels::ProbeOptions> ProbeOptionsFor(const std::string& host,
   kernels::ProbeOptions options;
   options.target_name = host;
   if (policy_file.empty()) return options;
-  const absl::StatusOr<std::string> bytes = ReadFile(policy_file, kMaxYamlBytes);
-  if (!bytes.ok()) return InputError(policy_file, {}, MessageOf(bytes.status()));
-  KG_ASSIGN_OR_RETURN(options.policy, kernels::ReadPolicy(policy_file, *bytes));
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(policy_file, policy_file, kMaxYamlBytes));
+  KG_ASSIGN_OR_RETURN(options.policy, kernels::ReadPolicy(policy_file, bytes));
   return options;
 }
 

@@ -128,6 +128,7 @@ class Worker::Crew {
            !done_.HasBeenNotified() && stream->Write(NextHeartbeat(answer)) && stream->Read(&answer);
            first = false) {
         if (first) LogEvent(Severity::kInfo, "attending");
+        if (!was_heard_.HasBeenNotified()) was_heard_.Notify();
         was_attending = true;
         backoff.Reset();
       }
@@ -157,6 +158,8 @@ class Worker::Crew {
     request.set_device(device);
     Backoff backoff;
     while (!draining_.HasBeenNotified() && runners_[device].fault().empty()) {
+      // The server gives no lease to a worker that it has not heard of.
+      if (!was_heard_.WaitForNotificationWithTimeout(absl::Milliseconds(100))) continue;
       grpc::ClientContext call;
       LimitTo(absl::Minutes(2), call);
       const std::stop_callback cancel(stop, [&] { call.TryCancel(); });
@@ -224,6 +227,7 @@ class Worker::Crew {
   bool has_news_ ABSL_GUARDED_BY(mutex_) = false;
   std::set<std::string> leases_ ABSL_GUARDED_BY(mutex_);
   const std::string id_ = self_.id();
+  absl::Notification was_heard_;
   absl::Notification draining_;
   absl::Notification done_;
   std::vector<JobRunner> runners_;

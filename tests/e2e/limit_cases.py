@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Callable
 
 from harness import A, receipt, row, settings, tree
-from limit_doors import (Input, documents, evidence, http, ingest, query, refused_call, refused_command, shapes,
-                         small_project)
+from limit_doors import (Input, documents, evidence, http, ingest, query, raw_call, refused_call, refused_command,
+                         shapes, small_project)
 
 CUBE = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
 CSV_HEAD = "op_name,op_params,test_mode,supported,error_message\n"
@@ -83,7 +83,10 @@ def large_batch(n):
 
 def long_batch(n):
     parts = [("document", "kernelgraph.yaml", b""), *[("dependency", "d", b"")] * n]
-    return Input(server=lambda _, api: ingest(api, parts))
+    folder = tree("tree") / "evidence/kernels"
+    for name in names(n + 1):
+        os.mknod(folder / f"{name}.json")
+    return Input(whole_ingest, lambda _, api: ingest(api, parts))
 
 
 def long_name(n):
@@ -206,6 +209,11 @@ past("The bytes of one ingest", "may have {n:,} bytes", batch=large_batch)
 past("The files of one ingest", "may have {n:,} files", batch=long_batch)
 past("One gRPC message", "vs. {n}", name=lambda n: Input(server=lambda _, api: refused_call(
     lambda: api.write.AddRows(api.AddRowsRequest(name="n" * n)))))
+past("Its fields, at all depths", "may have {n} fields",
+     rows=lambda n: raw_call("IngestService/AddRows", b"\x1a\0" * 8 * n),
+     nested=lambda n: raw_call("IngestService/AddRows", (b"\x1a\x7e" + b"\x0a\0" * 63) * (n // 64 + 1)),
+     streamed=lambda n: raw_call("SparqlService/Query", b"\x0a\0" * (n + 1)),
+     unknown=lambda n: raw_call("QueryService/ListLog", b"\x7b" + b"\x7a\0" * n + b"\x7c"))
 past("A list of kernels, hosts, families, tags, checks or states", "more than {n:,} items", list=long_list)
 past("A URL", "414", query=lambda n: http("/sparql?query=" + "q" * n))
 past("The head of an HTTP request", "400",

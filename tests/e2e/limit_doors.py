@@ -2,6 +2,7 @@
 
 import resource
 import subprocess
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable
@@ -13,6 +14,20 @@ from harness import BINARY, SANITIZER, receipt, row, settings, tree
 # Not under a sanitizer, whose shadow memory passes any cap.
 MEMORY_CAP = 1 << 30
 PIECE = 1 << 20
+
+
+class Stopwatch:
+    """Of one refusal. A stream starts it anew with each piece, since no server can refuse what it has not got."""
+    start = 0.0
+
+    def restart(self):
+        self.start = time.monotonic()
+
+    def seconds(self):
+        return time.monotonic() - self.start
+
+
+STOPWATCH = Stopwatch()
 
 
 def cap_memory(process):
@@ -44,7 +59,19 @@ def ingest(api, parts):
             for start in range(PIECE, len(content), PIECE):
                 yield api.IngestRequest(more=content[start:start + PIECE])
         yield api.IngestRequest(commit={})
-    return refused_call(lambda: api.write.Ingest(requests()))
+
+    def timed():
+        for request in requests():
+            STOPWATCH.restart()
+            yield request
+    return refused_call(lambda: api.write.Ingest(timed()))
+
+
+def raw_call(method, message):
+    def door(server, _):
+        with grpc.insecure_channel(server.address) as channel:
+            return refused_call(lambda: list(channel.unary_stream(f"/kernelgraph.v1.{method}")(message)))
+    return Input(server=door)
 
 
 def small_project(kernels=1):

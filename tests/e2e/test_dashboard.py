@@ -158,6 +158,13 @@ def test_a_failed_test_leads_to_its_result_file(server, browser):
     assert '<testcase classname="K" name="Bad">' in browser.text(".source")
 
 
+def test_a_query_tells_of_refused_files(browser):
+    with FileServer(tree("tree", settings(), a="{")) as server:
+        browser.open(f"{server.url}/query")
+        browser.click(".examples button")
+        browser.wait_for("files that were refused (1)", ".callout")
+
+
 def test_a_query_is_completed_marked_where_it_is_wrong_and_linked(server, browser):
     server.run("ingest", two_builds(), expect=0)
     browser.open(f"{server.url}/query")

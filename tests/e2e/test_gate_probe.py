@@ -7,6 +7,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import probes
 import pytest
 from harness import A, B, ROOT, report, run, states, tree
 from real_kernels import FIXTURES, replace
@@ -43,6 +44,8 @@ def test_each_feature_of_manifests(expected):
         assert cells["safety"]["state"] == "fail"
     elif findings & {"signature", "compile-error"}:
         assert cells["safety"]["state"] == "missing"
+    elif findings & {"crash", "timeout"}:
+        assert cells["safety"]["state"] in {"inconclusive", "missing"}
     elif code == 0:
         assert cells["safety"]["reason"] == "no overrun seen"
 
@@ -164,3 +167,26 @@ def test_huge_outputs_do_not_excuse_the_small_ones(project, result, code):
     replace(project / "leaky_relu.c", "x[i] > 0 ? x[i] : 0.01f * x[i]", "__builtin_exp(x[i])")
     replace(project / "leaky_relu.probe.yaml", "const float*,", 'const float*, fill: "uniform(-20, 20)",')
     probe(project, expect=code)
+
+
+def test_a_wild_write_is_not_safe():
+    answer = report("gate", probes.project(store="y[i + (1L << 42)] = x[i]"), "--probe", "--host", "one",
+                    "--checks", "safety")
+    assert answer["verdict"] != "proven" and "crashed" in answer["cells"][0]["reason"]
+
+
+def test_no_report_says_proven_if_a_fresh_probe_could_not_run(monkeypatch):
+    arguments = ["gate", probes.project(), "--probe", "--host", "one", "--build", A, "--out", "out"]
+    run(*arguments, expect=0)
+    monkeypatch.setenv("OCL_ICD_VENDORS", "/nonexistent")
+    answer = report(*arguments, "--fresh", expect=4)
+    assert (answer["verdict"], answer["blockers"]) == ("unproven", ["a probe that was asked for could not run"])
+
+
+def test_a_changed_kernel_is_timed_against_the_baselines_files():
+    timed = {"timing": {"sizes": [{"n": 4096}]},
+             "cases": [{"sizes": {"n": 4096}, "given": {"x": 7}, "expect": {"y": 7}}]}
+    for name, steps in [("old", 100), ("new", 400)]:
+        (probes.project(name, **timed) / "steps.h").write_text(f"#define STEPS {steps}\n")
+    answer = report("gate", "new", "--probe", "--host", "one", "--baseline-files", "old", expect=1)
+    assert states(answer, "timing") == {("a", "one"): "fail"}

@@ -1,5 +1,6 @@
 """The JSON API, the badge, and `serve PATH`."""
 
+import itertools
 import json
 import os
 import shutil
@@ -116,6 +117,19 @@ def test_served_files_are_judged_anew_as_they_change():
     assert os.listdir() == []
 
 
+def test_a_page_of_files_that_have_changed_many_times_has_expired():
+    folder = tree("tree", settings(), a=receipt(row()))
+    with FileServer(folder) as server:
+        token = get(server, "gate?page_size=1")["next_page_token"]
+        edits = itertools.count()
+
+        def has_expired():
+            tree(folder, b=receipt(row(case=str(next(edits)))))
+            return server.http(f"/api/v1/gate?page_size=1&page_token={token}").status != 200
+        wait_until(has_expired)
+        assert "expired" in server.http(f"/api/v1/gate?page_size=1&page_token={token}").text
+
+
 def test_served_files_are_also_the_project_that_they_name():
     folder = tree("tree", settings(project="engine"), a=receipt(row()))
     with FileServer(folder) as server:
@@ -136,7 +150,7 @@ def test_a_served_result_file_is_watched_too():
     folder = tree("tree", settings().replace('"k": {}', '"k": {"tests": ["K.*"], "checks": ["parity"]}'))
     suite = '<testsuite name="K"><testcase classname="K" name="T">{}</testcase></testsuite>'
     (folder / "tests.xml").write_text(suite.format(""))
-    with FileServer(folder, f"h={folder}/tests.xml") as server:
+    with FileServer(folder, folder / "tests.xml", "--host", "h") as server:
         assert badge(server) == "proven"
         (folder / "tests.xml").write_text(suite.format("<failure/>"))
         wait_until(lambda: badge(server) == "failed", seconds=60)

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import time
 
 import grpc
 import pytest
@@ -10,7 +9,7 @@ import test_traffic_limits
 from api import connect
 from harness import ROOT, SANITIZER, Server
 from limit_cases import CASES
-from limit_doors import cap_memory
+from limit_doors import STOPWATCH, cap_memory
 
 # These are passed by many clients, and not by one input.
 TRAFFIC = {"Connections on each port": test_traffic_limits.test_the_grpc_port_takes_so_many_connections,
@@ -44,10 +43,10 @@ def test_input_past_a_limit_is_refused(case, generated, tmp_path, record_propert
         before = api.read.ListLog(api.ListLogRequest())
         for name, door in {"command": given.command, "server": given.server}.items():
             if door:
-                start = time.monotonic()
+                STOPWATCH.restart()
                 refusal = door(server, api)
                 # For bench/limits.py.
-                record_property(name, time.monotonic() - start)
+                record_property(name, STOPWATCH.seconds())
                 assert any(part in refusal for part in case.says.format(n=limit, mib=limit >> 20).split("|")), refusal
         assert api.read.ListLog(api.ListLogRequest()) == before
     shutil.rmtree(tmp_path)

@@ -46,7 +46,6 @@ export interface Gate {
   exit_code: number;
   scope: Scope;
   stats: { receipt_files: Count; witnesses: Count; builds: Count; ledgers: Count; ledger_results: Count };
-  selected_kernels: Count;
   untimed_kernels: Count;
   counts: { check: Enum; state: Enum; cells: Count }[];
   reused_cells: Count;
@@ -142,7 +141,6 @@ export interface Environment {
   device: string;
   backend: string;
   driver: string;
-  compiler: string;
 }
 
 export interface Entry {
@@ -265,13 +263,13 @@ export interface Worker {
   last_seen?: string;
 }
 
-/** What each route under api/v1 answers. */
 export interface Token {
   id: string;
   name: string;
   project: string;
 }
 
+/** What each route under api/v1 answers. */
 export interface Answers {
   session: Token;
   pulse: Pulse;

@@ -6,7 +6,6 @@ import type { Build, Pulse, Scope } from "./messages";
 import { changed, go, parameter } from "./place";
 import { type Choice, menu, toggle } from "./widgets";
 
-/** As the server reads a boolean. */
 function isOn(name: string): boolean {
   return !["", "false", "0"].includes(parameter(name).toLowerCase());
 }

@@ -2,7 +2,7 @@
 import { type Child, h } from "../dom";
 import { groupBy, moment, nameOf } from "../format";
 import type { Capability, Device, Job, Worker } from "../messages";
-import { workerCommand } from "../pages/welcome";
+import { workerCommand } from "../commands";
 import { chip, mark } from "../states";
 import { command, prose } from "../widgets";
 

@@ -14,7 +14,7 @@ export interface Measure {
   spell(value: number): string;
 }
 
-export const MEASURES: Measure[] = [
+const MEASURES: Measure[] = [
   {
     key: "ratio",
     title: "time / baseline",

@@ -8,7 +8,7 @@ import { parameter, remember } from "../place";
 import { chosenScope } from "../scope";
 import type { View } from "../view";
 import { type Choice, command, menu, notice, prose } from "../widgets";
-import { workerCommand } from "./welcome";
+import { workerCommand } from "../commands";
 
 export function hostsView(): View {
   const hostsRegion = new Region(h("section"));

@@ -1,19 +1,8 @@
 // What a project shows before anything was sent to it.
+import { serverFlag, shellWord, workerCommand } from "../commands";
 import { h } from "../dom";
 import { parameter } from "../place";
 import { command } from "../widgets";
-
-const shellWord = (text: string) =>
-  /^[\w.:/@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-
-/** The flag by which a command reaches this server. */
-export function serverFlag(): string {
-  const port = document.querySelector<HTMLMetaElement>("meta[name=grpc-port]")?.content ?? "";
-  const tls = location.protocol === "https:" ? " --tls" : "";
-  return `--server ${shellWord(`${location.hostname}:${port}`)}${tls}`;
-}
-
-export const workerCommand = (host: string) => `kernelgraph worker ${serverFlag()} --host ${shellWord(host)}`;
 
 export function welcome(): HTMLElement {
   const project = parameter("project");

@@ -42,6 +42,12 @@ function answerIn(response: Response, text: string): Answer {
   return { form: "table", variables: head.vars ?? [], solutions: results?.bindings ?? [] };
 }
 
+function warningIn({ headers }: Response): string | null {
+  const refused = headers.get("Kernelgraph-Refused-Files");
+  const lack = refused && `The answer lacks files that were refused (${refused}); the overview names them`;
+  return [lack, headers.get("Kernelgraph-Warning")].filter(Boolean).join(". ") || null;
+}
+
 export async function ask(
   query: string,
   project: string,
@@ -58,5 +64,5 @@ export async function ask(
   });
   const text = await boundedText(response);
   if (!response.ok) throw new Refusal(text.trim());
-  return { ...answerIn(response, text), warning: response.headers.get("Kernelgraph-Warning") };
+  return { ...answerIn(response, text), warning: warningIn(response) };
 }
