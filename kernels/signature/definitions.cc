@@ -10,12 +10,12 @@
 namespace kernelgraph::kernels {
 namespace {
 
-using Words = std::span<const std::string>;
+using WordSpan = std::span<const std::string>;
 
-SignatureParameter ParseParameter(Words words) {
-  words = Words(words.begin(), std::ranges::find(words, "="));
+SignatureParameter ParseParameter(WordSpan words) {
+  words = WordSpan(words.begin(), std::ranges::find(words, "="));
   const bool is_array = std::ranges::count(words, "[") > 0;
-  words = Words(words.begin(), std::ranges::find(words, "["));
+  words = WordSpan(words.begin(), std::ranges::find(words, "["));
   SignatureParameter parameter{.type = ParameterType::Parse(Join(words, " "))};
   if (words.empty() || !IsIdentifier(words.back())) return parameter;
   // The last word is a name, unless the type needs it: `unsigned int`, `const real`.
@@ -26,7 +26,7 @@ SignatureParameter ParseParameter(Words words) {
   return {.name = words.back(), .type = rest};
 }
 
-Signature ParseParameters(Words words) {
+Signature ParseParameters(WordSpan words) {
   Signature signature;
   if (words.empty() || (words.size() == 1 && words[0] == "void")) return signature;
   size_t first = 0;
@@ -69,7 +69,7 @@ std::vector<Definition> FindDefinitions(std::string_view source) {
     const size_t open = std::exchange(i, ClosingBracket(code, i));
     const bool has_body = i + 1 < code.size() && (code[i + 1] == "{" || code[i + 1] == "noexcept");
     if (!has_body || word == "if" || word == "for" || word == "while" || word == "switch") continue;
-    definitions.push_back({name, ParseParameters(Words(code).subspan(open + 1, i - open - 1)), is_kernel});
+    definitions.push_back({name, ParseParameters(WordSpan(code).subspan(open + 1, i - open - 1)), is_kernel});
   }
   return definitions;
 }
