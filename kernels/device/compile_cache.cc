@@ -58,7 +58,8 @@ std::filesystem::path DefaultCacheFolder() {
 }
 
 bool NamesHostPath(const std::string& option) {
-  return RE2::PartialMatch(option, R"((^|(^|\s)-\w+|[=\s,<"'])/([\w.]|$))");
+  // A slash right after a flag such as -I or -isystem, or at the start of a word that is no division.
+  return RE2::PartialMatch(option, R"((^|\s)-(\w|i\w+)\s*/|(^|[=\s,<"'])/(\S|$))");
 }
 
 }  // namespace kernelgraph::kernels

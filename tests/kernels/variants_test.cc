@@ -93,9 +93,12 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
   const auto by_option = [](const std::string& option) {
     return Unwrap(ReadWith({{"options", "{opencl: ['" + option + "']}"}})).has_outside_sources;
   };
-  for (const char* option : {"-I/opt", "-DX=1 -I /opt", "-DX=1 -I/opt", "-isystem /opt", "-DH=</opt/h.h>"})
+  for (const char* option :
+       {"-I/opt", "-DX=1 -I /opt", "-DX=1 -I/opt", "-isystem /opt", "-isystem/opt", "-DH=</opt/h.h>",
+        "-I//opt", "-I/über", "-I /@work", "-I / -DX", "--include-path=/"})
     EXPECT_TRUE(by_option(option)) << option;
-  for (const char* option : {"-Ia/b", "-DX=1/2", "-DX=(1 / 2)"}) EXPECT_FALSE(by_option(option)) << option;
+  for (const char* option : {"-Ia/b", "-Iinclude/a", "-I a/b", "-DX=1/2", "-DX=(1 / 2)"})
+    EXPECT_FALSE(by_option(option)) << option;
   EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
   const auto is_outside = [](const std::string& word) {
     return Unwrap(ReadWith({{"reference", "{command: [env, '" + word + "']}"}})).has_outside_sources;
