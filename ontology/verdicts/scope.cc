@@ -78,8 +78,9 @@ bool RowFilter::InScope(const Kernel& kernel, RowRef ref) const {
   if (scope_.kind == Scope::Kind::kAllRows) return true;
   if (scope_.kind == Scope::Kind::kBuild) return ref.file->build == scope_.build;
   const Evidence::Sighting newest = Newest(kernel, ref.host(), &Evidence::Newest::any);
-  return !newest.row || newest.row.file->build == ref.file->build ||
-         evidence_.FindBuild(ref.file->build) > newest.build;
+  // Only the builds from that one on are searched, so a row costs the same however old it is.
+  return !newest.row || std::ranges::any_of(evidence_.builds().subspan(newest.build),
+                                            [&](const auto& build) { return build->sha == ref.file->build; });
 }
 
 Standing RowFilter::StandingOf(const Kernel& kernel, RowRef ref) const {
