@@ -90,7 +90,6 @@ void AddLogFormatFlag(Command command, std::string& format) {
 }
 
 void AddWorkerFlags(Command command, server::WorkerOptions& options) {
-  command.Text("--host", "NAME", options.host, "The host that this machine stands for; by default its name");
   command.Text("--backend", "NAME", options.backends, "By default cuda, or else opencl; may be repeated")
       .OneOf({"cuda", "opencl", "cpu"});
   command.Text("--policy", "FILE", options.policy_file, "Capabilities that this machine denies");

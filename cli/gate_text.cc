@@ -189,7 +189,7 @@ void PrintRemarks(const v1::GateResponse& report, const Judging& judging) {
 void PrintNextSteps(const v1::GateResponse& report, const Judging& judging, bool suggest_why) {
   std::vector<std::string> steps;
   if (!report.refused().empty())
-    steps.emplace_back("Mend or remove the refused files; nothing is proven while there are any.");
+    steps.emplace_back("Mend the refused files; nothing is proven while there are any.");
   for (const v1::Cell& cell : report.cells()) {
     if (!cell.remedy().empty() && std::ranges::find(steps, cell.remedy()) == steps.end())
       steps.push_back(cell.remedy());

@@ -99,6 +99,8 @@ void AddServe(Command program) {
       .Number("--workers", "N", serving.most_devices, 0, 1024,
               "Run probes on up to N of this machine's devices")
       .Excludes(paths);
+  command.Text("--host", "NAME", serving.workers.host,
+               "The host that those stand for; with paths, the host of result files that name none");
   AddWorkerFlags(command, serving.workers);
 }
 

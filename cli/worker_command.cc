@@ -44,6 +44,8 @@ void AddWorker(Command program) {
   const Command command = program.AddCommand("worker", "Run probes for a server");
   Working& working = command.Runs(Work);
   AddConnectionFlags(command, working.target);
+  command.Text("--host", "NAME", working.options.host,
+               "The host that this machine stands for; by default its name");
   AddWorkerFlags(command, working.options);
   AddLogFormatFlag(command, working.log_format);
 }

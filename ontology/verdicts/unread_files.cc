@@ -7,6 +7,7 @@
 #include "base/shell.h"
 #include "base/strings.h"
 #include "ontology/build_name.h"
+#include "ontology/verdicts/scope.h"
 
 namespace kernelgraph::ontology {
 
@@ -31,18 +32,22 @@ std::vector<const ReceiptFile*> OpenRefusals(const Evidence& evidence, const std
 }
 
 void BlockOnEarlierRefusals(const Evidence& evidence, const Question& question, Report& report) {
-  for (const std::string& build : {question.scope.build, question.baseline ? question.baseline->build : ""}) {
+  const std::vector<bool> judged = WholeBuilds(evidence, question.scope);
+  for (size_t index = 0; index < judged.size(); ++index) {
+    if (!judged[index]) continue;
+    const std::string& build = evidence.builds()[index]->sha;
+    const std::string which = build == question.scope.build ? "this build" : "build " + Abbreviated(build);
     for (const ReceiptFile* file : OpenRefusals(evidence, build)) {
-      if (build != question.scope.build) {
-        report.blockers.push_back("the baseline lacks a file that was refused: " + file->refusal);
-      } else if (std::ranges::count(question.refused, file->name, &Problem::file) == 0) {
-        report.blockers.push_back(
-            fmt::format("a file of this build was refused ({}); send it again mended, or run `kernelgraph "
-                        "retract {} --build {} --reason TEXT`",
-                        file->refusal, ShellWord(file->label), ShellWord(build)));
-      }
+      if (std::ranges::count(question.refused, file->name, &Problem::file) > 0) continue;
+      report.blockers.push_back(
+          fmt::format("a file of {} was refused ({}); send a mended one that was not sent before, or run "
+                      "`kernelgraph retract {} --build {} --reason TEXT`",
+                      which, file->refusal, ShellWord(file->label), ShellWord(build)));
     }
   }
+  if (!question.baseline || question.baseline->build == question.scope.build) return;
+  for (const ReceiptFile* file : OpenRefusals(evidence, question.baseline->build))
+    report.blockers.push_back("the baseline lacks a file that was refused: " + file->refusal);
 }
 
 void BlockOnAbbreviatedBuilds(const Evidence& evidence, const std::string& sha, Report& report) {

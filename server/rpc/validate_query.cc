@@ -135,8 +135,8 @@ absl::StatusOr<v1::ValidateResponse> Answer(Catalog& catalog, const v1::Validate
   BlockOnEarlierRefusals(context.evidence(), question, unseen);
   BlockOnAbbreviatedBuilds(context.evidence(), question.scope.build, unseen);
   response.mutable_blockers()->Add(unseen.blockers.begin(), unseen.blockers.end());
-  if (const absl::Status own = context.CheckOwnSources(); !own.ok() && catalog.log() != nullptr)
-    response.add_blockers(MessageOf(own));
+  const absl::Status own = catalog.log() == nullptr ? absl::OkStatus() : context.CheckOwnSources();
+  if (!own.ok()) response.add_blockers(MessageOf(own));
   return RunValidation(request, *shapes, GraphForShapes(declarations, context.evidence(), question),
                        cancelled, std::move(response));
 }

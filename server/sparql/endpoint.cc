@@ -85,11 +85,10 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->current_set));
   answer.refused.insert(answer.refused.begin(), declarations->refused.begin(), declarations->refused.end());
-  // A query of whichever builds there are does not fail for good because one of them is broken.
-  if (wanted.exactly && dataset.empty()) return answer;
   StringSet said;
   for (const Problem& problem : answer.refused) said.insert(problem.ToString());
-  for (const std::string& name : wanted.names) {
+  // A query of whichever builds there are does not fail for good because one of them is broken.
+  for (const std::string& name : wanted.spelt_out) {
     std::ranges::copy_if(graphs->refused.at(name), std::back_inserter(answer.refused),
                          [&](const Problem& problem) { return said.insert(problem.ToString()).second; });
   }

@@ -98,6 +98,7 @@ absl::StatusOr<WantedGraphs> ResolveGraphs(graph::sparql::Query& query, const on
     }
     wanted.names.insert(name);
   }
+  wanted.spelt_out = wanted.names;
   if (!wanted.exactly) return wanted;
   wanted.names.insert({std::string(kLatestGraphIri), std::string(kLogGraphIri)});
   for (const auto& build : evidence.builds()) wanted.names.insert(BuildGraphIri(build->sha));

@@ -21,6 +21,7 @@ std::string BuildGraphIri(std::string_view build);
 
 struct WantedGraphs {
   std::set<std::string> names;
+  std::set<std::string> spelt_out;  // those of them that the query names
   // GRAPH with a variable will see whichever there are, so there may be no others.
   bool exactly = false;
 };

@@ -1,5 +1,6 @@
 """A file that was refused keeps its build from looking proven, in every view and until it is mended."""
 
+import json
 import os
 
 import pytest
@@ -44,6 +45,15 @@ def test_so_does_one_whose_name_cannot_be_used(server, name):
     path.write_text(receipt(row(cos=0)))
     server.run("gate", folder, "--build", A, expect=3)
     server.run("gate", "--build", A, expect=2)
+
+
+def test_it_counts_wherever_its_build_does(server):
+    folder = tree("tree", settings(), a=receipt(row()), b="{")
+    server.run("gate", folder, "--build", A, expect=3)
+    server.run("ingest", tree("later", b=receipt(row("other"), sha=B)), expect=0)
+    status = json.loads(server.run("status", "--format", "json", expect=0).stdout)
+    assert status["verdict"] == "unproven" and "b.json" in status["blockers"][0]
+    server.run("query", "-e", f"ASK {{ GRAPH kg:build:{A} {{}} GRAPH ?g {{}} }}", expect=3)
 
 
 def test_a_query_of_a_build_tells_of_that_builds_broken_declarations(server):
