@@ -1,6 +1,5 @@
 """The JSON API, the badge, and `serve PATH`."""
 
-import itertools
 import json
 import os
 import shutil
@@ -121,12 +120,10 @@ def test_a_page_of_files_that_have_changed_many_times_has_expired():
     folder = tree("tree", settings(), a=receipt(row()))
     with FileServer(folder) as server:
         token = get(server, "gate?page_size=1")["next_page_token"]
-        edits = itertools.count()
-
-        def has_expired():
-            tree(folder, b=receipt(row(case=str(next(edits)))))
-            return server.http(f"/api/v1/gate?page_size=1&page_token={token}").status != 200
-        wait_until(has_expired)
+        # The server keeps the declarations of 32 readings.
+        for edit in range(33):
+            tree(folder, b=receipt(row(cos=edit % 2)))
+            wait_until(lambda: badge(server) == ["failed", "proven"][edit % 2])
         assert "expired" in server.http(f"/api/v1/gate?page_size=1&page_token={token}").text
 
 
