@@ -22,8 +22,8 @@ std::vector<std::string> ChildEnvironment(const SandboxOptions& options) {
   static const RE2 needed(
       "(PATH|LD_LIBRARY_PATH|CC|CXX|CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER|MPS_PIPE_DIRECTORY)|"
       "(ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|OCL_ICD_\\w+|OPENCL_VENDOR_PATH|RUSTICL_ENABLE|"
-      "POCL_(DEVICES|MAX_PTHREAD_COUNT|AFFINITY)|KERNELGRAPH_(NVRTC|NVCC|SANITIZER|OPENCL_BUFFERS)|"
-      "NVCC_CCBIN|OMP_NUM_THREADS|[A-Z]+SAN_OPTIONS)=.*");
+      "POCL_(DEVICES|MAX_PTHREAD_COUNT|AFFINITY|LLVM_CPU_NAME|KERNELLIB_NAME)|"
+      "KERNELGRAPH_(NVRTC|NVCC|SANITIZER|OPENCL_BUFFERS)|NVCC_CCBIN|OMP_NUM_THREADS|[A-Z]+SAN_OPTIONS)=.*");
   const std::string scratch = options.scratch_folder;
   const std::string cache = options.cache_folder.empty() ? scratch : options.cache_folder.string();
   std::vector<std::string> variables = {"HOME=" + scratch, "TMPDIR=" + scratch, "XDG_CACHE_HOME=" + cache,
@@ -33,6 +33,11 @@ std::vector<std::string> ChildEnvironment(const SandboxOptions& options) {
   }
   // Unpinned, PoCL's threads mostly take turns on one core, and a race between groups never strikes.
   if (std::getenv("POCL_AFFINITY") == nullptr) variables.emplace_back("POCL_AFFINITY=1");
+#ifdef __x86_64__
+  // For AVX-512, PoCL 3.1 compiles some sound kernels into ones that write past their bounds checks.
+  if (__builtin_cpu_supports("avx512f") && std::getenv("POCL_LLVM_CPU_NAME") == nullptr)
+    variables.insert(variables.end(), {"POCL_LLVM_CPU_NAME=haswell", "POCL_KERNELLIB_NAME=avx2"});
+#endif
   variables.insert(variables.end(), options.more_variables.begin(), options.more_variables.end());
   return variables;
 }
