@@ -11,6 +11,9 @@
 extern "C" void __tsan_ignore_thread_begin();
 extern "C" void __tsan_ignore_thread_end();
 
+// Inside one process, gRPC may hand a request's bytes to the server through a queue that has no lock.
+extern "C" const char* __tsan_default_suppressions() { return "race:SerializationTraits*::Deserialize"; }
+
 namespace {
 
 // Releases `given`, and at its end acquires `taken`; either may be null. In between the library may test
