@@ -166,6 +166,7 @@ absl::StatusOr<std::optional<StoredJob>> JobQueue::Lease(const v1::LeaseRequest&
   while (!stopped() && absl::Now() < deadline && !has_left()) {
     const uint64_t seen = version();
     KG_ASSIGN_OR_RETURN(const v1::Worker worker, Attendee(request));
+    if (worker.draining()) break;
     KG_ASSIGN_OR_RETURN(std::optional<StoredJob> taken, TakeNext(worker, request.device()));
     if (taken) return taken;
     const absl::MutexLock lock(&mutex_);
@@ -186,7 +187,7 @@ absl::StatusOr<v1::Worker> JobQueue::Attendee(const v1::LeaseRequest& request) {
 
 absl::StatusOr<std::optional<StoredJob>> JobQueue::TakeNext(const v1::Worker& worker, uint32_t device) {
   const v1::Worker::Device& described = worker.devices(static_cast<int>(device));
-  if (worker.draining() || !described.fault().empty()) return std::nullopt;
+  if (!described.fault().empty()) return std::nullopt;
   const ontology::HostDevice able = FromProto(described);
   // A job that another server is giving out is passed over, not waited for.
   std::set<uint64_t> passed;

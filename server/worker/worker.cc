@@ -59,8 +59,7 @@ class Worker::Crew {
   ~Crew() {
     Update([](v1::Worker& self) { self.set_draining(true); });
     draining_.Notify();
-    for (std::jthread& thread : device_threads_) thread.request_stop();
-    device_threads_.clear();
+    EndDeviceThreads();
     done_.Notify();
     Update([](v1::Worker&) {});
   }
@@ -86,13 +85,23 @@ class Worker::Crew {
     heartbeat_thread_ = std::jthread([this](const std::stop_token& stop) { AttendUntilDone(stop); });
     pruning_thread_ = std::jthread(
         [this, folder = probing.cache_folder, mib = options.cache_mib] { PruneUntilDone(folder, mib); });
-    for (int device = 0; device < std::ssize(runners_); ++device) {
-      device_threads_.emplace_back([this, device](const std::stop_token& stop) { TakeJobs(device, stop); });
-    }
+    for (int device = 0; device < std::ssize(runners_); ++device)
+      device_threads_.emplace_back([this, device] { TakeJobs(device, impatience_.get_token()); });
     return absl::OkStatus();
   }
 
  private:
+  // The server answers a draining worker's calls for a lease. To cancel one at once could strand a job that
+  // is on its way, so only a silent server has them cancelled.
+  void EndDeviceThreads() {
+    absl::Notification ended;
+    const std::jthread timer([&] {
+      if (!ended.WaitForNotificationWithTimeout(absl::Seconds(3))) impatience_.request_stop();
+    });
+    device_threads_.clear();
+    ended.Notify();
+  }
+
   // The server hears of it at once.
   void Update(const std::function<void(v1::Worker&)>& change) {
     const absl::MutexLock lock(&mutex_);
@@ -230,6 +239,7 @@ class Worker::Crew {
   absl::Notification was_heard_;
   absl::Notification draining_;
   absl::Notification done_;
+  std::stop_source impatience_;
   std::vector<JobRunner> runners_;
   std::jthread heartbeat_thread_;
   std::jthread pruning_thread_;

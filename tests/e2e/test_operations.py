@@ -16,8 +16,9 @@ import pytest
 from api import connect, refusal
 from harness import A, B, BINARY, ROOT, FileServer, Server, counts, receipt, row, run, settings, tree, wait_until
 from postgres import Postgres, sql
-from probes import project, worker
+from probes import jobs_of, project, worker
 from prometheus_client.parser import text_string_to_metric_families
+from scripted_worker import submit
 
 ODD = 'a "b" \\n {c}=d,é'
 ON_SQLITE = pytest.mark.parametrize("data", ["sqlite"], indirect=True)
@@ -287,6 +288,33 @@ def test_a_server_that_is_still_starting_stops_at_once():
             with silent.accept()[0]:
                 server.terminate()
                 assert server.wait(timeout=60) == 0
+
+
+@pytest.mark.parametrize("server", [["--lease", "5m"]], indirect=True)
+def test_a_worker_that_is_stopped_while_a_job_is_on_its_way_runs_it(server, api):
+    folder = project()
+    # So that the job takes longer to arrive than the signal.
+    (folder / "steps.h").write_text("#define STEPS 1\n" + f"// {'-' * 100}\n" * 80_000)
+    with worker(server) as frozen:
+        # Its call for a lease, and the scrape.
+        wait_until(lambda: Scrape(server)["kernelgraph_requests_in_flight"] == 2)
+        frozen.process.send_signal(signal.SIGSTOP)
+        submit(server, folder)
+        wait_until(lambda: jobs_of(api)[0].state == api.Job.STATE_RUNNING)
+        frozen.process.terminate()
+        frozen.process.send_signal(signal.SIGCONT)
+        assert frozen.process.wait(timeout=120) == 0
+    assert [(job.state, job.attempts) for job in jobs_of(api)] == [(api.Job.STATE_DONE, 1)]
+
+
+@ON_SQLITE
+def test_a_worker_stops_though_its_server_is_frozen(server):
+    with worker(server) as idle:
+        wait_until(lambda: Scrape(server)["kernelgraph_requests_in_flight"] == 2)
+        server.process.send_signal(signal.SIGSTOP)
+        idle.process.terminate()
+        # Its call for a lease would last for two minutes.
+        assert idle.process.wait(timeout=60) == 0
 
 
 def test_systemd_is_told_when_it_is_ready_and_when_it_stops(monkeypatch):

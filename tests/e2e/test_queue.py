@@ -43,6 +43,15 @@ def test_a_worker_speaks_only_for_its_job(server, api):
         assert api.work.Complete(completion(api, held)).accepted
 
 
+def test_a_draining_worker_is_answered_without_a_job(server, api):
+    with attending(api) as beat:
+        waiting = api.work.Lease.future(api.LeaseRequest(worker_id="w"), timeout=15)
+        beat(worker={"id": "w", "host": "one", "machine": "w", "devices": [{}], "draining": True})
+        assert not waiting.result().lease
+        submit(server, project())
+        assert not lease(api).lease
+
+
 def test_faults_of_machines_are_retried_five_times(server, api):
     submit(server, project())
     with attending(api):
