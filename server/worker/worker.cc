@@ -21,6 +21,9 @@
 namespace kernelgraph::server {
 namespace {
 
+// How long a report, or a worker that is to stop, waits for the server.
+constexpr absl::Duration kPatienceWithServer = absl::Seconds(20);
+
 // Growing pauses, at random within a half, so that a fleet does not come back in step.
 class Backoff {
  public:
@@ -92,11 +95,11 @@ class Worker::Crew {
 
  private:
   // The server answers a draining worker's calls for a lease. To cancel one at once could strand a job that
-  // is on its way, so only a silent server has them cancelled.
+  // is on its way, so that is the last resort.
   void EndDeviceThreads() {
     absl::Notification ended;
     const std::jthread timer([&] {
-      if (!ended.WaitForNotificationWithTimeout(absl::Seconds(3))) impatience_.request_stop();
+      if (!ended.WaitForNotificationWithTimeout(kPatienceWithServer)) impatience_.request_stop();
     });
     device_threads_.clear();
     ended.Notify();
@@ -213,12 +216,11 @@ class Worker::Crew {
 
   // Tries for as long as the server is away, but not for long once the worker is to stop.
   std::string Report(v1::CompleteRequest outcome) {
-    constexpr absl::Duration kPatience = absl::Seconds(20);
     Backoff backoff;
     for (absl::Time give_up = absl::InfiniteFuture(); absl::Now() < give_up; absl::SleepFor(backoff.Next())) {
-      if (draining_.HasBeenNotified()) give_up = std::min(give_up, absl::Now() + kPatience);
+      if (draining_.HasBeenNotified()) give_up = std::min(give_up, absl::Now() + kPatienceWithServer);
       grpc::ClientContext call;
-      LimitTo(kPatience, call);
+      LimitTo(kPatienceWithServer, call);
       v1::CompleteResponse response;
       const grpc::Status status = stub_->Complete(&call, outcome, &response);
       if (status.ok()) return response.accepted() ? "reported" : "its lease had ended";
