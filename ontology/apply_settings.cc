@@ -88,14 +88,17 @@ class SettingsApplier {
     }
     result_.graph = symbols_.Commit();
     for (Kernel& kernel : KernelsIn(result_.graph)) {
-      const std::string* file = FindOrNull(files, kernel.id);
-      if (file == nullptr) continue;
-      kernel.forgotten_in = *file;
+      const auto file = files.find(kernel.id);
+      if (file == files.end()) continue;
+      kernel.forgotten_in = file->second;
+      files.erase(file);
       kernel.checks = {Check::kParity};
       // So that no row can name it, nor be in doubt between it and a namesake.
       kernel.resolved = {};
       result_.kernels.push_back(std::move(kernel));
     }
+    // Without a cell, it would not keep the gate from passing.
+    if (!files.empty()) return InvalidArgument("{} cannot be a kernel's id", Quoted(files.begin()->first));
     std::ranges::stable_sort(result_.kernels, {}, &Kernel::id);
     return absl::OkStatus();
   }

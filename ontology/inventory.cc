@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "kernels/manifest/manifest.h"
 #include "kernels/signature/definitions.h"
 #include "kernels/signature/kernel_names.h"
@@ -89,7 +90,7 @@ absl::StatusOr<std::vector<KernelFunction>> ForgottenFunctions(std::span<const K
   for (const std::string& path : matched) {
     KG_ASSIGN_OR_RETURN(const std::string text, kernels::DecodeSource(path, files.at(path)));
     for (const std::string& name : kernels::KernelNamesIn(text)) {
-      if (!coverage.Covers({path, name})) forgotten.push_back({path, name});
+      if (!coverage.Covers({path, name})) forgotten.push_back({AsUtf8(path), AsUtf8(name)});
     }
   }
   return forgotten;

@@ -48,8 +48,12 @@ absl::Status CheckDependencies(const Document& document) {
       KindOf(document.name).value_or(DocumentKind::kReceipts) == DocumentKind::kProbeManifest;
   const std::filesystem::path folder = is_probe ? std::filesystem::path(document.name).parent_path() : "";
   for (const auto& [name, bytes] : document.dependencies) {
+    if (!IsUtf8(name)) {
+      return InputError(document.name, {},
+                        fmt::format("depends on {}, whose name is not UTF-8", Quoted(Printable(name))));
+    }
     const std::filesystem::path path = (folder / name).lexically_normal();
-    if (!IsUtf8(name) || path.empty() || path.is_absolute() || *path.begin() == "..") {
+    if (path.empty() || path.is_absolute() || *path.begin() == "..") {
       return InputError(
           document.name, {},
           fmt::format("depends on {}, which is not inside the tree; name a folder that holds both",

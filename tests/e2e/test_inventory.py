@@ -1,5 +1,6 @@
 """`inventory`: a kernel function that no declaration covers is a missing cell."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,14 @@ def test_a_function_that_no_declaration_covers_is_missing_though_it_shares_a_nam
     assert states(answer) == {("a", "one"): "pass", ("deep/new.cl::fresh", "one"): "missing",
                               ("deep/new.cl::k", "one"): "missing"}
     assert "no declaration covers it, in deep/new.cl" in answer["cells"][0]["reason"]
+
+
+def test_so_is_one_in_a_file_whose_name_is_not_utf8(server):
+    folder = inventoried()
+    (folder / os.fsdecode(b"deep/caf\xe9.cl")).write_text("kernel void fresh() {}")
+    assert states(gate(folder, expect=2))["deep/caf\\xe9.cl::fresh", "one"] == "missing"
+    assert "fresh" in run("export", folder, expect=0).stdout
+    assert "whose name is not UTF-8" in server.run("gate", folder, "--build", A, expect=3).stderr
 
 
 def test_a_server_knows_of_it_after_a_restart(server):
