@@ -1,5 +1,7 @@
 #include "kernels/signature/kernel_names.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 
 #include "kernels/signature/tokens.h"
@@ -11,6 +13,10 @@ bool MarksKernel(const std::vector<std::string>& code, size_t at) {
   // By itself, OpenCL's `kernel` is as often a variable.
   return code[at] == "__global__" || code[at] == "__kernel" ||
          (code[at] == "kernel" && at + 1 < code.size() && code[at + 1] == "void");
+}
+
+bool IsName(const std::string& token) {
+  return token[0] == '$' || !absl::ascii_isascii(token[0]) || IsIdentifier(token.substr(0, 1));
 }
 
 // Reads from a mark to the end of its declaration. Gives the name if a body follows.
@@ -27,7 +33,7 @@ std::string DefinedAfter(const std::vector<std::string>& code, size_t& at) {
       at = ClosingBracket(code, at);
     } else if (token == "<" || token == ">") {
       template_depth = std::max(template_depth + (token == "<" ? 1 : -1), 0);
-    } else if (template_depth == 0 && IsIdentifier(token)) {
+    } else if (template_depth == 0 && IsName(token)) {
       last_word = token;
     }
   }

@@ -17,7 +17,9 @@ constexpr auto kAttributeWords = std::to_array<std::string_view>(
 
 // Space, line splices and comments.
 constexpr std::string_view kGap = R"([ \t\r\f\v]|\\\r?\n|//(?:\\\r?\n|[^\n])*|/\*.*?(?:\*/|$))";
-constexpr std::string_view kLongToken = R"(\d(?:'?[\w.])*|\w+|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')";
+// Compilers allow `$` and letters beyond ASCII in a name.
+constexpr std::string_view kLongToken =
+    R"(\d(?:'?[\w.])*|[\w$\x80-\xff]+|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')";
 
 // No pattern here has a group, with which RE2 would be some fifty times slower.
 std::string_view Consume(re2::StringPiece& rest, const RE2& pattern) {
@@ -45,8 +47,12 @@ std::vector<std::string> ReadDirective(re2::StringPiece& rest) {
 }  // namespace
 
 Tokens Tokenize(std::string_view source) {
+  // These would otherwise be taken for letters.
+  static const RE2 wide_space(R"([\x{85}\p{Z}\p{Cf}])");
+  std::string text(source);
+  if (!std::ranges::all_of(text, absl::ascii_isascii)) RE2::GlobalReplace(&text, wide_space, " ");
   Tokens tokens;
-  re2::StringPiece rest(source.data(), source.size());
+  re2::StringPiece rest(text);
   for (std::string_view token = NextToken(rest); !token.empty(); token = NextToken(rest)) {
     if (token == "#") {
       const std::vector<std::string> words = ReadDirective(rest);

@@ -73,6 +73,12 @@ TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {
                                             "of_opencl"));
 }
 
+TEST(Signature, OfAKernelHasItsWholeNameWhateverTheLetters) {
+  EXPECT_THAT(KernelNamesIn("// \xe9\n kernel void größe() {} kernel void a$k() {} kernel void $k() {}"
+                            "kernel\u00a0void\u3000ék() {}\ufeff__global__ void\u200b k() {}"),
+              testing::UnorderedElementsAre("größe", "a$k", "$k", "ék", "k"));
+}
+
 TEST(Signature, KnowsOnlyTheStandardScopesOfATypeName) {
   for (const char* type : {"const std::int64_t*", "::std::int64_t", "cuda::std::int64_t"})
     EXPECT_EQ(ParameterType::Parse(type).element(), ElementType::kInt64) << type;
