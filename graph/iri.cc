@@ -28,8 +28,10 @@ IriParts SplitIri(std::string_view iri) {
   };
   IriParts parts;
   if (HasScheme(iri)) parts.scheme = take(iri.find(':') + 1);
-  if (iri.starts_with("//")) parts.authority = take(iri.find_first_of("/?#", 2));
-  parts.path = take(iri.find_first_of("?#"));
+  // find_first_of() makes a call for each byte, and a base may have a megabyte.
+  if (iri.starts_with("//"))
+    parts.authority = take(std::min({iri.find('/', 2), iri.find('?'), iri.find('#')}));
+  parts.path = take(std::min(iri.find('?'), iri.find('#')));
   parts.query = take(iri.find('#'));
   parts.fragment = iri;
   return parts;

@@ -58,7 +58,16 @@ class TreeWalk {
   TreeWalk(const fs::path& chosen, FoundDocuments& found)
       : chosen_(chosen), root_(RootOf(chosen)), found_(found) {}
 
-  void Run() { Visit(root_, ""); }
+  void Run(size_t most_files) {
+    const size_t first = found_.files.size();
+    Visit(root_, "");
+    // Paths are most of a walk's cost, and files that are only counted need none.
+    if (found_.files.size() > most_files) return;
+    for (DocumentFile& file : std::span(found_.files).subspan(first)) {
+      file.path = root_ / file.name;
+      file.root = root_;
+    }
+  }
 
  private:
   void Visit(const fs::path& folder, const std::string& prefix) {
@@ -78,11 +87,10 @@ class TreeWalk {
     std::ranges::sort(entries);
     const bool is_chosen = IsWithin(folder, chosen_);
     for (const auto& [own_name, is_folder] : entries) {
-      fs::path path = folder / own_name;
       const std::string name = prefix + own_name;
       if (!is_folder) {
-        Consider(std::move(path), name, is_chosen);
-      } else if (ShouldEnter(path, name + "/")) {
+        Consider(name, is_chosen);
+      } else if (const fs::path path = folder / own_name; ShouldEnter(path, name + "/")) {
         Visit(path, name + "/");
       }
     }
@@ -99,25 +107,25 @@ class TreeWalk {
     return name != "build" && name != "node_modules" && !IsToolsFolder(folder);
   }
 
-  void Consider(fs::path path, const std::string& name, bool is_chosen) {
+  void Consider(const std::string& name, bool is_chosen) {
     // By its ending alone: a receipt with an unusable name has to be refused, not passed over.
     const absl::StatusOr<DocumentKind> kind = KindOf(AsUtf8(name.substr(name.rfind('/') + 1)));
-    if (!kind.ok() && name.starts_with(kKernelEvidence) && is_chosen && IsResultFile(path)) {
-      found_.files.push_back({name, std::move(path), root_});
+    if (!kind.ok() && name.starts_with(kKernelEvidence) && is_chosen && IsResultFile(root_ / name)) {
+      found_.files.push_back({.name = name});
       return;
     }
     if (!kind.ok() || !BelongsToTree(name, *kind)) {
-      RefuseIfSuspect(path, name, kind.ok() && *kind != DocumentKind::kSettings);
+      RefuseIfSuspect(name, kind.ok() && *kind != DocumentKind::kSettings);
       return;
     }
-    if (*kind != DocumentKind::kReceipts || is_chosen) found_.files.push_back({name, std::move(path), root_});
+    if (*kind != DocumentKind::kReceipts || is_chosen) found_.files.push_back({.name = name});
   }
 
   // Among the evidence, silence about these could hide receipts or requirements.
-  void RefuseIfSuspect(const fs::path& path, const std::string& name, bool has_documents_name) {
+  void RefuseIfSuspect(const std::string& name, bool has_documents_name) {
     if (!(name + "/").starts_with(kKernelEvidence) && name != "evidence") return;
     std::error_code ignored;
-    if (!fs::exists(path, ignored)) {
+    if (!fs::exists(root_ / name, ignored)) {
       found_.refused.push_back({name, {}, "is a link to nothing"});
     } else if (has_documents_name) {
       found_.refused.push_back({name, {}, "belongs directly in evidence/kernels"});
@@ -156,7 +164,7 @@ void DropSecondNames(std::vector<DocumentFile>& files) {
   });
 }
 
-absl::Status FindIn(const std::string& given, bool is_only_path, FoundDocuments& found) {
+absl::Status FindIn(const std::string& given, bool is_only_path, size_t most_files, FoundDocuments& found) {
   if (given.empty()) return InvalidArgument("a path is blank; is the variable that should hold it set?");
   if (NamesHost(given)) return FindResultsOfHost(given, found.files);
   const fs::path path = Absolute(given);
@@ -166,7 +174,7 @@ absl::Status FindIn(const std::string& given, bool is_only_path, FoundDocuments&
     return absl::OkStatus();
   }
   const size_t before = found.files.size();
-  TreeWalk(path, found).Run();
+  TreeWalk(path, found).Run(most_files);
   found.has_whole_set |= std::any_of(found.files.begin() + static_cast<ptrdiff_t>(before), found.files.end(),
                                      [](const DocumentFile& file) { return IsDeclaration(file.name); });
   if (found.files.size() == before && given != ".") KG_RETURN_IF_ERROR(FindResultsIfAny(path, found.files));
@@ -182,7 +190,8 @@ absl::Status NoDocumentsIn(const std::string& path) {
 
 absl::StatusOr<FoundDocuments> FindDocuments(std::span<const std::string> paths, size_t most_files) {
   FoundDocuments found;
-  for (const std::string& given : paths) KG_RETURN_IF_ERROR(FindIn(given, paths.size() == 1, found));
+  for (const std::string& given : paths)
+    KG_RETURN_IF_ERROR(FindIn(given, paths.size() == 1, most_files, found));
   if (found.files.size() > most_files) return found;
   for (size_t i = 0; i < found.files.size(); ++i) {
     if (KindOf(found.files[i].name).value_or(DocumentKind::kRdf) == DocumentKind::kSettings)

@@ -123,6 +123,7 @@ class JunitReader {
     const size_t first = file_.results.size();
     Result outside;  // how the suite fared outside its tests
     ReadChildren(suite, outside);
+    const std::string suite_name = Attribute(suite, "name");
     StringMap<size_t> seen;
     for (const pugi::xml_node child : suite.children()) {
       if (child.type() != pugi::node_element) continue;
@@ -133,12 +134,11 @@ class JunitReader {
       } else if (Attribute(child, "name").empty()) {
         ReadNameless(child, outside);
       } else {
-        KG_RETURN_IF_ERROR(Add(ReadCase(child, suite), seen));
+        KG_RETURN_IF_ERROR(Add(ReadCase(child, suite_name), seen));
       }
     }
     if (outside.ending >= Ending::kDoubtful && outside.ending != Ending::kExpectedFailure) {
-      const std::string why =
-          fmt::format("outside the tests of {}: {}", Attribute(suite, "name"), outside.message);
+      const std::string why = fmt::format("outside the tests of {}: {}", suite_name, outside.message);
       if (first == file_.results.size()) whole_run_.Worsen(outside.ending, why);
       WorsenFrom(first, outside.ending, why);
     }
@@ -152,14 +152,13 @@ class JunitReader {
     if (!test.attribute("name")) outside.Worsen(Ending::kDoubtful, "the run was interrupted");
   }
 
-  Result ReadCase(pugi::xml_node test, pugi::xml_node suite) {
+  Result ReadCase(pugi::xml_node test, const std::string& suite_name) {
     Result result{.is_test = true};
     ReadChildren(test, result);
     ReadStatus(test, result);
 
     const std::string name = Attribute(test, "name");
-    const std::string family =
-        test.attribute("classname") ? Attribute(test, "classname") : Attribute(suite, "name");
+    const std::string family = test.attribute("classname") ? Attribute(test, "classname") : suite_name;
     const std::string written = family.empty() || family == name ? name : family + "." + name;
     result.name = WithoutDisabledMark(written);
     result.family = family.empty() ? result.name : WithoutDisabledMark(family);
