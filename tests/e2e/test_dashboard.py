@@ -143,7 +143,8 @@ def test_probes_show_as_they_run_with_their_hosts_findings_and_baseline(server, 
         browser.click("nav a", "Hosts and jobs")
         browser.click("summary", "Capabilities")
         assert "OpenCL C has no bfloat16 type" in browser.text(".capabilities") and "done" in browser.text(".jobs td")
-        assert browser.text(".machine header") == "one online"
+        # The verdict came with the first of two jobs.
+        wait_until(lambda: browser.text(".machine header") == "one online", seconds=60)
     browser.wait_for("offline", ".machine header")
 
 
