@@ -5,7 +5,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import A, Server, receipt, row, run, settings, tree
+from harness import A, Server, receipt, row, run, settings, tree, wait_until
 
 FILES_IN_BATCH = 3
 sqlite_only = pytest.mark.parametrize("data", ["sqlite"], indirect=True)
@@ -47,6 +47,8 @@ def test_a_killed_server_keeps_what_it_acknowledged_and_no_half_batch(server, ge
             writers = [threading.Thread(target=write_until_killed, args=[stub]) for _ in range(3)]
             for writer in writers:
                 writer.start()
+            # On a slow machine every kill would come before the first commit.
+            wait_until(lambda: acknowledged)
             writers[0].join(rng.uniform(0.01, 0.12))
             server.kill()
             for writer in writers:
@@ -56,8 +58,7 @@ def test_a_killed_server_keeps_what_it_acknowledged_and_no_half_batch(server, ge
             builds = query_pb2_grpc.QueryServiceStub(channel).ListBuilds(
                 query_pb2.ListBuildsRequest(page_size=100_000)).builds
         assert acknowledged <= {build.sha for build in builds}
-        assert {(build.receipt_files, build.rows) for build in builds} <= {(FILES_IN_BATCH, 900)}
-    assert acknowledged
+        assert {(build.receipt_files, build.rows) for build in builds} == {(FILES_IN_BATCH, 900)}
 
 
 def fill_then_recover(server, make_room):
