@@ -6,6 +6,7 @@
 #include "base/string_map.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "base/wire.h"
 #include "fuzz/fuzzer.h"
 #include "kernels/backends/cuda/compiler.h"
 #include "kernels/capability/capability.h"
@@ -14,7 +15,7 @@
 #include "kernels/manifest/shape.h"
 #include "kernels/probe/inputs.h"
 #include "kernels/probe/plan.h"
-#include "kernels/sandbox/wire.h"
+#include "kernels/sandbox/messages.h"
 #include "kernels/signature/definitions.h"
 #include "kernels/values/npy.h"
 
@@ -75,8 +76,8 @@ void CheckArray(std::string_view bytes) {
 
 template <typename Reply>
 std::optional<Reply> CheckReply(std::string_view bytes) {
-  std::optional<Reply> reply = kernels::wire::Decode<Reply>(bytes);
-  Require(!reply || kernels::wire::Encode(*reply) == bytes, "a child's reply has one spelling");
+  std::optional<Reply> reply = wire::Decode<Reply>(bytes);
+  Require(!reply || wire::Encode(*reply) == bytes, "a child's reply has one spelling");
   return reply;
 }
 

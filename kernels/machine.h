@@ -11,5 +11,7 @@ std::string MachineName();
 
 // What this machine, or the control group of this process, has free.
 uint64_t AvailableMemoryBytes();
+// What it has in all.
+uint64_t TotalMemoryBytes();
 
 }  // namespace kernelgraph::kernels

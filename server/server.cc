@@ -52,10 +52,10 @@ struct Server::Parts {
       if (!options.webhook.empty()) {
         KG_ASSIGN_OR_RETURN(webhook, Webhook::Start(options.webhook));
       }
-      LogEvent(Severity::kInfo, "replaying the log");
-      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time, options.keep_builds,
+      LogEvent(Severity::kInfo, "opening the log");
+      KG_ASSIGN_OR_RETURN(catalog, Catalog::Open(options.log, options.lease_time, options.cache,
                                                  *options.clock, webhook.get()));
-      LogEvent(Severity::kInfo, "replayed the log",
+      LogEvent(Severity::kInfo, "opened the log",
                {{"log", catalog->log()->name()}, {"projects", catalog->ProjectNames().size()}});
       return absl::OkStatus();
     }

@@ -11,6 +11,7 @@
 #include "server/access/options.h"
 #include "server/files/local_files.h"
 #include "server/log/database.h"
+#include "server/projects/cache.h"
 #include "server/sparql/limits.h"
 
 namespace grpc {
@@ -32,8 +33,7 @@ struct ServerOptions {
   // asks for a free one.
   std::string http;
   LogLocation log;
-  // How many of each project's newest builds stay in memory; 0 keeps all.
-  int keep_builds = 0;
+  CacheOptions cache;
   // If it has paths, they are shown as they change, and nothing is stored or can be written.
   LocalFiles files;
   access::ServingOptions access;
@@ -51,7 +51,7 @@ struct ServerOptions {
 
 class Server {
  public:
-  // Returns once the log is replayed or the files are read, and the ports are open.
+  // Returns once the log is open or the files are read, and the ports are open.
   static absl::StatusOr<std::unique_ptr<Server>> Listen(const ServerOptions& options);
   // Answers queries about the files, as the project "default", through Channel() alone.
   static absl::StatusOr<std::unique_ptr<Server>> Embed(const LocalFiles& files);

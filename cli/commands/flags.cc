@@ -162,6 +162,24 @@ Flag Command::Span(const std::string& name, absl::Duration& span, const std::str
                   ->default_str(absl::FormatDuration(span)));
 }
 
+Flag Command::Size(const std::string& name, size_t& bytes, const std::string& help) const {
+  const auto parse = [&bytes, name](const std::string& text) {
+    const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+    const std::string unit = AsciiLower(Trim(text.substr(digits)));
+    const size_t power = unit.empty() ? std::string::npos : std::string_view("bkmgt").find(unit.front());
+    const std::string rest = unit.empty() ? "" : unit.substr(1);
+    const double size =
+        power == std::string::npos
+            ? 0
+            : std::ldexp(ParseDouble(text.substr(0, digits)).value_or(0), 10 * static_cast<int>(power));
+    if (size < 1 || size > 0x1p60 ||
+        !(rest.empty() || (power > 0 && (rest == "b" || rest == "i" || rest == "ib"))))
+      throw CLI::ValidationError(name, "expected a size with its unit, such as 512M or 4G");
+    bytes = static_cast<size_t>(size);
+  };
+  return Flag(app_->add_option_function<std::string>(name, parse, help)->type_name("SIZE"));
+}
+
 template <typename Value>
 Flag Command::Rest(const std::string& name, const std::string& type, std::vector<Value>& values,
                    const std::string& help) const {

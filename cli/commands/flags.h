@@ -84,6 +84,8 @@ class Command {
               std::type_identity_t<Value> high, const std::string& help) const;
   // "90s", "1h30m", or a number of seconds; at most a week.
   Flag Span(const std::string& name, absl::Duration& span, const std::string& help) const;
+  // "512M", "4G" or "1.5GiB", by powers of 1,024. The unit is required.
+  Flag Size(const std::string& name, size_t& bytes, const std::string& help) const;
   // All remaining positional arguments, as std::string or uint64_t.
   template <typename Value>
   Flag Rest(const std::string& name, const std::string& type, std::vector<Value>& values,

@@ -84,8 +84,13 @@ void AddServe(Command program) {
   for (const char* flag : {"--data", "--database"}) command.Find(flag).Excludes(paths);
   AddAccessFlags(command, options.access);
   command
-      .Number("--keep-builds", "N", options.keep_builds, 1, INT_MAX,
-              "Keep only so many builds of a project in memory, and read others from the log")
+      .Size("--memory", options.cache.bytes,
+            "The most that its cache and graphs may take; by default half of the machine's or container's")
+      .Excludes(paths);
+  command
+      .Number("--keep-builds", "N", options.cache.builds_of_rows, 1, INT_MAX,
+              "Keep rows that nobody asks for in memory until so many more builds have come")
+      .ShowDefault()
       .Excludes(paths);
   command
       .Text("--webhook", "URL", options.webhook,

@@ -76,8 +76,8 @@ void PrintRows(const v1::GetHistoryResponse& history, size_t limit) {
   PrintCutTable({}, limit, history.total_entries() - entries.size());
   if (history.builds_left_out() == 0) return;
   PrintLine(
-      {{fmt::format("  Rows of {} that do not count are only in the log; --build SHA lists those of one.",
-                    Counted(history.builds_left_out(), "older build")),
+      {{fmt::format("  Rows of {} are left out; --build SHA lists those of one and of the builds before it.",
+                    Counted(history.builds_left_out(), "other build")),
         Tone::kFaint}});
 }
 

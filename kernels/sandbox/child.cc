@@ -11,11 +11,12 @@
 #include "base/environment.h"
 #include "base/numbers.h"
 #include "base/status.h"
+#include "base/wire.h"
 #include "kernels/backends/backends.h"
 #include "kernels/backends/cpu/host_device.h"
 #include "kernels/sandbox/channel.h"
 #include "kernels/sandbox/executor.h"
-#include "kernels/sandbox/wire.h"
+#include "kernels/sandbox/messages.h"
 
 namespace kernelgraph::kernels {
 namespace {

@@ -8,10 +8,11 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "base/wire.h"
 #include "kernels/backends/backends.h"
 #include "kernels/backends/shared/stopwatch.h"
 #include "kernels/sandbox/channel.h"
-#include "kernels/sandbox/wire.h"
+#include "kernels/sandbox/messages.h"
 
 namespace kernelgraph::kernels {
 namespace {

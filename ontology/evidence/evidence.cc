@@ -4,61 +4,51 @@
 
 namespace kernelgraph::ontology {
 
-Evidence::Files Evidence::FilesOf(std::string_view build) const {
-  std::vector<const FileEntry*> entries;
-  for (const auto& entry : index_->FilesOf(build)) entries.push_back(entry.get());
-  return Read(entries);
+uint64_t FilePart::Key() const { return names.empty() ? 0 : StableHash(wire::Encode(names)); }
+
+FileEntries Evidence::ReceiptsAt(const RevisionKeys& revisions) const {
+  FileEntries entries;
+  for (const uint64_t revision : revisions)
+    std::ranges::copy(index_->ReceiptsAt(revision), std::back_inserter(entries));
+  std::ranges::sort(entries, {}, &FileEntry::place);
+  entries.erase(std::ranges::unique(entries).begin(), entries.end());
+  return entries;
 }
 
-Evidence::Files Evidence::FilesAt(const RevisionKeys& revisions, const std::vector<bool>& whole) const {
-  const auto is_wanted = [&](uint64_t key) { return revisions.contains(key); };
-  std::vector<const FileEntry*> entries;
-  for (size_t build = 0; build < index_->builds().size(); ++build) {
-    const bool is_whole = build < whole.size() && whole[build];
-    if (!is_whole && revisions.empty()) continue;
-    for (const auto& entry : index_->builds()[build]->files) {
-      if (is_whole || std::ranges::any_of(entry->revisions, is_wanted)) entries.push_back(entry.get());
+Evidence::Files Evidence::Read(std::span<const FilePart> parts) const {
+  std::vector<FilePart> lacking;
+  for (const FilePart& part : parts) {
+    const FileEntry& entry = *part.entry;
+    const auto [held, is_new] = held_.try_emplace({entry.place, part.Key()});
+    if (!is_new) continue;
+    if (const auto whole = index_->RowsOf(entry)) {
+      held->second = part.names.empty() ? whole : std::make_shared<EvidenceFile>(whole->WithOnly(part.names));
+    } else if (entry.rejected) {
+      held->second = std::make_shared<EvidenceFile>(EvidenceFile{entry, *entry.rejected});
+    } else {
+      lacking.push_back(part);
     }
   }
-  return Read(entries);
-}
-
-std::span<const LatestFile> Evidence::LatestFiles() const {
-  if (!latest_) latest_ = index_->LatestFiles();
-  return *latest_;
-}
-
-std::span<const FileEntry* const> Evidence::CopiesOf(RunId run) const {
-  if (copies_.empty()) {
-    for (const auto& build : index_->builds()) {
-      for (const auto& entry : build->files) {
-        if (entry->given_host && entry->run != RunId::kUnknown) copies_[entry->run].push_back(entry.get());
-      }
+  if (!lacking.empty()) {
+    const absl::StatusOr<SharedFiles> read = status().ok() ? read_(lacking) : status();
+    index_->Fail(read.status());
+    for (size_t i = 0; i < lacking.size(); ++i) {
+      const FileEntry& entry = *lacking[i].entry;
+      held_[{entry.place, lacking[i].Key()}] =
+          read.ok() ? (*read)[i] : std::make_shared<EvidenceFile>(EvidenceFile{entry});
     }
-    // A build may be sent its files long after a newer one was.
-    for (auto& [each, copies] : copies_)
-      std::ranges::stable_sort(copies, {}, [](const FileEntry* copy) { return copy->address.sequence; });
   }
-  return copies_[run];
+  Files files(parts.size());
+  std::ranges::transform(parts, files.begin(), [&](const FilePart& part) {
+    return held_.at({part.entry->place, part.Key()}).get();
+  });
+  return files;
 }
 
 Evidence::Files Evidence::Read(std::span<const FileEntry* const> entries) const {
-  std::vector<const FileEntry*> lacking;
-  for (const FileEntry* entry : entries) {
-    if (entry->file == nullptr && read_back_.try_emplace(entry).second) lacking.push_back(entry);
-  }
-  if (!lacking.empty()) {
-    const absl::StatusOr<SharedFiles> read = status_.ok() ? read_(lacking) : status_;
-    status_ = read.status();
-    for (size_t i = 0; i < lacking.size(); ++i)
-      read_back_[lacking[i]] =
-          read.ok() ? (*read)[i] : std::make_shared<EvidenceFile>(EvidenceFile{*lacking[i]});
-  }
-  Files files(entries.size());
-  std::ranges::transform(entries, files.begin(), [&](const FileEntry* entry) {
-    return (entry->file != nullptr ? entry->file : read_back_.at(entry)).get();
-  });
-  return files;
+  std::vector<FilePart> parts(entries.size());
+  std::ranges::transform(entries, parts.begin(), [](const FileEntry* entry) { return FilePart{entry}; });
+  return Read(parts);
 }
 
 }  // namespace kernelgraph::ontology

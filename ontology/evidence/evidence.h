@@ -6,19 +6,27 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/status/statusor.h>
 
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "ontology/evidence/index.h"
 
 namespace kernelgraph::ontology {
 
+// A file, or the rows of it that have some names.
+struct FilePart {
+  const FileEntry* entry = nullptr;
+  std::vector<uint64_t> names;  // their hashes, sorted; none stands for all
+
+  // The same for equal parts of one file, and 0 for all of it.
+  uint64_t Key() const;
+};
+
 using SharedFiles = std::vector<std::shared_ptr<const EvidenceFile>>;
-// Gives the files of some entries, in their order.
-using FileReader = std::function<absl::StatusOr<SharedFiles>(std::span<const FileEntry* const>)>;
+// In their order.
+using FileReader = std::function<absl::StatusOr<SharedFiles>(std::span<const FilePart>)>;
+
 // By KeyOfRevision().
 using RevisionKeys = absl::flat_hash_set<uint64_t>;
 
@@ -26,36 +34,31 @@ class Evidence {
  public:
   using Files = std::vector<const EvidenceFile*>;
 
-  // It borrows the index. `read` is needed only if that does not keep all rows.
+  // It borrows the index. `read` is needed only if that is stored.
   explicit Evidence(const EvidenceIndex& index, FileReader read = {})
       : index_(&index), read_(std::move(read)) {}
 
   // For what can be told without rows.
   const EvidenceIndex& index() const { return *index_; }
+  // One that holds no files yet, for a question that goes through more than should be in memory at once.
+  Evidence Anew() const { return Evidence(*index_, read_); }
 
-  Files FilesOf(std::string_view build) const;
-  // Those with rows at any of the revisions, and all of the builds that `whole` marks by their places. The
-  // oldest build comes first.
-  Files FilesAt(const RevisionKeys& revisions, const std::vector<bool>& whole = {}) const;
-  // Those that have a host's latest row of some name, newest first.
-  std::span<const LatestFile> LatestFiles() const;
-  // All files of one run that a user gave a host, oldest first.
-  std::span<const FileEntry* const> CopiesOf(RunId run) const;
+  Files FilesOf(std::string_view build) const { return Read(index_->FilesOf(build)); }
+  // Those with a row that states any of the revisions, oldest first.
+  FileEntries ReceiptsAt(const RevisionKeys& revisions) const;
 
   // In their order. A file that cannot be had stands there without rows, and status() says why.
+  Files Read(std::span<const FilePart> parts) const;
   Files Read(std::span<const FileEntry* const> entries) const;
-  const EvidenceFile& Read(const FileEntry& entry) const { return *Read(std::array{&entry}).front(); }
+  const EvidenceFile& Read(const FileEntry& entry) const { return *Read(FileEntries{&entry}).front(); }
 
-  // Nothing that was derived from these files may be used unless this is OK afterwards.
-  const absl::Status& status() const { return status_; }
+  // Nothing that was derived from these files or the index may be used unless this is OK afterwards.
+  absl::Status status() const { return index_->status(); }
 
  private:
   const EvidenceIndex* index_;
   FileReader read_;
-  mutable absl::flat_hash_map<const FileEntry*, std::shared_ptr<const EvidenceFile>> read_back_;
-  mutable std::optional<std::vector<LatestFile>> latest_;
-  mutable absl::flat_hash_map<RunId, std::vector<const FileEntry*>> copies_;
-  mutable absl::Status status_;
+  mutable absl::flat_hash_map<std::pair<FilePlace, uint64_t>, std::shared_ptr<const EvidenceFile>> held_;
 };
 
 }  // namespace kernelgraph::ontology

@@ -11,10 +11,31 @@ const std::string& EvidenceFile::HostOf(const std::string& device) const {
   return other == nullptr ? *given_host : *other;
 }
 
+EvidenceFile EvidenceFile::WithOnly(std::span<const uint64_t> names) const {
+  const Observations& all = observations();
+  Observations some{{},         all.origins,    all.revisions, all.support, all.placement,
+                    all.commit, all.may_repeat, all.ran,       all.launches};
+  for (size_t index = 0; index < all.rows.size(); ++index) {
+    if (!std::ranges::binary_search(names, StableHash(all.rows[index].name))) continue;
+    some.rows.push_back(all.rows[index]);
+    some.indexes.push_back(index);
+  }
+  return {*this, std::move(some), warnings};
+}
+
+size_t RowRef::index() const {
+  const Observations& all = file->observations();
+  const size_t own = observation - all.rows.data();
+  return all.indexes.empty() ? own : all.indexes[own];
+}
+
+uint64_t Combined(uint64_t hash, uint64_t more) {
+  const std::array both = {hash, more};
+  return StableHash({reinterpret_cast<const char*>(both.data()), sizeof(both)});
+}
+
 std::string RowRef::Place() const { return fmt::format("{} row {}", file->id, index()); }
 
-RunId RunIdOf(std::string_view measured) {
-  return static_cast<RunId>(std::hash<std::string_view>()(measured) | 1);
-}
+RunId RunIdOf(std::string_view measured) { return static_cast<RunId>(StableHash(measured) | 1); }
 
 }  // namespace kernelgraph::ontology

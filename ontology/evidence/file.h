@@ -52,7 +52,7 @@ struct Placement {
 
 struct Observations {
   std::vector<Observation> rows;
-  std::vector<std::unique_ptr<Origin>> origins;  // which the rows point to
+  std::vector<std::shared_ptr<Origin>> origins;  // which the rows point to
   std::set<std::string> revisions;               // of all rows
   std::vector<OperationSupport> support;
   Placement placement;
@@ -61,6 +61,8 @@ struct Observations {
   // When its program started, if the file says; a date with no zone is taken as UTC.
   std::optional<absl::Time> ran;
   Launches launches;
+  // If it has only some of its document's rows: where those stand there. Else empty.
+  std::vector<size_t> indexes;
 };
 
 // One result of a contract ledger.
@@ -94,6 +96,9 @@ struct EvidenceFile : FileHeader {
   const Ledger& ledger() const { return BodyOrEmpty<Ledger>(); }
   const RejectedFile* rejection() const { return std::get_if<RejectedFile>(&body); }
 
+  // The same file with only the rows whose names have one of these hashes, which are sorted.
+  EvidenceFile WithOnly(std::span<const uint64_t> names) const;
+
   // Of a file that has a given host.
   const std::string& HostOf(const std::string& device) const;
 
@@ -113,7 +118,7 @@ struct RowRef {
 
   explicit operator bool() const { return file != nullptr; }
   const Observation& row() const { return *observation; }
-  size_t index() const { return observation - file->observations().rows.data(); }
+  size_t index() const;
   const std::string& host() const { return row().origin->host; }
   // Whether the row has its file's sha. One that does not is no evidence of anything.
   bool is_witness() const { return row().origin->sha == file->build; }
@@ -126,7 +131,11 @@ inline bool AreOneRun(const FileHeader& file, const FileHeader& other) {
   return &file == &other || (file.run != RunId::kUnknown && file.run == other.run);
 }
 
-// The same in every process. `measured` is all that tells a run from another.
+// These hashes are stored, so unlike Abseil's they are the same in every process.
+inline uint64_t StableHash(std::string_view text) { return std::hash<std::string_view>()(text); }
+uint64_t Combined(uint64_t hash, uint64_t more);
+
+// `measured` is all that tells a run from another.
 RunId RunIdOf(std::string_view measured);
 
 }  // namespace kernelgraph::ontology

@@ -62,7 +62,7 @@ class BaselineFinder {
   const Build* AlongFirstParents(const Build& build) {
     WalkEnd end = WalkFrom(index_, build);
     // Clients say what the parents are, so nothing rules out a circle.
-    for (size_t left = index_.builds().size(); end.build != nullptr && left > 0; --left) {
+    for (size_t left = index_.totals().builds; end.build != nullptr && left > 0; --left) {
       if (MayServe(*end.build)) return end.build;
       end = WalkFrom(index_, *end.build);
     }
@@ -108,48 +108,41 @@ class BaselineFinder {
     return build.IsMain() || (is_proven && index_.IsOnMain(build.name));
   }
 
-  std::pair<absl::Time, size_t> AgeOf(const Build* build) const {
-    return {build->commit->time, *index_.FindBuild(build->name)};
-  }
-
-  const Build* NewestOlder(const Build& build, std::string_view branch) {
-    const auto age_of = [this](const Build* each) { return AgeOf(each); };
-    if (by_age_.empty()) {
-      for (const auto& each : index_.builds()) {
-        if (each->IsMain()) by_age_.push_back(each.get());
-      }
-      std::ranges::sort(by_age_, {}, age_of);
-    }
-    for (auto older = std::ranges::lower_bound(by_age_, AgeOf(&build), {}, age_of);
-         older != by_age_.begin();) {
-      if (IsMainBranch(**--older, branch) && !Contains(**older, build)) return *older;
-    }
-    return nullptr;
+  const Build* NewestOlder(const Build& build, std::string_view branch) const {
+    const Build* found = nullptr;
+    index_.VisitByAge({AsciiLower(branch), BranchTier::kBestRank}, &build, [&](const Build& older) {
+      if (IsMainBranch(older, branch) && !Contains(older, build)) found = &older;
+      return found == nullptr;
+    });
+    return found;
   }
 
   const EvidenceIndex& index_;
-  std::vector<const Build*> by_age_;
 };
 
-// Anyone can call the branch of a pull request `main`, so those come last.
-std::vector<const Build*> BuildsOn(const EvidenceIndex& index, std::string_view name) {
-  const std::string lower = AsciiLower(name);
-  const auto rank_of = [&](const Branch& branch) {
-    if (name.empty()) return !branch.is_main() ? 0 : static_cast<int>(branch.kind);
-    if (AsciiLower(branch.name) != lower) return 0;
-    return branch.is_main() ? 2 : 1;
-  };
-  std::pair<int, bool> best = {1, false};
+// The last few that were put into the branch's best tier, and the few with the newest commits, newest first.
+// The one that stands for the branch is among them.
+std::vector<const Build*> RecentBuildsOn(const EvidenceIndex& index, const std::string& name) {
+  constexpr size_t kFew = 16;
   std::vector<const Build*> builds;
-  for (const auto& build : index.builds()) {
-    // Of a checkout alone there is nothing to show yet.
-    if (name.empty() && build->gate == nullptr && build->files.empty()) continue;
-    std::pair<int, bool> rank = {0, build->gate != nullptr};
-    for (const Branch& branch : build->branches) rank.first = std::max(rank.first, rank_of(branch));
-    if (rank > best) builds.clear();
-    best = std::max(best, rank);
-    if (rank == best) builds.push_back(build.get());
+  for (const BranchTier& tier :
+       {BranchTier{name, 2, true}, {name, 2, false}, {name, 1, true}, {name, 1, false}}) {
+    BuildSet taken;
+    const auto take = [&](const Build& build) {
+      // Of a checkout alone there is nothing to show yet.
+      const bool shows_nothing = name.empty() && build.gate == nullptr && build.contents.files == 0;
+      if (shows_nothing || BranchTier::RankOf(build, name) != tier.rank) return true;
+      if (std::ranges::count(builds, &build) == 0) builds.push_back(&build);
+      taken.insert(&build);
+      return taken.size() < kFew;
+    };
+    index.VisitByAge(tier, nullptr, take);
+    taken.clear();
+    index.VisitByUse(tier, take);
+    if (!builds.empty()) break;
   }
+  std::ranges::sort(builds, std::greater(),
+                    [](const Build* build) { return std::pair(build->commit->time, build->place); });
   return builds;
 }
 
@@ -170,29 +163,27 @@ const Build* FindBaseline(const EvidenceIndex& index, const Build& build) {
   return build.commit == nullptr ? nullptr : BaselineFinder(index).Before(build);
 }
 
-std::vector<const Build*> MainLineUpTo(const EvidenceIndex& index, const Build& last) {
-  BaselineFinder finder(index);
-  std::vector<const Build*> line;
-  BuildSet seen;
-  for (const Build* build = &last; build != nullptr && seen.insert(build).second;
-       build = finder.Before(*build))
-    line.push_back(build);
-  std::ranges::reverse(line);
-  return line;
-}
-
 const Build* NewestOn(const EvidenceIndex& index, std::string_view branch) {
-  std::vector<const Build*> builds = BuildsOn(index, branch);
-  BuildSet ancestors;
+  std::vector<const Build*> builds = RecentBuildsOn(index, AsciiLower(branch));
   BaselineFinder finder(index);
   // On main that also orders the builds between which a shallow clone has left a gap.
   const auto before = [&](const Build& build) {
     return build.IsMain() ? finder.Before(build) : ParentBuild(index, build);
   };
-  for (const Build* build : builds) {
-    for (build = before(*build); build != nullptr && ancestors.insert(build).second;) build = before(*build);
+  // Beyond so many, a build is taken for an ancestor if its commit is older.
+  constexpr size_t kLongestWalk = 200;
+  BuildSet ancestors;
+  for (const Build* start : std::vector(builds)) {
+    const Build* build = start;
+    for (size_t steps = 0; builds.size() > 1 && steps < kLongestWalk; ++steps) {
+      build = before(*build);
+      if (build == nullptr || !ancestors.insert(build).second) break;
+      std::erase_if(builds, [&](const Build* each) {
+        return each == build ||
+               (steps + 1 == kLongestWalk && each != start && each->commit->time < build->commit->time);
+      });
+    }
   }
-  std::erase_if(builds, [&](const Build* build) { return ancestors.contains(build); });
   if (builds.empty()) return nullptr;
   return std::ranges::max(builds, {}, [](const Build* build) {
     return build->gate == nullptr ? build->sequence : build->gate->sequence;

@@ -21,9 +21,6 @@ std::string LackingAncestor(const EvidenceIndex& index, const std::string& sha);
 
 // The nearest build on main before this one that may serve as its baseline, or null.
 const Build* FindBaseline(const EvidenceIndex& index, const Build& build);
-// That build, its own baseline and so on, oldest first.
-std::vector<const Build*> MainLineUpTo(const EvidenceIndex& index, const Build& last);
-
 // The build that stands for a branch, or if `branch` is empty, for main: of those that were gated, a
 // descendant before its ancestor, and else the last. If none was gated, all are looked at. Null if there is
 // none.

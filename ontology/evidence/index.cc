@@ -1,221 +1,371 @@
 #include "ontology/evidence/index.h"
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
-#include <set>
 
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/contract/contract_revision.h"
 #include "ontology/evidence/build_name.h"
-#include "ontology/evidence/copy_on_write.h"
+#include "ontology/evidence/index_tables.h"
 
 namespace kernelgraph::ontology {
 
+namespace tables = index_tables;
+
 uint64_t KeyOfRevision(std::string_view revision) {
-  return kernels::ParseRevision(revision).value_or(std::hash<std::string_view>()(revision));
+  return kernels::ParseRevision(revision).value_or(StableHash(revision));
 }
 
-const FileEntry& EvidenceIndex::Add(std::shared_ptr<const EvidenceFile> file, FileAddress address,
-                                    bool keep_rows) {
-  const Observations& observations = file->observations();
-  std::set<Site> sites;
-  for (const auto& origin : observations.origins) {
-    sites.insert({origin->host, origin->environment, origin->machine, origin->device_index,
-                  origin->sha == file->build});
+int BranchTier::RankOf(const Build& build, std::string_view name) {
+  int rank = 0;
+  for (const Branch& branch : build.branches) {
+    if (name.empty()) {
+      if (branch.is_main()) rank = std::max(rank, branch.kind == Branch::Kind::kShownMain ? 2 : 1);
+    } else if (AsciiLower(branch.name) == name) {
+      rank = std::max(rank, branch.is_main() ? 2 : 1);
+    }
   }
-  const auto entry = std::make_shared<FileEntry>(
-      FileEntry{*file, std::move(address), observations.rows.size(), {sites.begin(), sites.end()}});
-  entry->revisions.resize(observations.revisions.size());
-  std::ranges::transform(observations.revisions, entry->revisions.begin(), KeyOfRevision);
-  entry->names = names_.Add(*file);
-  if (keep_rows || !std::holds_alternative<Observations>(file->body)) entry->file = std::move(file);
-  WritableBuild(entry->build).files.push_back(entry);
-  by_id_[entry->id] = entry;
-  return *entry;
+  return rank;
 }
 
-void EvidenceIndex::AddBuild(const std::string& name) {
-  if (name.empty() || FindBuild(name)) return;
-  places_[name] = builds_.size();
-  builds_.push_back(std::make_shared<Build>(Build{name}));
+std::string BranchTier::Key() const { return fmt::format("{}{:d}{}", rank, is_gated, name); }
+
+EvidenceIndex::Memo& EvidenceIndex::Memo::operator=(const Memo& other) {
+  if (this != &other) Clear();
+  return *this;
 }
 
-Build& EvidenceIndex::WritableBuild(const std::string& name) {
-  AddBuild(name);
-  return Writable(name.empty() ? ledgers_ : builds_[*FindBuild(name)]);
-}
+void EvidenceIndex::Memo::Clear() { values = {}; }
 
-void EvidenceIndex::Bind(const std::string& build, const std::string& set, bool is_whole_checkout,
-                         const std::string& rules) {
-  if (!sets_->contains(set)) {
-    Writable(sets_).insert(set);
-    Writable(sets_from_the_oldest_).push_back(set);
+template <typename Key, typename Value, typename Load>
+const Value* EvidenceIndex::Remembered(Memo::Of<Key, Value>& known, const std::type_identity_t<Key>& key,
+                                       const Load& load) const {
+  {
+    const absl::MutexLock lock(&memo_.mutex);
+    if (const auto* found = FindOrNull(known, key)) return found->get();
   }
-  if (build.empty()) {
-    current_ = {set, DeclarationOrigin::kProjectDefault};
-    return;
-  }
-  if (current_.origin == DeclarationOrigin::kLatestUpload && !has_main_) current_.set = set;
-  BuildDeclarations& own = WritableBuild(build).declarations;
-  own = {set,
-         std::max(own.origin,
-                  is_whole_checkout ? DeclarationOrigin::kCheckout : DeclarationOrigin::kPartialUpload),
-         rules};
+  std::shared_ptr<const Value> loaded = load();
+  const absl::MutexLock lock(&memo_.mutex);
+  return known.try_emplace(key, std::move(loaded)).first->second.get();
 }
 
-void EvidenceIndex::Retract(const StringSet& ids) {
-  std::set<std::string> touched;
-  for (const std::string& id : ids) {
-    const FileEntry* entry = Find(id);
-    if (entry == nullptr || entry->is_retracted) continue;
-    const auto gone = std::make_shared<FileEntry>(FileEntry{*entry, entry->address});
-    gone->is_retracted = true;
-    if (entry->rejection() != nullptr) gone->file = entry->file;
-    touched.insert(gone->build);
-    WritableBuild(gone->build).retracted.push_back(gone);
-    by_id_[id] = gone;
-    ++retractions_;
-  }
-  for (const std::string& build : touched)
-    std::erase_if(WritableBuild(build).files, [&](const auto& entry) { return ids.contains(entry->id); });
+template <typename Value>
+const Value& EvidenceIndex::Required(const Value* found) const {
+  static const Value kNone{};
+  if (found != nullptr) return *found;
+  Fail(absl::DataLossError("the log's index lacks a record; restore the log from a backup"));
+  return kNone;
 }
 
-void EvidenceIndex::AddCommit(Commit commit) {
-  if (FindCommit(commit.sha) != nullptr) return;
-  const auto added = std::make_shared<const Commit>(std::move(commit));
-  commits_[added->sha] = added;
-  if (IsOnMain(added->sha) && !added->parents.empty()) MarkOnMain(added->parents.front());
+EvidenceIndex EvidenceIndex::WithOwnStatus() const {
+  EvidenceIndex copy = *this;
+  copy.tables_ = tables_.WithOwnStatus();
+  return copy;
 }
 
-void EvidenceIndex::MarkOnMain(std::string sha) {
-  while (!IsOnMain(sha)) {
-    on_main_[sha] = true;
-    const Commit* commit = FindCommit(sha);
-    if (commit != nullptr && !commit->parents.empty()) sha = commit->parents.front();
-  }
-}
-
-// Once a project has a main branch, its current declarations are those that main sent last.
-void EvidenceIndex::FollowMain(const Build& build) {
-  if (!build.IsMain()) return;
-  const bool is_new = !IsOnMain(build.name);
-  MarkOnMain(build.name);
-  if (has_main_ &&
-      (!is_new || std::ranges::count(build.branches, Branch::Kind::kShownMain, &Branch::kind) == 0))
-    return;
-  has_main_ = true;
-  current_ = {build.declarations.set};
-}
-
-void EvidenceIndex::Place(const std::string& build, const Branch& branch) {
-  const auto* commit = commits_.Find(IsScratch(build) ? CommitOfScratch(build) : build);
-  if (commit == nullptr) return;
-  Build& placed = WritableBuild(build);
-  placed.commit = *commit;
-  if (IsScratch(build) || std::ranges::count(placed.branches, branch) > 0) return;
-  placed.branches.push_back(branch);
-  FollowMain(placed);
-}
-
-void EvidenceIndex::Record(const std::string& build, RecordedGate gate) {
-  Build& gated = WritableBuild(build);
-  for (Branch& branch : gated.branches) branch.awaits_acceptance &= !gate.flags.accept_changes;
-  gated.gate = std::make_shared<RecordedGate>(std::move(gate));
-  FollowMain(gated);
-}
-
-void EvidenceIndex::SetLocalChanges(const std::string& build, LocalChanges changes) {
-  WritableBuild(build).local_changes = std::make_shared<LocalChanges>(std::move(changes));
-}
-
-void EvidenceIndex::Touch(const std::string& build, uint64_t sequence, bool is_of_format_3) {
-  Build& touched = WritableBuild(build);
-  touched.sequence = sequence;
-  touched.is_of_format_3 = is_of_format_3;
-}
-
-std::optional<size_t> EvidenceIndex::FindBuild(std::string_view name) const {
-  const size_t* place = places_.Find(name);
-  return place == nullptr ? std::nullopt : std::optional(*place);
+Totals EvidenceIndex::totals() const {
+  const auto totals = tables_.Get(tables::kTotals, "");
+  return totals == nullptr ? Totals() : *totals;
 }
 
 const Build* EvidenceIndex::BuildCalled(std::string_view name) const {
-  const size_t* place = places_.Find(name);
-  return place == nullptr ? nullptr : builds_[*place].get();
+  if (name.empty()) return nullptr;
+  const uint64_t* place =
+      Remembered(memo_.values.places, std::string(name), [&] { return tables_.Get(tables::kPlaces, name); });
+  return place == nullptr ? nullptr : &Required(BuildAt(*place));
+}
+
+const Build* EvidenceIndex::BuildAt(uint64_t place) const {
+  if (place == 0) return nullptr;
+  return Remembered(memo_.values.builds, place,
+                    [&] { return tables_.Get(tables::kBuilds, "", SortableBytes(place)); });
 }
 
 const Commit* EvidenceIndex::FindCommit(std::string_view sha) const {
-  const auto* found = commits_.Find(sha);
-  return found == nullptr ? nullptr : found->get();
+  const std::string key(sha);
+  return Remembered(memo_.values.commits, key, [&] { return tables_.Get(tables::kCommits, "", key); });
+}
+
+const Build& EvidenceIndex::BuildOf(const FileHeader& file) const {
+  static const Build kOfLedgers;
+  return file.build.empty() ? kOfLedgers : Required(BuildCalled(file.build));
+}
+
+bool EvidenceIndex::IsOnMain(std::string_view sha) const {
+  return tables_.Get(tables::kOnMain, sha) != nullptr;
+}
+
+void EvidenceIndex::VisitBuilds(Order order, absl::FunctionRef<bool(const Build&)> visit,
+                                uint64_t first) const {
+  const bool is_up = order == Order::kUp;
+  tables_.Scan(
+      tables::kBuilds, "", order,
+      is_up || first > 0 ? SortableBytes(is_up ? first : first + 1) : kAfterAllItems,
+      [&](const std::string& /*item*/, const auto& build) { return build->place == 0 || visit(*build); });
+}
+
+void EvidenceIndex::VisitCommits(absl::FunctionRef<void(const Commit&)> visit) const {
+  for (const auto& commit : tables_.All(tables::kCommits, "")) visit(*commit);
+}
+
+std::vector<std::string> EvidenceIndex::BuildsStartingWith(const std::string& prefix, size_t limit) const {
+  std::vector<std::string> names;
+  tables_.Scan(tables::kShaNames, "", Order::kUp, prefix, [&](const std::string& item, const auto& name) {
+    if (item.starts_with(prefix)) names.push_back(*name);
+    return item.starts_with(prefix) && names.size() < limit;
+  });
+  return names;
 }
 
 absl::StatusOr<std::string> EvidenceIndex::ResolveBuild(std::string_view wanted) const {
   std::string name = NormalBuild(wanted);
   if (name.empty()) return InvalidArgument("the build is blank; is the variable that should hold it set?");
-  if (IsFullSha(name) || IsScratch(name) || FindBuild(name)) return name;
+  if (IsFullSha(name) || IsScratch(name) || BuildCalled(name) != nullptr) return name;
   // As in git. A shorter prefix, such as a CI run's number, would match some sha by chance.
   constexpr size_t kShortestPrefix = 4;
-  const bool may_be_prefix = name.size() >= kShortestPrefix && IsHex(name);
+  constexpr size_t kMostSearched = 10'000;
+  const std::string sha = name.substr(0, name.find('+'));
   std::vector<std::string> matches;
-  for (const auto& build : builds_) {
-    // A scratch build never speaks for its commit.
-    if (IsScratch(build->name) ? Abbreviated(build->name) == name
-                               : may_be_prefix && build->name.starts_with(name))
-      matches.push_back(build->name);
-  }
+  if (sha.size() >= kShortestPrefix && IsHex(sha)) matches = BuildsStartingWith(sha, kMostSearched);
+  // A scratch build never speaks for its commit.
+  std::erase_if(matches, [&](const std::string& each) {
+    return IsScratch(each) ? Abbreviated(each) != name : sha != name;
+  });
+  const Build* newest = NewestBuild();
+  KG_RETURN_IF_ERROR(status());
   if (matches.size() == 1) return matches.front();
   if (matches.size() > 1)
     return InvalidArgument("the build {} fits several: {}", Quoted(name), ListOf(matches));
   return InvalidArgument("no known build is called {}; a build without receipts has to be a full sha{}",
                          Quoted(name),
-                         builds_.empty() ? "" : fmt::format(" (the newest is {})", builds_.back()->name));
+                         newest == nullptr ? "" : fmt::format(" (the newest is {})", newest->name));
 }
 
-const BuildDeclarations& EvidenceIndex::DeclarationsOf(std::string_view build) const {
-  const std::optional<size_t> index = FindBuild(build);
-  return index && builds_[*index]->declarations.are_its_own() ? builds_[*index]->declarations : current_;
+void EvidenceIndex::VisitByAge(const BranchTier& tier, const Build* newer,
+                               absl::FunctionRef<bool(const Build&)> visit) const {
+  tables_.Scan(
+      tables::kBranchesByAge, tier.Key(), Order::kDown,
+      newer == nullptr ? kAfterAllItems : tables::ItemOf(newer->commit->time, newer->place),
+      [&](const std::string& /*item*/, const auto& name) { return visit(Required(BuildCalled(*name))); });
 }
 
-std::span<const std::shared_ptr<const FileEntry>> EvidenceIndex::FilesOf(std::string_view build) const {
-  if (const std::optional<size_t> index = FindBuild(build)) return builds_[*index]->files;
-  return {};
+void EvidenceIndex::VisitByUse(const BranchTier& tier, absl::FunctionRef<bool(const Build&)> visit) const {
+  tables_.Scan(
+      tables::kBranchesByUse, tier.Key(), Order::kDown, kAfterAllItems,
+      [&](const std::string& /*item*/, const auto& name) { return visit(Required(BuildCalled(*name))); });
 }
 
-std::vector<LatestFile> EvidenceIndex::LatestFiles() const {
-  std::vector<size_t> all(builds_.size());
-  std::iota(all.rbegin(), all.rend(), 0);
-  return LatestFilesOf(all);
+std::vector<const Build*> EvidenceIndex::TroubledBuildsAfter(uint64_t place) const {
+  std::vector<const Build*> builds;
+  tables_.Scan(tables::kTroubled, "", Order::kDown, kAfterAllItems,
+               [&](const std::string& /*item*/, const auto& own) {
+                 if (*own > place) builds.push_back(&Required(BuildAt(*own)));
+                 return *own > place;
+               });
+  return builds;
 }
 
-std::vector<LatestFile> EvidenceIndex::LatestFilesOf(std::span<const size_t> builds) const {
-  std::vector<LatestFile> latest;
-  std::vector<uint64_t> seen(names_.words());
-  for (const size_t build : builds) {
-    const FileEntries& files = builds_[build]->files;
-    for (const auto& file : std::views::reverse(files)) {
-      uint64_t unseen = 0;
-      for (const auto& [place, bits] : file->names.words) {
-        unseen |= bits & ~seen[place];
-        seen[place] |= bits;
-      }
-      if (unseen != 0) latest.push_back({file.get(), build, (unseen & NameSet::kBitsOfAnyAspect) != 0});
-    }
-  }
-  return latest;
+bool EvidenceIndex::AllChangesOfMain(uint64_t after,
+                                     absl::FunctionRef<bool(const ChangeOfMain&)> fits) const {
+  bool all_fit = true;
+  tables_.Scan(tables::kMainChanges, "", Order::kUp, SortableBytes(after + 1),
+               [&](const std::string& /*item*/, const auto& change) { return all_fit = fits(*change); });
+  return all_fit;
+}
+
+BuildDeclarations EvidenceIndex::DeclarationsOf(std::string_view build) const {
+  const Build* known = BuildCalled(build);
+  return known != nullptr && known->declarations.are_its_own() ? known->declarations : totals().current;
+}
+
+bool EvidenceIndex::HasSet(std::string_view digest) const {
+  const auto is_bound = tables_.Get(tables::kSets, digest);
+  return is_bound != nullptr && *is_bound;
+}
+
+std::vector<ContractSource> EvidenceIndex::ContractSources() const {
+  std::vector<ContractSource> sources;
+  for (const auto& source : tables_.All(tables::kContracts, "")) sources.push_back(*source);
+  return sources;
+}
+
+const FileEntries& EvidenceIndex::FilesOf(std::string_view build) const {
+  return *Remembered(memo_.values.files_of_builds, std::string(build), [&] {
+    auto files = std::make_shared<FileEntries>(AllFilesOf(build));
+    std::erase_if(*files, [](const FileEntry* file) { return file->is_retracted; });
+    return files;
+  });
+}
+
+FileEntries EvidenceIndex::AllFilesOf(std::string_view build) const {
+  FileEntries files;
+  const Build* known = BuildCalled(build);
+  if (known == nullptr && !build.empty()) return files;
+  for (const auto& file : tables_.All(tables::kFiles, SortableBytes(known == nullptr ? 0 : known->place)))
+    files.push_back(Remembered(memo_.values.files, file->place, [&] { return file; }));
+  // The file that is lost may be the one with the failure.
+  if (known != nullptr && files.size() != known->files_ever) Required<FileEntry>(nullptr);
+  return files;
 }
 
 const FileEntry* EvidenceIndex::Find(std::string_view id) const {
-  const auto* found = by_id_.Find(id);
-  return found == nullptr ? nullptr : found->get();
+  const auto place = tables_.Get(tables::kIds, id);
+  return place == nullptr ? nullptr : FileAt(*place);
 }
 
-std::vector<const FileEntry*> EvidenceIndex::AllFiles() const {
-  std::vector<const FileEntry*> all;
-  by_id_.ForEach([&](const auto& entry) { all.push_back(entry.get()); });
-  std::ranges::sort(all, {}, &FileEntry::id);
-  return all;
+const FileEntry* EvidenceIndex::FileAt(FilePlace place) const {
+  return &Required(Remembered(memo_.values.files, place, [&] {
+    return tables_.Get(tables::kFiles, SortableBytes(place.build), SortableBytes(place.ordinal));
+  }));
+}
+
+FileEntries EvidenceIndex::VersionsOf(std::string_view name, const std::string& prefix, size_t limit) const {
+  FileEntries files;
+  tables_.Scan(tables::kVersions, name, Order::kUp, prefix, [&](const std::string& item, const auto& place) {
+    if (item.starts_with(prefix)) files.push_back(FileAt(*place));
+    return item.starts_with(prefix) && files.size() < limit;
+  });
+  return files;
+}
+
+std::shared_ptr<const EvidenceFile> EvidenceIndex::RowsOf(const FileEntry& file) const {
+  const auto* rows = rows_ == nullptr ? nullptr : FindOrNull(*rows_, file.place);
+  return rows == nullptr ? nullptr : *rows;
+}
+
+FileEntries EvidenceIndex::LiveFilesAt(std::span<const std::shared_ptr<const FilePlace>> places) const {
+  FileEntries files;
+  for (const auto& place : places) {
+    if (const FileEntry* file = FileAt(*place); !file->is_retracted) files.push_back(file);
+  }
+  return files;
+}
+
+FileEntries EvidenceIndex::ReceiptsAt(uint64_t revision) const {
+  return LiveFilesAt(tables_.All(tables::kReceipts, SortableBytes(revision)));
+}
+
+const FileEntries& EvidenceIndex::CopiesOf(const FileHeader& file) const {
+  return *Remembered(memo_.values.copies, {file.run, file.build}, [&] {
+    auto copies = std::make_shared<FileEntries>();
+    if (!file.given_host || file.run == RunId::kUnknown) return copies;
+    // A file without dates or times may be the same in every build.
+    constexpr size_t kAtEachEnd = 8;
+    const auto take = [&](Order order) {
+      const size_t before = copies->size();
+      tables_.Scan(tables::kCopies, SortableBytes(static_cast<uint64_t>(file.run)), order,
+                   order == Order::kUp ? "" : kAfterAllItems,
+                   [&](const std::string& /*item*/, const auto& place) {
+                     if (const FileEntry* copy = FileAt(*place); !copy->is_retracted) copies->push_back(copy);
+                     return copies->size() < before + kAtEachEnd;
+                   });
+    };
+    take(Order::kUp);
+    if (copies->size() < kAtEachEnd) return copies;
+    take(Order::kDown);
+    std::ranges::copy_if(FilesOf(file.build), std::back_inserter(*copies),
+                         [&](const FileEntry* own) { return own->run == file.run && own->given_host; });
+    std::ranges::sort(*copies, {},
+                      [](const FileEntry* copy) { return std::pair(copy->address.sequence, copy->place); });
+    copies->erase(std::ranges::unique(*copies).begin(), copies->end());
+    return copies;
+  });
+}
+
+FileEntries EvidenceIndex::UnreadableFiles() const {
+  return LiveFilesAt(tables_.All(tables::kUnreadable, ""));
+}
+
+std::vector<std::string> EvidenceIndex::Hosts() const {
+  std::vector<std::string> hosts;
+  for (const auto& host : tables_.All(tables::kHosts, "")) hosts.push_back(*host);
+  std::ranges::sort(hosts);
+  return hosts;
+}
+
+bool EvidenceIndex::IsOlderThanItsCommit(const FileHeader& file, const std::optional<absl::Time>& ran) const {
+  if (!ran) return false;
+  const Commit* commit = FindCommit(IsScratch(file.build) ? CommitOfScratch(file.build) : file.build);
+  return commit != nullptr && *ran < commit->time - absl::Hours(24);
+}
+
+const Listing& EvidenceIndex::ListingOf(const FileEntry& file) const {
+  static const Listing kNone;
+  if (file.series == 0) return kNone;
+  return Required(Remembered(memo_.values.listings, file.series,
+                             [&] { return tables_.Get(tables::kListings, SortableBytes(file.series)); }));
+}
+
+const Chunk& EvidenceIndex::ChunkAt(uint64_t digest) const {
+  return Required(Remembered(memo_.values.chunks, digest,
+                             [&] { return tables_.Get(tables::kChunks, SortableBytes(digest)); }));
+}
+
+const std::vector<FilePlace>& EvidenceIndex::SeriesBefore(uint64_t series, FilePlace before) const {
+  return *Remembered(memo_.values.series, {series, before}, [&] {
+    constexpr size_t kFew = 12;
+    auto places = std::make_shared<std::vector<FilePlace>>();
+    tables_.Scan(tables::kSeries, SortableBytes(series), Order::kDown, tables::ItemOf(before),
+                 [&](const std::string& /*item*/, const auto& place) {
+                   places->push_back(*place);
+                   return places->size() < kFew;
+                 });
+    return places;
+  });
+}
+
+void EvidenceIndex::VisitSeries(uint64_t series, FilePlace last,
+                                absl::FunctionRef<bool(const FileEntry&)> visit) const {
+  for (FilePlace before{last.build, last.ordinal + 1};;) {
+    const std::vector<FilePlace>& places = SeriesBefore(series, before);
+    if (places.empty() ||
+        !std::ranges::all_of(places, [&](FilePlace place) { return visit(*FileAt(place)); }))
+      return;
+    before = places.back();
+  }
+}
+
+FileEntries EvidenceIndex::NewestOfEachSeries(const std::string& host, bool only_receipts) const {
+  auto all = tables_.All(tables::kReceiptSeries, host);
+  if (!only_receipts) std::ranges::move(tables_.All(tables::kResultSeries, host), std::back_inserter(all));
+  FileEntries files;
+  for (const auto& series : all) {
+    VisitSeries(*series, tables::kOpenEnd, [&](const FileEntry& file) {
+      if (!file.is_retracted) files.push_back(&file);
+      return file.is_retracted;
+    });
+  }
+  std::ranges::sort(files, std::greater(), &FileEntry::place);
+  return files;
+}
+
+void EvidenceIndex::VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const FileEntry&)> visit) const {
+  uint64_t series = 0;
+  // Of the series: all from here on have been seen, or are not wanted.
+  FilePlace done;
+  const auto ends = tables_.All(tables::kStretches, SortableBytes(stamp));
+  for (auto end = ends.rbegin(); end != ends.rend(); ++end) {
+    if (std::exchange(series, (*end)->series) != (*end)->series) done = {UINT64_MAX, UINT64_MAX};
+    if ((*end)->last >= done) continue;
+    VisitSeries(series, (*end)->last, [&](const FileEntry& file) {
+      done = file.place;
+      if (!HasStamp(file, stamp)) return false;
+      if (file.is_retracted || visit(file)) return true;
+      done = {};
+      return false;
+    });
+  }
+}
+
+const std::vector<uint64_t>& EvidenceIndex::StampsOf(const FileEntry& file) const {
+  static const std::vector<uint64_t> kNone;
+  if (file.stamps == 0) return kNone;
+  return Required(Remembered(memo_.values.stamps, file.stamps,
+                             [&] { return tables_.Get(tables::kStamps, SortableBytes(file.stamps)); }));
+}
+
+bool EvidenceIndex::HasStamp(const FileEntry& file, uint64_t stamp) const {
+  return std::ranges::binary_search(StampsOf(file), stamp);
 }
 
 }  // namespace kernelgraph::ontology

@@ -1,199 +1,216 @@
-// The tables of a project: its builds, and an entry for each file that it was given. They tell which files a
-// question needs, whether or not their rows are in memory.
+// The tables of a project: its builds, its commits, and an entry for each file that it was given. They tell
+// which files a question needs, and each lookup costs the same however old the project is.
 //
-// A const value is safe to share between threads. A copy shares nearly all with its original.
+// On files they lie in memory. With a log they lie in its database, and a lookup may fail: it then finds
+// nothing, so no answer may be used unless status() is OK afterwards.
+//
+// What a lookup points to lives until the value is changed or gone, so each question takes a copy of its own.
+// Copies are cheap. A const value is safe to share between threads.
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/time/time.h>
 
-#include <array>
-#include <memory>
-#include <optional>
 #include <span>
-#include <string>
-#include <vector>
 
-#include "base/string_map.h"
-#include "ontology/evidence/commit.h"
-#include "ontology/evidence/copy_on_write.h"
-#include "ontology/evidence/file.h"
-#include "ontology/evidence/name_table.h"
+#include "ontology/evidence/listing.h"
+#include "ontology/evidence/records.h"
+#include "ontology/evidence/tables.h"
 
 namespace kernelgraph::ontology {
-
-// Where a store has a file.
-struct FileAddress {
-  std::string digest;     // of its bytes
-  std::string version;    // of its bytes with all that was decided for them
-  uint64_t sequence = 0;  // of the log's entry that added it
-  absl::Time time;
-};
-
-// Where some rows of a file were measured.
-struct Site {
-  std::string host;
-  Environment environment;
-  std::string machine;
-  std::string device_index;
-  bool is_witness = false;
-
-  auto operator<=>(const Site&) const = default;
-};
 
 // A hash, the same for each spelling of a contract's revision.
 uint64_t KeyOfRevision(std::string_view revision);
 
-struct FileEntry : FileHeader {
-  FileAddress address;
-  size_t rows = 0;
-  std::vector<Site> sites;
-  std::vector<uint64_t> revisions;  // their keys
-  NameSet names;
-  bool is_retracted = false;
-  // Null if it has to be read back. A ledger and a rejected file never have to.
-  std::shared_ptr<const EvidenceFile> file;
+// Of the revision of a kernel's `sources`, as a result file is given it.
+inline uint64_t KeyOfStamp(std::string_view kernel, std::string_view revision) {
+  return Combined(StableHash(kernel), StableHash(revision));
+}
 
-  const RejectedFile* rejection() const { return file == nullptr ? nullptr : file->rejection(); }
-  // Of a file that was rejected when it came, a store has only the reason.
-  bool has_bytes() const { return rejection() == nullptr || rejection()->was_stored; }
-};
+using FileEntries = std::vector<const FileEntry*>;
 
-using FileEntries = std::vector<std::shared_ptr<const FileEntry>>;
+// The builds of a branch that are alike in how they came to it.
+struct BranchTier {
+  // That of a main branch, and among those, of the one that is shown.
+  static constexpr int kBestRank = 2;
 
-// Where the declarations of a build come from, the least certain first.
-enum class DeclarationOrigin : uint8_t {
-  kLatestUpload,    // of any build, which says nothing of this one's sources
-  kProjectDefault,  // a set that was ingested for no build
-  kPartialUpload,   // some files of its own, over those that it had before
-  kCheckout,        // all of its own
-  kLocalFiles,      // those that a command on files was given, for whichever build it judges
-};
+  std::string name;  // in lower case; empty for all main branches
+  int rank = 0;      // 1 or 2
+  bool is_gated = false;
 
-struct BuildDeclarations {
-  std::string set;  // its digest; that of the empty set is empty
-  DeclarationOrigin origin = DeclarationOrigin::kLatestUpload;
-  // The same for all sets that differ only in `sources` and tracked files. Empty unless the set lists those.
-  std::string rules;
-
-  bool are_its_own() const {
-    return origin == DeclarationOrigin::kPartialUpload || origin == DeclarationOrigin::kCheckout;
-  }
-};
-
-// On files in a git checkout: how that differs from the commit which some receipts name.
-struct LocalChanges {
-  std::vector<std::string> files;
-  bool is_head = false;
-  bool is_cut_off = false;  // the clone is shallow, and lacks the commit
-};
-
-struct Build {
-  std::string name;
-  BuildDeclarations declarations;  // only if they are its own
-  FileEntries files;               // in the order in which they came
-  FileEntries retracted;
-
-  // Null if it has no history. That of a scratch build is the commit which it has changed.
-  std::shared_ptr<const Commit> commit;
-  std::vector<Branch> branches;
-  std::shared_ptr<const RecordedGate> gate;  // the last; may be null
-  std::shared_ptr<const LocalChanges> local_changes;
-
-  uint64_t sequence = 0;  // of the last entry of the log that was about it
-  // All of those were written in format 3, and so it keeps the verdict that it had then.
-  bool is_of_format_3 = false;
-
-  // Checked out as a main branch, and not only an ancestor of such a build.
-  bool IsMain() const { return std::ranges::any_of(branches, &Branch::is_main); }
-};
-
-// A file with a host's latest row of some name and aspect.
-struct LatestFile {
-  const FileEntry* entry = nullptr;
-  size_t build = 0;                // its place in builds()
-  bool has_latest_of_any = false;  // whatever its aspects
+  // Anyone can call the branch of a pull request `main`, so those come last. 0 if it is not on the branch.
+  static int RankOf(const Build& build, std::string_view name);
+  std::string Key() const;
 };
 
 class EvidenceIndex {
  public:
-  // The file has its id. Without `keep_rows`, the index only tells of them.
-  const FileEntry& Add(std::shared_ptr<const EvidenceFile> file, FileAddress address = {},
-                       bool keep_rows = true);
+  EvidenceIndex() = default;
+  explicit EvidenceIndex(std::shared_ptr<const StoredTables> stored) : tables_(std::move(stored)) {}
+
+  // Other copies share their status.
+  EvidenceIndex WithOwnStatus() const;
+  absl::Status status() const { return tables_.status(); }
+  void Fail(const absl::Status& status) const { tables_.Fail(status); }
+
+  // Changes, in index_changes.cc.
+
+  // What follows is of this entry of the log.
+  void BeginEntry(uint64_t sequence, absl::Time time, bool is_of_format_3);
   // Makes a build known before it has files.
   void AddBuild(const std::string& name);
+  // The file has its id. An index that is only in memory keeps its rows too.
+  void Add(std::shared_ptr<const EvidenceFile> file, FileAddress address = {});
   // For no build, the set becomes the project's default.
   void Bind(const std::string& build, const std::string& set, bool is_whole_checkout,
             const std::string& rules = "");
-  void UseLocalFiles(const std::string& set) { current_ = {set, DeclarationOrigin::kLocalFiles}; }
+  void UseLocalFiles(const std::string& set);
+  // A version that is known keeps its place.
+  void AddContractSource(const ContractSource& source);
   // Builds keep their places.
-  void Retract(const StringSet& ids);
-
+  void Retract(std::span<const FileId> ids, bool is_pruned = false);
+  // The build loses its checkout, its history and its gate.
+  void Prune(const std::string& build);
   // A commit that is known stays as it is.
   void AddCommit(Commit commit);
   // Gives the build its history, if its commit is known.
   void Place(const std::string& build, const Branch& branch);
   void Record(const std::string& build, RecordedGate gate);
   void SetLocalChanges(const std::string& build, LocalChanges changes);
-  // For each build that an entry of the log is about.
-  void Touch(const std::string& build, uint64_t sequence, bool is_of_format_3);
+  // All of the above, for the stored tables.
+  std::vector<Tables::Change> Changes() const { return tables_.Changes(); }
 
-  // Oldest first, by when each was first heard of, so a late upload does not make a build new again.
-  std::span<const std::shared_ptr<const Build>> builds() const { return builds_; }
-  // What is of no build: the ledgers.
-  const Build& ledgers() const { return *ledgers_; }
-  std::optional<size_t> FindBuild(std::string_view name) const;
-  // These two are null if there is none.
+  // Builds and commits.
+
+  Totals totals() const;
+  // These are null if there is none.
   const Build* BuildCalled(std::string_view name) const;
+  const Build* BuildAt(uint64_t place) const;
   const Commit* FindCommit(std::string_view sha) const;
+  const Build* NewestBuild() const { return BuildAt(totals().builds); }
+  // Of a file that is in the index. A ledger's has no name.
+  const Build& BuildOf(const FileHeader& file) const;
   // Whether it is a build on a main branch, or a first-parent ancestor of one.
-  bool IsOnMain(std::string_view sha) const { return on_main_.Find(sha) != nullptr; }
-  bool has_main() const { return has_main_; }
-  template <typename Visit>
-  void ForEachCommit(const Visit& visit) const {
-    commits_.ForEach([&](const auto& commit) { visit(*commit); });
-  }
-  // How many files were ever retracted.
-  size_t retractions() const { return retractions_; }
+  bool IsOnMain(std::string_view sha) const;
+  // For as long as `visit` returns true, from the place `first` on. A build lives only for its visit.
+  void VisitBuilds(Order order, absl::FunctionRef<bool(const Build&)> visit, uint64_t first = 0) const;
+  void VisitCommits(absl::FunctionRef<void(const Commit&)> visit) const;
+  // Those that are shas or scratch builds, sorted. There may be more than `limit`.
+  std::vector<std::string> BuildsStartingWith(const std::string& prefix, size_t limit) const;
   // The build that a user means: a known one, any full sha, or the only known sha that starts so.
   absl::StatusOr<std::string> ResolveBuild(std::string_view wanted) const;
+  // Backwards, by the time of their commits and from before `newer` if there is one, or else by when each
+  // was put there. Some may have left the tier since.
+  void VisitByAge(const BranchTier& tier, const Build* newer,
+                  absl::FunctionRef<bool(const Build&)> visit) const;
+  void VisitByUse(const BranchTier& tier, absl::FunctionRef<bool(const Build&)> visit) const;
+  // Those after a place that have had a file of which FileEntry::IsTrouble() holds.
+  std::vector<const Build*> TroubledBuildsAfter(uint64_t place) const;
+  // Whether all changes that came after this sequence fit.
+  bool AllChangesOfMain(uint64_t after, absl::FunctionRef<bool(const ChangeOfMain&)> fits) const;
+
+  // Declarations.
 
   // The build's own, or else the project's current ones.
-  const BuildDeclarations& DeclarationsOf(std::string_view build) const;
-  // The digests of all that were ever bound.
-  const StringSet& sets() const { return *sets_; }
-  const std::vector<std::string>& sets_from_the_oldest() const { return *sets_from_the_oldest_; }
+  BuildDeclarations DeclarationsOf(std::string_view build) const;
+  // Whether it was ever bound.
+  bool HasSet(std::string_view digest) const;
+  // Oldest first.
+  std::vector<ContractSource> ContractSources() const;
 
-  // Empty if the build is not known.
-  std::span<const std::shared_ptr<const FileEntry>> FilesOf(std::string_view build) const;
-  // All that ever had a witness, sorted.
-  std::vector<std::string> Hosts() const { return names_.Hosts(); }
-  // Newest first.
-  std::vector<LatestFile> LatestFiles() const;
-  // Of some builds, by their places, of which the first is taken for the newest.
-  std::vector<LatestFile> LatestFilesOf(std::span<const size_t> builds) const;
-  // These two know retracted files too. The second is sorted by id.
+  // Files. Unless it says so, a lookup leaves out those that are retracted.
+
+  // In the order in which they came. The build without a name has the ledgers.
+  const FileEntries& FilesOf(std::string_view build) const;
+  // These know retracted files too.
+  FileEntries AllFilesOf(std::string_view build) const;
   const FileEntry* Find(std::string_view id) const;
-  std::vector<const FileEntry*> AllFiles() const;
+  const FileEntry* FileAt(FilePlace place) const;
+  FileEntries VersionsOf(std::string_view name, const std::string& prefix, size_t limit) const;
+  // Null unless the index is only in memory.
+  std::shared_ptr<const EvidenceFile> RowsOf(const FileEntry& file) const;
+  // Those with a row that states the revision.
+  FileEntries ReceiptsAt(uint64_t revision) const;
+  // The files of one run that users gave hosts, oldest first. Of many, it gives the first, the last and those
+  // of this file's build.
+  const FileEntries& CopiesOf(const FileHeader& file) const;
+  // Those that were stored, and that today's readers reject.
+  FileEntries UnreadableFiles() const;
+  // All that ever had a witness or a run, sorted.
+  std::vector<std::string> Hosts() const;
+  // Most files name no time zone, and clocks are off, so this goes by a day.
+  bool IsOlderThanItsCommit(const FileHeader& file, const std::optional<absl::Time>& ran) const;
+
+  // Series.
+
+  const Listing& ListingOf(const FileEntry& file) const;
+  const Chunk& ChunkAt(uint64_t digest) const;
+  // The newest file of each series that the host has, newest first. Each name's latest row is in one of them.
+  FileEntries NewestOfEachSeries(const std::string& host, bool only_receipts = false) const;
+  // The result files of builds without history that were given the stamp, series by series and newest
+  // first. When `visit` returns false, it goes on with the next series.
+  void VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const FileEntry&)> visit) const;
+  bool HasStamp(const FileEntry& file, uint64_t stamp) const;
 
  private:
-  Build& WritableBuild(const std::string& name);
-  void MarkOnMain(std::string sha);
-  void FollowMain(const Build& build);
+  // What lookups point to. A copy starts without any.
+  struct Memo {
+    Memo() = default;
+    Memo(const Memo& /*other*/) {}
+    Memo& operator=(const Memo& other);
+    void Clear();
 
-  std::vector<std::shared_ptr<const Build>> builds_;
-  std::shared_ptr<const Build> ledgers_ = std::make_shared<Build>();
-  SharedMap<size_t> places_;  // of the builds
-  SharedMap<std::shared_ptr<const FileEntry>> by_id_;
-  SharedMap<std::shared_ptr<const Commit>> commits_;
-  SharedMap<bool> on_main_;
-  bool has_main_ = false;
-  size_t retractions_ = 0;
-  NameTable names_;
-  BuildDeclarations current_;
-  std::shared_ptr<const StringSet> sets_ = std::make_shared<StringSet>();
-  std::shared_ptr<const std::vector<std::string>> sets_from_the_oldest_ =
-      std::make_shared<std::vector<std::string>>();
+    template <typename Key, typename Value>
+    using Of = absl::flat_hash_map<Key, std::shared_ptr<const Value>>;
+
+    absl::Mutex mutex;
+    struct Values {
+      Of<std::string, uint64_t> places;
+      Of<uint64_t, Build> builds;
+      Of<std::string, Commit> commits;
+      Of<FilePlace, FileEntry> files;
+      Of<std::string, FileEntries> files_of_builds;
+      Of<std::pair<RunId, std::string>, FileEntries> copies;
+      Of<std::pair<uint64_t, FilePlace>, std::vector<FilePlace>> series;
+      Of<uint64_t, Listing> listings;
+      Of<uint64_t, Chunk> chunks;
+      Of<uint64_t, std::vector<uint64_t>> stamps;
+    } values;
+  };
+  struct Entry {
+    uint64_t sequence = 0;
+    absl::Time time;
+    bool is_of_format_3 = false;
+  };
+
+  template <typename Key, typename Value, typename Load>
+  const Value* Remembered(Memo::Of<Key, Value>& known, const std::type_identity_t<Key>& key,
+                          const Load& load) const;
+  // For a record that another one names.
+  template <typename Value>
+  const Value& Required(const Value* found) const;
+  FileEntries LiveFilesAt(std::span<const std::shared_ptr<const FilePlace>> places) const;
+  // The next few files of a series, backwards.
+  const std::vector<FilePlace>& SeriesBefore(uint64_t series, FilePlace before) const;
+  void VisitSeries(uint64_t series, FilePlace last, absl::FunctionRef<bool(const FileEntry&)> visit) const;
+  const std::vector<uint64_t>& StampsOf(const FileEntry& file) const;
+
+  // A copy to change, and to hand to Store().
+  Build Open(const std::string& name);
+  // As one that the present entry of the log is about.
+  Build Touched(Build build) const;
+  // `settles` is false if no build after it can be judged otherwise for that.
+  void Store(Build build, bool settles = true);
+  void ChangeTotals(absl::FunctionRef<void(Totals&)> change);
+  void AddToSeries(const EvidenceFile& file, bool has_history, FileEntry& entry);
+  void MarkStretches(const FileEntry& entry);
+  void NoteChangeOfMain(const std::string& sha);
+  void MarkOnMain(std::string sha, absl::Time time);
+  void FollowBranches(const Build& build);
+
+  Tables tables_;
+  std::shared_ptr<const absl::flat_hash_map<FilePlace, std::shared_ptr<const EvidenceFile>>> rows_;
+  Entry entry_;
+  mutable Memo memo_;
 };
 
 }  // namespace kernelgraph::ontology

@@ -82,8 +82,8 @@ struct Observation {
   std::optional<double> baseline_us;
   std::optional<uint32_t> registers;
   const Origin* origin = nullptr;  // owned by the row's file
-  std::unique_ptr<const ObservationDetail> rare;
-  std::unique_ptr<const TestResult> test;  // null unless it is a test or a benchmark
+  std::shared_ptr<const ObservationDetail> rare;
+  std::shared_ptr<const TestResult> test;  // null unless it is a test or a benchmark
   RerunRule rerun_rule = RerunRule::kAnyPassSettles;
 
   const ObservationDetail& detail() const;

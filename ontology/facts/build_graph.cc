@@ -63,7 +63,7 @@ absl::StatusOr<graph::Snapshot> GraphOfCells(const Declarations& declarations, c
     if (run->build == options.scope.build || std::ranges::any_of(declarations.kernels, counts))
       facts.AddRun(*run);
   }
-  for (const auto& entry : evidence.index().ledgers().files) facts.AddFile(*entry->file);
+  for (const EvidenceFile* ledger : evidence.FilesOf("")) facts.AddFile(*ledger);
 
   graph::Transaction transaction(facts.Commit());
   const std::string& build = options.scope.build;

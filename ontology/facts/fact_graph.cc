@@ -98,6 +98,8 @@ FactGraph::FactGraph(const Declarations& declarations)
 }
 
 void FactGraph::AddFile(const EvidenceFile& file) {
+  // The last file may be gone, and this one lie in its place.
+  described_origin_ = nullptr;
   DescribeLedger(file, transaction_);
   for (const Observation& row : file.observations().rows) {
     for (const size_t kernel : owners_.Of(row)) AddRow(kernel, {&file, &row});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/status.h"
 #include "graph/sparql/values/value.h"
 #include "ontology/evidence/build_name.h"
 
@@ -33,6 +34,23 @@ void DescribeFlags(const RecordedGate::Flags& flags, Description& gate) {
   if (flags.undeclared) gate.Text("flag", "--undeclared");
   if (!flags.default_host.empty()) gate.Text("flag", "--host " + flags.default_host);
   for (const auto& [name, bytes] : flags.shapes) gate.Text("flag", "--shapes " + name);
+}
+
+Description DescribeHistory(const Build& build, const EvidenceIndex& index, graph::Transaction& transaction) {
+  Description described(transaction, "build", build.name);
+  described.Type("Build");
+  described.Type(kProv, "Entity");
+  described.Text("build", build.name);
+  // A project without history has the same graph on a server as on files.
+  if (build.commit == nullptr) return described;
+  if (build.gate != nullptr) described.Link("gate", DescribeGate(build.name, *build.gate, transaction));
+  const graph::TermId commit = DescribeCommit(*build.commit, transaction);
+  described.Link(kProv, "wasDerivedFrom", commit);
+  if (IsScratch(build.name)) return described;
+  described.Link("commit", commit);
+  described.Truth("onMain", index.IsOnMain(build.name));
+  for (const Branch& branch : build.branches) described.Text("branch", branch.name);
+  return described;
 }
 
 }  // namespace
@@ -82,21 +100,8 @@ graph::TermId DescribeGate(const std::string& build, const RecordedGate& gate,
 
 Description DescribeBuild(const std::string& name, const EvidenceIndex& index,
                           graph::Transaction& transaction) {
-  Description described(transaction, "build", name);
-  described.Type("Build");
-  described.Type(kProv, "Entity");
-  described.Text("build", name);
   const Build* build = index.BuildCalled(name);
-  // A project without history has the same graph on a server as on files.
-  if (build == nullptr || build->commit == nullptr) return described;
-  if (build->gate != nullptr) described.Link("gate", DescribeGate(name, *build->gate, transaction));
-  const graph::TermId commit = DescribeCommit(*build->commit, transaction);
-  described.Link(kProv, "wasDerivedFrom", commit);
-  if (IsScratch(name)) return described;
-  described.Link("commit", commit);
-  described.Truth("onMain", index.IsOnMain(name));
-  for (const Branch& branch : build->branches) described.Text("branch", branch.name);
-  return described;
+  return DescribeHistory(build == nullptr ? Build{name} : *build, index, transaction);
 }
 
 void DescribeWaivers(const std::string& name, const Declarations& declarations, absl::CivilDay today,
@@ -119,16 +124,18 @@ void DescribeWaivers(const std::string& name, const Declarations& declarations, 
   }
 }
 
-graph::Snapshot WithHistory(graph::Snapshot base, const EvidenceIndex& index) {
+absl::StatusOr<graph::Snapshot> WithHistory(graph::Snapshot base, const EvidenceIndex& index) {
   graph::Transaction transaction(std::move(base));
-  index.ForEachCommit([&](const Commit& commit) {
+  index.VisitCommits([&](const Commit& commit) {
     // On files, only the time of the checkout's commit is known.
     if (!commit.author.empty() || !commit.subject.empty() || !commit.parents.empty())
       DescribeCommit(commit, transaction);
   });
-  for (const auto& build : index.builds()) {
-    if (build->commit != nullptr) DescribeBuild(build->name, index, transaction);
-  }
+  index.VisitBuilds(Order::kUp, [&](const Build& build) {
+    if (build.commit != nullptr) DescribeHistory(build, index, transaction);
+    return true;
+  });
+  KG_RETURN_IF_ERROR(index.status());
   return std::move(transaction).Commit();
 }
 

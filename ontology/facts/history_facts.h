@@ -31,6 +31,6 @@ void DescribeWaivers(const std::string& name, const Declarations& declarations, 
                      graph::Transaction& transaction);
 
 // The graph, with every commit, and every build that has history.
-graph::Snapshot WithHistory(graph::Snapshot base, const EvidenceIndex& index);
+absl::StatusOr<graph::Snapshot> WithHistory(graph::Snapshot base, const EvidenceIndex& index);
 
 }  // namespace kernelgraph::ontology

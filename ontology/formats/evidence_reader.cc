@@ -25,12 +25,12 @@ Observations ObservationsOf(ResultFile&& file) {
     const Environment environment{result.device, result.backend};
     const Origin*& origin = origins[environment];
     if (origin == nullptr)
-      origin = all.origins.emplace_back(std::make_unique<Origin>(Origin{.environment = environment})).get();
+      origin = all.origins.emplace_back(std::make_shared<Origin>(Origin{.environment = environment})).get();
     if (result.time_us) all.may_repeat = false;
     all.rows.push_back({.name = result.name,
                         .time_us = result.time_us,
                         .origin = origin,
-                        .test = std::make_unique<TestResult>(std::move(result)),
+                        .test = std::make_shared<TestResult>(std::move(result)),
                         .rerun_rule = RerunRule::kCleanRunSettles});
   }
   return all;

@@ -23,8 +23,6 @@ namespace {
 // Each suggestion of a name is compared with every declared one, and nobody reads more than these.
 constexpr size_t kSuggested = 100;
 
-bool IsOfResults(const FileEntry* file) { return file->run != RunId::kUnknown && file->given_host; }
-
 class Gate {
  public:
   Gate(const Declarations& declarations, const Evidence& evidence, const GateOptions& options)
@@ -119,11 +117,16 @@ class Gate {
   }
 
   void SeeReuse(const Kernel& kernel, const std::string& host, std::span<const CountedRow> rows) {
-    objections_.merge(ObjectionsToReuse(evidence_, kernel, host, rows));
-    const EvidenceFile* last = nullptr;
+    Evidence::Files files;
+    Evidence::Files reused;
     for (const CountedRow& ref : rows) {
-      if (ref.file->given_host && std::exchange(last, ref.file) != ref.file)
-        relied_on_.emplace(ref.file->build, host);
+      if (!ref.file->given_host || (!files.empty() && files.back() == ref.file)) continue;
+      files.push_back(ref.file);
+      if (ref.reused) reused.push_back(ref.file);
+    }
+    for (const std::string& build : filter_.BuildsBehind(kernel, host, reused)) {
+      objections_.merge(ObjectionsToReuse(evidence_, kernel, host, build, files));
+      relied_on_.emplace(build, host);
     }
   }
 
@@ -133,9 +136,10 @@ class Gate {
 
   void JudgeContracts() {
     kernel_checks_ = judged_checks_;
-    report_.stats.ledgers = evidence_.index().ledgers().files.size();
-    for (const auto& entry : evidence_.index().ledgers().files)
-      report_.stats.ledger_results += entry->file->ledger().size();
+    for (const EvidenceFile* ledger : evidence_.FilesOf("")) {
+      ++report_.stats.ledgers;
+      report_.stats.ledger_results += ledger->ledger().size();
+    }
     if (declarations_.contracts.empty()) return;
     const ClaimsJudge claims(declarations_, evidence_, options_);
     for (const DeclaredContract& entry : declarations_.contracts) {
@@ -234,7 +238,7 @@ class Gate {
                                : MessageOf(family_->status()));
       } else if (options_.kernels.empty()) {
         blockers.emplace_back(
-            std::ranges::any_of(evidence_.index().AllFiles(), IsOfResults)
+            evidence_.index().totals().has_results
                 ? "no kernel is declared; name the checkout beside the results, as in `gate . HOST=FILE`, or "
                   "draft its kernelgraph.yaml with `kernelgraph init FILE...`"
                 : "no kernel is declared; list the kernels under `kernels` in kernelgraph.yaml");

@@ -41,7 +41,7 @@ std::optional<FormerSelf> GateOptions::FormerSelfOf(const Kernel& kernel, const 
   }
   const Kernel* before = baseline->Find(kernel.id);
   if (before == nullptr) return std::nullopt;
-  return FormerSelf{baseline->build, {baseline->declarations, before}};
+  return FormerSelf{baseline->build, {baseline->declarations, before}, {}, FormerSelf::AcceptedBy(*before)};
 }
 
 }  // namespace kernelgraph::ontology

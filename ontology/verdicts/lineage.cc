@@ -15,52 +15,76 @@ bool HasChangedBetween(const Kernel& kernel, const Declarations& declarations, c
 
 absl::StatusOr<std::shared_ptr<const Lineage>> Lineage::Of(const Build& build,
                                                            const Declarations& declarations,
-                                                           const Evidence& evidence,
-                                                           const CheckoutDiff& diff) {
+                                                           const EvidenceIndex& index,
+                                                           const CheckoutDiff& diff,
+                                                           const AncestryOnMain& ancestry) {
   auto lineage = std::make_shared<Lineage>();
-  lineage->builds_ = {&build};
-  lineage->places_[build.name] = 0;
-  KG_RETURN_IF_ERROR(lineage->Walk(declarations, evidence.index(), diff));
-  KG_RETURN_IF_ERROR(lineage->CompareCopies(declarations, evidence, diff));
+  lineage->members_ = {{&build, Ancestry::Step::Of(build, index).results}};
+  lineage->depths_[build.name] = 0;
+  KG_RETURN_IF_ERROR(lineage->Walk(declarations, index, diff, ancestry));
+  KG_RETURN_IF_ERROR(lineage->CompareCopies(declarations, index, diff));
+  KG_RETURN_IF_ERROR(index.status());
   return lineage;
 }
 
+// Build by build as far as main, which may be long, and has its ancestry at hand.
 absl::Status Lineage::Walk(const Declarations& declarations, const EvidenceIndex& index,
-                           const CheckoutDiff& diff) {
-  constexpr size_t kBuildsBeyond = 100;
-  while (builds_.size() < reusable_ + kBuildsBeyond) {
-    const Build& child = *builds_.back();
-    const Build* parent = ParentBuild(index, child);
-    if (parent == nullptr || !places_.try_emplace(parent->name, builds_.size()).second) break;
-    builds_.push_back(parent);
-    if (reusable_ + 1 < builds_.size()) continue;
+                           const CheckoutDiff& diff, const AncestryOnMain& ancestry) {
+  const Build* parent = nullptr;
+  do {
+    const Build& child = *members_.back().build;
+    parent = ParentBuild(index, child);
+    if (parent == nullptr) return absl::OkStatus();
+    auto paths = std::make_shared<const std::vector<std::string>>();
+    if (is_within_reach()) {
+      KG_ASSIGN_OR_RETURN(paths, diff(*parent, child));
+    }
+    if (!Extend({parent, Ancestry::Step::Of(*parent, index).results}, *paths, declarations))
+      return absl::OkStatus();
+  } while (!index.IsOnMain(parent->name));
 
-    KG_ASSIGN_OR_RETURN(const auto paths, diff(*parent, child));
-    const ChangedFiles changed(declarations, *paths);
-    const auto extend = [&](Reach& reach, const auto& find_change) {
-      if (!reach.changed_file.empty()) return;
-      if (const std::string* file = find_change()) {
-        reach.changed_file = *file;
-      } else {
-        reusable_ = reach.builds = builds_.size();
-      }
-    };
-    extend(of_any_file_, [&] { return changed.any(); });
-    for (const Kernel& kernel : declarations.kernels)
-      extend(by_kernel_[kernel.id], [&] { return changed.For(kernel); });
+  KG_ASSIGN_OR_RETURN(const std::shared_ptr<const Ancestry> rest, ancestry(*parent));
+  for (const Ancestry::Step& step : std::span(rest->steps).subspan(1)) {
+    const Build* build = index.BuildAt(step.build);
+    if (build == nullptr || !Extend({build, step.results}, step.changed, declarations)) break;
   }
   return absl::OkStatus();
 }
 
-absl::Status Lineage::CompareCopies(const Declarations& declarations, const Evidence& evidence,
+bool Lineage::Extend(Member member, std::span<const std::string> paths, const Declarations& declarations) {
+  constexpr size_t kBuildsBeyond = 100;
+  // Clients say what the parents are, so nothing rules out a circle.
+  if (!depths_.try_emplace(member.build->name, members_.size()).second) return false;
+  const bool was_within_reach = is_within_reach();
+  members_.push_back(std::move(member));
+  if (!was_within_reach) return members_.size() < reusable_ + kBuildsBeyond;
+
+  const ChangedFiles changed(declarations, paths);
+  const auto extend = [&](Reach& reach, const auto& find_change) {
+    if (!reach.changed_file.empty()) return;
+    if (const std::string* file = find_change()) {
+      reach.changed_file = *file;
+    } else {
+      reusable_ = reach.builds = members_.size();
+    }
+  };
+  extend(of_any_file_, [&] { return changed.any(); });
+  for (const Kernel& kernel : declarations.kernels)
+    extend(by_kernel_[kernel.id], [&] { return changed.For(kernel); });
+  return true;
+}
+
+absl::Status Lineage::CompareCopies(const Declarations& declarations, const EvidenceIndex& index,
                                     const CheckoutDiff& diff) {
-  const Build& own = *builds_.front();
+  const Build& own = *members_.front().build;
   std::set<const Build*> others;
-  for (const Build* build : reusable()) {
-    for (const auto& file : build->files) {
-      for (const FileEntry* copy : evidence.CopiesOf(file->run)) {
-        if (copy == file.get()) break;
-        others.insert(evidence.index().BuildCalled(copy->build));
+  for (const Member& member : reusable()) {
+    for (const FilePlace place : member.results) {
+      const FileEntry* file = index.FileAt(place);
+      if (!file->is_copy) continue;
+      for (const FileEntry* copy : index.CopiesOf(*file)) {
+        if (copy == file) break;
+        others.insert(&index.BuildOf(*copy));
       }
     }
   }
@@ -81,7 +105,7 @@ const Lineage::Reach& Lineage::ReachOf(const Kernel& kernel) const {
 }
 
 bool Lineage::Reaches(const Kernel& kernel, std::string_view build) const {
-  const size_t* place = FindOrNull(places_, build);
+  const size_t* place = DepthOf(build);
   return place != nullptr && *place < ReachOf(kernel).builds;
 }
 

@@ -22,7 +22,7 @@ void NoteOldFiles(const Evidence& evidence, const std::string& build, Report& re
   std::set<RunId> noted;
   for (const auto& file : evidence.index().FilesOf(build)) {
     if (!file->given_host || file->rows == 0 || !noted.insert(file->run).second) continue;
-    const std::span<const FileEntry* const> copies = evidence.CopiesOf(file->run);
+    const FileEntries& copies = evidence.index().CopiesOf(*file);
     const auto other = std::find_if(copies.rbegin(), copies.rend(),
                                     [&](const FileEntry* copy) { return copy->build != build; });
     if (other == copies.rend()) continue;
@@ -82,11 +82,9 @@ void Notes::NoteUncounted(Report& report) const {
   for (const auto& [eligibility, rows] : selection_.set_aside) {
     report.notes.push_back(fmt::format("{} did not count: {}", Counted(rows, "row"), NameOf(eligibility)));
   }
-  size_t retracted = 0;
-  for (const auto& build : evidence_.index().builds()) {
-    if (options_.scope.build.empty() || build->name == options_.scope.build)
-      retracted += build->retracted.size();
-  }
+  const Build* own = evidence_.index().BuildCalled(options_.scope.build);
+  size_t retracted = own == nullptr ? 0 : own->retracted_files;
+  if (options_.scope.build.empty()) retracted = evidence_.index().totals().retracted_files;
   if (retracted > 0)
     report.notes.push_back(fmt::format("{} did not count: retracted", Counted(retracted, "file")));
 }

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/verdicts/files_in_scope.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -28,40 +29,31 @@ std::string RetractCommand(const FileHeader& file) {
 
 void AddAbbreviatedBuilds(const EvidenceIndex& index, const std::string& sha,
                           std::vector<std::string>& blockers) {
-  const auto abbreviates = [](const std::string& start, const std::string& whole) {
-    constexpr size_t kShortestAbbreviation = 7;
-    return start.size() >= kShortestAbbreviation && whole.starts_with(start) && IsHex(whole);
-  };
-  for (const auto& build : index.builds()) {
-    if (build->files.empty() || build->name == sha) continue;
-    if (abbreviates(build->name, sha)) {
-      blockers.push_back(
-          fmt::format("{} is filed under the abbreviated sha {} and was not judged; give it the full sha",
-                      build->files.front()->id, build->name));
-    } else if (abbreviates(sha, build->name) && IsFullSha(build->name)) {
-      blockers.push_back(fmt::format("{} is filed under the full sha {} and was not judged; name that build",
-                                     build->files.front()->id, build->name));
-    }
-  }
-}
-
-// Nobody knows at which revisions such a file had rows, so it bears on all that goes by revisions.
-void AddUnreadableFiles(const Build& build, std::vector<std::string>& blockers) {
-  for (const auto& file : build.files) {
-    if (file->rejection() == nullptr || !file->rejection()->was_stored) continue;
-    blockers.push_back(fmt::format("a stored file can no longer be read ({}); run {}, and send a mended one",
-                                   file->rejection()->reason, RetractCommand(*file)));
+  constexpr size_t kShortestAbbreviation = 7;
+  constexpr size_t kMostSearched = 1000;
+  if (sha.size() < kShortestAbbreviation) return;
+  for (const std::string& name :
+       index.BuildsStartingWith(sha.substr(0, kShortestAbbreviation), kMostSearched)) {
+    const bool is_shorter = sha.starts_with(name) && IsHex(sha);
+    const bool is_longer = name.starts_with(sha) && IsFullSha(name);
+    if (name == sha || !(is_shorter || is_longer) || index.FilesOf(name).empty()) continue;
+    const FileId& id = index.FilesOf(name).front()->id;
+    blockers.push_back(
+        is_shorter
+            ? fmt::format("{} is filed under the abbreviated sha {} and was not judged; give it the full sha",
+                          id, name)
+            : fmt::format("{} is filed under the full sha {} and was not judged; name that build", id, name));
   }
 }
 
 bool CameWithOtherSources(const EvidenceFile& file, const Kernel& kernel, const Evidence& evidence,
                           const Lineage* lineage) {
   if (!file.given_host || file.observations().may_repeat) return false;
-  for (const FileEntry* copy : evidence.CopiesOf(file.run)) {
+  for (const FileEntry* copy : evidence.index().CopiesOf(file)) {
     if (copy->id == file.id) break;
-    if (lineage != nullptr && evidence.index().BuildCalled(copy->build)->commit != nullptr)
+    if (lineage != nullptr && evidence.index().BuildOf(*copy).commit != nullptr)
       return lineage->DiffersFromCopy(kernel, copy->build);
-    if (copy->revisions.empty()) continue;
+    if (!copy->has_revisions) continue;
     if (const std::string* revision =
             FindOrNull(evidence.Read(*copy).observations().placement.revisions, kernel.id))
       return *revision != kernel.results.revision;
@@ -79,15 +71,15 @@ bool HasUnstampedFailure(const EvidenceFile& file, const Kernel& kernel, const s
 }
 
 // By a sound run of the same task afterwards. To have the tests that it got to is needed, and not enough.
-bool MakesRunGood(const EvidenceFile& later, const EvidenceFile& cut_short) {
+bool MakesRunGood(const FileEntry& later, const FileEntry& cut_short, const Evidence& evidence) {
   const Run& run = *later.record;
   if (!run.is_sound() || run.started < cut_short.record->ended || !run.IsSameTask(*cut_short.record))
     return false;
   if (later.build != cut_short.build) return true;
   absl::flat_hash_set<std::string_view, StringHash> names;
-  for (const Observation& row : later.observations().rows) names.insert(row.name);
+  for (const Observation& row : evidence.Read(later).observations().rows) names.insert(row.name);
   // A file that was cut off may have a result that stands for the break itself.
-  return std::ranges::all_of(cut_short.observations().rows, [&](const Observation& row) {
+  return std::ranges::all_of(evidence.Read(cut_short).observations().rows, [&](const Observation& row) {
     return row.test->status != TestStatus::kDoubtful || names.contains(row.name);
   });
 }
@@ -102,7 +94,7 @@ std::vector<const FileEntry*> OpenRejections(const EvidenceIndex& index, std::st
   std::vector<const FileEntry*> open;
   for (const auto& file : index.FilesOf(build)) {
     if (file->rejection() != nullptr) {
-      open.push_back(file.get());
+      open.push_back(file);
     } else {
       std::erase_if(open, [&](const FileEntry* rejected) { return StandsIn(*file, *rejected); });
     }
@@ -116,13 +108,22 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
   std::vector<std::string> blockers;
   AddAbbreviatedBuilds(index, options.scope.build, blockers);
   const bool has_contracts = !declarations.contracts.empty();
-  if (has_contracts) AddUnreadableFiles(index.ledgers(), blockers);
-  const bool goes_by_revisions = has_contracts || !ReusableRevisions(declarations, options.scope).empty();
-  const std::vector<bool> judged = WholeBuilds(evidence, options.scope);
-  for (size_t place = 0; place < judged.size(); ++place) {
-    const Build& build = *index.builds()[place];
-    if (judged[place] || goes_by_revisions) AddUnreadableFiles(build, blockers);
-    if (!judged[place]) continue;
+  // Nobody knows at which revisions such a file had rows, so it bears on all that goes by revisions.
+  const bool goes_by_revisions = has_contracts || ReusesByRevision(declarations, options.scope);
+  const std::vector<const Build*> judged = WholeBuilds(index, options.scope);
+  for (const FileEntry* file : index.UnreadableFiles()) {
+    if (file->build.empty()
+            ? !has_contracts
+            : !goes_by_revisions && std::ranges::count(judged, file->build, &Build::name) == 0)
+      continue;
+    blockers.push_back(fmt::format("a stored file can no longer be read ({}); run {}, and send a mended one",
+                                   file->rejection()->reason, RetractCommand(*file)));
+  }
+  for (const Build* each : judged) {
+    const Build& build = *each;
+    if (build.is_pruned && build.name == options.scope.build)
+      blockers.emplace_back(
+          "this build was pruned, so its results are gone; send its checkout and results again");
     const std::string which =
         build.name == options.scope.build ? "this build" : "build " + Abbreviated(build.name);
     for (const FileEntry* file : OpenRejections(index, build.name)) {
@@ -162,57 +163,55 @@ Selection MarkLeftOvers(const Declarations& declarations, const Evidence& eviden
 }
 
 std::set<std::string> ObjectionsToReuse(const Evidence& evidence, const Kernel& kernel,
-                                        const std::string& host, std::span<const CountedRow> rows) {
+                                        const std::string& host, const std::string& build,
+                                        const Evidence::Files& counted) {
   std::set<std::string> objections;
-  std::set<std::string_view> builds;
-  std::set<std::string_view> later_names;  // a later run of the same file makes up for one that was rejected
-  const EvidenceFile* last = nullptr;
-  for (size_t i = rows.size(); i-- > 0;) {
-    const EvidenceFile& source = *rows[i].file;
-    if (std::exchange(last, &source) == &source || !source.given_host) continue;
-    // No build has an empty name.
-    const std::string_view build =
-        rows[i].reused && builds.insert(source.build).second ? source.build : std::string_view();
-    const std::vector<const FileEntry*> rejected = OpenRejections(evidence.index(), build);
-    for (const auto& file : evidence.index().FilesOf(build)) {
-      if (!file->given_host) continue;
-      const bool is_lost = std::ranges::count(rejected, file.get()) > 0 &&
-                           (file->given_host->empty() || file->given_host == host) &&
-                           !later_names.contains(file->name);
-      // All files of a build with history are reused together, whether or not they came with its checkout.
-      const bool has_history = evidence.index().BuildCalled(build)->commit != nullptr;
-      if (!is_lost && (has_history || !HasUnstampedFailure(evidence.Read(*file), kernel, host))) continue;
-      objections.insert(fmt::format(
-          "results of build {} would be reused, but its file {} {}; run everything on {} again, or run "
-          "`kernelgraph retract {} --build {} --reason TEXT`",
-          Abbreviated(source.build), file->name,
-          is_lost ? "was refused" : "has a failure, and came without sources", host, ShellWord(file->id),
-          ShellWord(source.build)));
-    }
-    later_names.insert(source.name);
+  const EvidenceIndex& index = evidence.index();
+  const FileEntries rejected = OpenRejections(index, build);
+  for (const FileEntry* file : index.FilesOf(build)) {
+    if (!file->given_host || !(file->rejected || file->has_failure)) continue;
+    // A later run of the same file makes up for one that was rejected.
+    const auto makes_up = [&](const EvidenceFile* later) {
+      return later->name == file->name && index.BuildOf(*later).place > file->place.build;
+    };
+    const bool is_lost = std::ranges::count(rejected, file) > 0 &&
+                         (file->given_host->empty() || file->given_host == host) &&
+                         std::ranges::none_of(counted, makes_up);
+    // All files of a build with history are reused together, whether or not they came with its checkout.
+    const bool is_reused = index.BuildOf(*file).commit != nullptr ||
+                           index.HasStamp(*file, KeyOfStamp(kernel.id, kernel.results.revision));
+    if (!is_lost && (is_reused || !HasUnstampedFailure(evidence.Read(*file), kernel, host))) continue;
+    objections.insert(fmt::format(
+        "results of build {} would be reused, but its file {} {}; run everything on {} again, or run "
+        "`kernelgraph retract {} --build {} --reason TEXT`",
+        Abbreviated(build), file->name, is_lost ? "was refused" : "has a failure, and came without sources",
+        host, ShellWord(file->id), ShellWord(build)));
   }
   return objections;
 }
 
 std::vector<std::string> BlockersOfCutShortRuns(
-    const Evidence& evidence, Evidence::Files runs, const Scope& scope,
+    const Evidence& evidence, const Evidence::Files& runs, const Scope& scope,
     const std::set<std::pair<std::string, std::string>>& relied_on) {
-  // Without history, a run that has no results is in no other build's scope.
-  for (const auto& [build, host] : relied_on) {
-    for (const auto& entry : evidence.index().FilesOf(build)) {
-      if (entry->record != nullptr && std::ranges::count(runs, entry->id, &EvidenceFile::id) == 0)
-        runs.push_back(&evidence.Read(*entry));
-    }
+  // A run that has no results, or only those that were replaced, is in no other build's scope.
+  std::set<std::string> builds;
+  for (const EvidenceFile* run : runs) builds.insert(run->build);
+  for (const auto& [build, host] : relied_on) builds.insert(build);
+  FileEntries all;
+  for (const std::string& build : builds) {
+    std::ranges::copy_if(evidence.index().FilesOf(build), std::back_inserter(all),
+                         [](const FileEntry* file) { return file->record != nullptr; });
   }
+  std::ranges::sort(all, {}, &FileEntry::place);
   std::vector<std::string> blockers;
-  for (const EvidenceFile* file : runs) {
+  for (const FileEntry* file : all) {
     const Run& run = *file->record;
     const bool is_own = scope.build.empty() || file->build == scope.build;
-    const auto makes_good = [&](const EvidenceFile* later) {
-      return (!is_own || later->build == file->build) && MakesRunGood(*later, *file);
+    const auto makes_good = [&](const FileEntry* later) {
+      return (!is_own || later->build == file->build) && MakesRunGood(*later, *file, evidence);
     };
     if (!run.flaw.lost_tests || !relied_on.contains({is_own ? scope.build : file->build, run.host}) ||
-        std::ranges::any_of(runs, makes_good))
+        std::ranges::any_of(all, makes_good))
       continue;
     blockers.push_back(fmt::format("the run {} on {}{} {}, so tests may be absent; run it again, or run {}",
                                    Quoted(run.Title()), run.host,

@@ -31,15 +31,16 @@ Selection MarkLeftOvers(const Declarations& declarations, const Evidence& eviden
                         Selection selection);
 
 // A build's passes are not to be reused without what stood against them there: a file that was rejected, or a
-// failure that came without its checkout. `rows` are the kernel's on the host.
+// failure that came without its checkout. `counted` are the result files with the kernel's rows on the host.
 std::set<std::string> ObjectionsToReuse(const Evidence& evidence, const Kernel& kernel,
-                                        const std::string& host, std::span<const CountedRow> rows);
+                                        const std::string& host, const std::string& build,
+                                        const Evidence::Files& counted);
 
 // A run that was cut short may have lost the very tests that would fail, while other runs fill every pattern.
 // So it blocks until it is made good. `relied_on` has the builds and hosts whose results the gate has used.
 // `runs` are those in scope.
 std::vector<std::string> BlockersOfCutShortRuns(
-    const Evidence& evidence, Evidence::Files runs, const Scope& scope,
+    const Evidence& evidence, const Evidence::Files& runs, const Scope& scope,
     const std::set<std::pair<std::string, std::string>>& relied_on);
 
 // GoogleTest's shards say how many they are, so a lost one shows even if all its tests are new.

@@ -60,11 +60,16 @@ TimeComparison CompareWithPast(std::span<const TimedRun> runs, const PastTimes& 
   return anchor.state < last.state ? anchor : last;
 }
 
+std::shared_ptr<const StringSet> FormerSelf::AcceptedBy(const Kernel& kernel) {
+  auto keys = std::make_shared<StringSet>();
+  for (const AcceptedSlowdown& slowdown : kernel.results.accepted_slowdowns) keys->insert(slowdown.Key());
+  return keys;
+}
+
 double FormerSelf::LimitFor(const Kernel& now) const {
   double limit = now.thresholds.ratio;
   for (const AcceptedSlowdown& slowdown : now.results.accepted_slowdowns) {
-    const bool is_new =
-        std::ranges::count(kernel->results.accepted_slowdowns, slowdown.Key(), &AcceptedSlowdown::Key) == 0;
+    const bool is_new = !accepted->contains(slowdown.Key());
     if (is_new && AnyMatches(slowdown.benchmarks, {.name = now.id})) limit = std::max(limit, slowdown.ratio);
   }
   return limit;

@@ -67,6 +67,10 @@ struct FormerSelf {
   std::shared_ptr<const Kernel> kernel;
   // By case: how many times its anchor's time it is sure to take.
   std::map<std::string, double> drift;
+  std::shared_ptr<const StringSet> accepted;  // the keys of its `accepted_slowdowns`
+  std::string set;                            // on main, the digest of the declarations that it is of
+
+  static std::shared_ptr<const StringSet> AcceptedBy(const Kernel& kernel);
 
   // The kernel's ratio, or that of an accepted slowdown that is new since.
   double LimitFor(const Kernel& now) const;

@@ -4,9 +4,6 @@
 
 namespace kernelgraph::ontology {
 
-namespace {
-
-// A run that is made again has the same tests, and counts once.
 RunTally TallyOf(const EvidenceIndex& index, const std::string& build, const std::string& host) {
   std::set<std::pair<RunTally::value_type, std::string>> distinct;
   std::set<RunTally::value_type> unsound;
@@ -28,8 +25,6 @@ RunTally TallyOf(const EvidenceIndex& index, const std::string& build, const std
   }
   return tally;
 }
-
-}  // namespace
 
 const std::shared_ptr<const RunTally>& RunTallies::Beside(const EvidenceFile& run) {
   std::shared_ptr<const RunTally>& known = known_[&run];

@@ -14,6 +14,9 @@ namespace kernelgraph::ontology {
 // Some runs of one build on one host, each by its title and by the variables that chose its tests.
 using RunTally = std::multiset<std::pair<std::string, std::map<std::string, std::string>>>;
 
+// A run that is made again has the same tests, and counts once.
+RunTally TallyOf(const EvidenceIndex& index, const std::string& build, const std::string& host);
+
 // Remembers its answers, since all tests of a run have the same. For one thread; it borrows the index.
 class RunTallies {
  public:

@@ -9,6 +9,7 @@
 #include "ontology/declarations/dependencies.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/verdicts/files_in_scope.h"
 
 namespace kernelgraph::ontology {
 namespace {
@@ -36,20 +37,11 @@ Revisions RevisionsOf(const Kernel& kernel, RowRef ref) {
   return {given == nullptr ? std::string_view() : *given, kernel.results.revision};
 }
 
-// Those that the kernel takes the row for.
-uint64_t AspectsFor(const Kernel& kernel, const Observation& row) {
-  uint64_t aspects = AspectsOf(row);
-  for (const Check check : {Check::kParity, Check::kTiming}) {
-    if (row.test != nullptr && !TakesResult(kernel, *row.test, check)) aspects &= ~BitOf(AspectOf(check));
-  }
-  return aspects;
-}
-
 // Those of a host's rows. `of_witnesses` leaves out result files and sha mismatches.
-std::vector<const Environment*> EnvironmentsIn(const Build& build, const std::string& host,
+std::vector<const Environment*> EnvironmentsIn(const FileEntries& files, const std::string& host,
                                                bool of_witnesses) {
   std::vector<const Environment*> environments;
-  for (const auto& file : build.files) {
+  for (const FileEntry* file : files) {
     for (const Site& site : file->sites) {
       if (site.host == host && (!of_witnesses || (site.is_witness && !file->given_host)))
         environments.push_back(&site.environment);
@@ -74,51 +66,30 @@ std::string_view NameOf(RowEligibility eligibility) {
   return kNames.at(static_cast<size_t>(eligibility));
 }
 
-std::vector<bool> WholeBuilds(const Evidence& evidence, const Scope& scope) {
-  std::vector<bool> whole(evidence.index().builds().size(), scope.kind == Scope::Kind::kAllRows);
-  if (scope.kind == Scope::Kind::kBuild) {
-    if (const std::optional<size_t> build = evidence.index().FindBuild(scope.build)) whole[*build] = true;
-  } else if (scope.kind == Scope::Kind::kNewest && !whole.empty()) {
-    // The last may have nothing but sha mismatches, which are nobody's latest rows.
-    whole.back() = true;
-    for (const LatestFile& file : evidence.LatestFiles()) {
-      if (file.has_latest_of_any) whole[file.build] = true;
-    }
-  }
-  return whole;
-}
-
-RevisionKeys ReusableRevisions(const Declarations& declarations, const Scope& scope) {
-  RevisionKeys reusable;
-  if (!scope.reuses()) return reusable;
-  for (const Kernel& kernel : declarations.kernels) {
-    if (scope.lineage != nullptr && kernel.probe == nullptr) continue;
-    if (!kernel.revision.empty()) reusable.insert(KeyOfRevision(kernel.revision));
-    if (!kernel.results.revision.empty()) reusable.insert(KeyOfRevision(kernel.results.revision));
-  }
-  return reusable;
-}
-
 Evidence::Files RowFilter::Files() const {
-  std::vector<bool> whole = WholeBuilds(evidence_, scope_);
-  if (scope_.lineage != nullptr && scope_.reuses()) {
-    for (const Build* build : scope_.lineage->reusable())
-      whole[*evidence_.index().FindBuild(build->name)] = true;
-  }
-  return evidence_.FilesAt(ReusableRevisions(declarations_, scope_), whole);
+  return evidence_.Read(FilesInScope(declarations_, evidence_, scope_));
 }
 
 bool RowFilter::InScope(const Kernel& kernel, RowRef ref) const {
   if (scope_.kind == Scope::Kind::kAllRows) return true;
   if (scope_.kind == Scope::Kind::kBuild) return ref.file->build == scope_.build;
-  const Latest latest = LatestOf(kernel, ref.host(), Aspect::kAny);
-  // Only the builds from that one on are searched, so a row costs the same however old it is.
-  return !latest.row ||
-         std::ranges::any_of(evidence_.index().builds().subspan(latest.build),
-                             [&](const auto& build) { return build->name == ref.file->build; });
+  const FileEntry* latest = LatestFileOf(kernel, ref.host(), Aspect::kAny);
+  return latest == nullptr || latest->build == ref.file->build ||
+         evidence_.index().BuildOf(*ref.file).place > latest->place.build;
 }
 
 RowEligibility RowFilter::EligibilityOf(const Kernel& kernel, RowRef ref) const {
+  // Only those that are declared stay where they are.
+  const bool is_declared = std::less_equal()(declarations_.kernels.data(), &kernel) &&
+                           std::less()(&kernel, std::to_address(declarations_.kernels.end()));
+  if (!ref.file->given_host || !is_declared) return FindEligibility(kernel, ref);
+  const std::tuple key(&kernel, ref.file, ref.row().origin);
+  if (const RowEligibility* known = FindOrNull(eligibilities_, key)) return *known;
+  const RowEligibility eligibility = FindEligibility(kernel, ref);
+  return eligibilities_[key] = eligibility;
+}
+
+RowEligibility RowFilter::FindEligibility(const Kernel& kernel, RowRef ref) const {
   using enum RowEligibility;
   const Origin& origin = *ref.row().origin;
   if (!ref.is_witness()) return kShaMismatch;
@@ -131,24 +102,52 @@ RowEligibility RowFilter::EligibilityOf(const Kernel& kernel, RowRef ref) const 
       return kOtherRevision;
   }
   if (!FitsHostClass(declarations_, origin.host, origin.environment)) return kOtherDevice;
-  if (IsOlderThanItsCommit(*ref.file)) return kOlderThanCommit;
+  if (evidence_.index().IsOlderThanItsCommit(*ref.file, ref.file->observations().ran))
+    return kOlderThanCommit;
   if (!InScope(kernel, ref)) return EligibilityForReuse(kernel, ref);
   return kernel.files.empty() || LocalChangeOf(kernel, ref).empty() ? kCounts : kOtherSources;
 }
 
 bool RowFilter::SpeaksForBuild(const Kernel& undeclared, RowRef ref) const {
-  if (IsOlderThanItsCommit(*ref.file)) return false;
+  if (evidence_.index().IsOlderThanItsCommit(*ref.file, ref.file->observations().ran)) return false;
   return InScope(undeclared, ref) || (scope_.lineage != nullptr && scope_.reuses() &&
                                       scope_.lineage->Reaches(undeclared, ref.file->build));
 }
 
-bool RowFilter::IsOlderThanItsCommit(const EvidenceFile& file) const {
-  const std::optional<absl::Time>& ran = file.observations().ran;
-  if (!ran) return false;
-  const Commit* commit =
-      evidence_.index().FindCommit(IsScratch(file.build) ? CommitOfScratch(file.build) : file.build);
-  // Most files name no time zone, and clocks are off.
-  return commit != nullptr && *ran < commit->time - absl::Hours(24);
+std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::string& host,
+                                              const Evidence::Files& reused) const {
+  const EvidenceIndex& index = evidence_.index();
+  const Lineage* lineage = scope_.lineage.get();
+  std::set<std::string> builds;
+  uint64_t oldest = UINT64_MAX;
+  size_t deepest = 0;
+  for (const EvidenceFile* file : reused) {
+    builds.insert(file->build);
+    oldest = std::min(oldest, index.BuildOf(*file).place);
+    const size_t* depth = lineage == nullptr ? nullptr : lineage->DepthOf(file->build);
+    deepest = std::max(deepest, depth == nullptr ? 0 : *depth);
+  }
+  const std::optional<size_t> own = declarations_.IndexOf(kernel.id);
+  const auto consider = [&](const Build& build) {
+    const FileEntries& files = index.FilesOf(build.name);
+    const auto would_count = [&](const FileEntry* file) {
+      return file->given_host &&
+             (lineage != nullptr || index.HasStamp(*file, KeyOfStamp(kernel.id, kernel.results.revision))) &&
+             listed_owners_.OfFile(*file, host).contains(*own);
+    };
+    if (own && build.name != scope_.build && std::ranges::any_of(files, &FileEntry::IsTrouble) &&
+        std::ranges::any_of(files, would_count))
+      builds.insert(build.name);
+  };
+  if (lineage != nullptr) {
+    for (const Lineage::Member& member : lineage->members().first(deepest)) consider(*member.build);
+    return builds;
+  }
+  if (!troubled_ || oldest < troubled_->first) troubled_ = {oldest, index.TroubledBuildsAfter(oldest)};
+  for (const Build* build : troubled_->second) {
+    if (build->place > oldest && build->commit == nullptr) consider(*build);
+  }
+  return builds;
 }
 
 const std::string& RowFilter::LocalChangeOf(const Kernel& kernel, RowRef ref) const {
@@ -186,7 +185,7 @@ RowEligibility RowFilter::EligibilityForReuse(const Kernel& kernel, RowRef ref) 
   } else if (scope_.lineage != nullptr) {
     if (!scope_.lineage->Reaches(kernel, ref.file->build) || !(is_at_revision || ref.file->given_host))
       return kOtherBuild;
-  } else if (!is_at_revision || evidence_.index().BuildCalled(ref.file->build)->commit != nullptr) {
+  } else if (!is_at_revision || evidence_.index().BuildOf(*ref.file).commit != nullptr) {
     return kOtherBuild;
   }
   if (const Run* run = ref.file->record.get()) {
@@ -194,9 +193,10 @@ RowEligibility RowFilter::EligibilityForReuse(const Kernel& kernel, RowRef ref) 
     if (!ChangeOfDrivers(*run).empty()) return kOtherEnvironment;
   }
   const Origin& origin = *ref.row().origin;
-  const std::set<Environment>& present = EnvironmentsFor(ref);
   const std::string& model = origin.environment.device;
-  const bool is_present = ref.file->given_host ? model.empty() || present.empty() || present.contains({model})
+  if (ref.file->given_host && model.empty()) return kReused;
+  const std::set<Environment>& present = EnvironmentsFor(ref);
+  const bool is_present = ref.file->given_host ? present.empty() || present.contains({model})
                                                : present.contains(origin.environment);
   return is_present ? kReused : kOtherEnvironment;
 }
@@ -270,73 +270,25 @@ std::string RowFilter::Objection(const Kernel& kernel, RowRef ref) const {
   return "";
 }
 
-std::optional<CheckResult> RowFilter::Staleness(const Kernel& kernel, const std::string& host,
-                                                Aspect aspect) const {
-  return StalenessOf(kernel, LatestOf(kernel, host, aspect).row);
-}
-
 std::optional<CheckResult> RowFilter::StalenessOf(const Kernel& kernel, RowRef latest) const {
   if (!latest || Counts(EligibilityOf(kernel, latest))) return std::nullopt;
   return CheckResult{State::kStale, fmt::format("{}, in {}", Objection(kernel, latest), latest.Place()),
                      "Measure the stale cells again at this build."};
 }
 
-std::optional<CheckResult> RowFilter::Staleness(const Kernel& kernel, Aspect aspect) const {
-  for (const std::string& host : evidence_.index().Hosts()) {
-    if (!host.empty() && LatestOf(kernel, host, aspect).row) return Staleness(kernel, host, aspect);
-  }
-  return std::nullopt;
-}
-
-RowFilter::Latest RowFilter::LatestOf(const Kernel& kernel, const std::string& host, Aspect aspect) const {
-  const auto [entry, fresh] = latest_.try_emplace(host);
-  if (fresh) entry->second = FindLatest(host);
-  const auto* of_kernel = FindOrNull(entry->second, kernel.id);
-  return of_kernel == nullptr ? Latest() : (*of_kernel)[static_cast<size_t>(aspect)];
-}
-
-std::vector<LatestFile> RowFilter::LatestFiles() const {
-  const std::span<const LatestFile> of_project = evidence_.LatestFiles();
-  if (scope_.lineage == nullptr) return {of_project.begin(), of_project.end()};
-  std::vector<size_t> places;
-  for (const Build* build : scope_.lineage->builds())
-    places.push_back(*evidence_.index().FindBuild(build->name));
-  std::vector<LatestFile> files = evidence_.index().LatestFilesOf(places);
-  std::ranges::copy_if(of_project, std::back_inserter(files),
-                       [](const LatestFile& file) { return !file.entry->given_host; });
-  return files;
-}
-
-RowFilter::LatestByKernel RowFilter::FindLatest(const std::string& host) const {
-  std::vector<const FileEntry*> entries;
-  std::vector<size_t> builds;
-  for (const LatestFile& file : LatestFiles()) {
-    if (std::ranges::count(file.entry->sites, host, &Site::host) == 0) continue;
-    entries.push_back(file.entry);
-    builds.push_back(file.build);
-  }
-  const Evidence::Files files = evidence_.Read(entries);
-  LatestByKernel by_kernel;
-  const auto note = [&](const std::string& id, uint64_t aspects, Latest latest) {
-    for (Latest& kept : by_kernel[id]) {
-      if ((aspects & 1) != 0) kept = latest;
-      aspects >>= 1;
+void RowFilter::VisitBuildsWith(const std::string& host, bool for_results,
+                                absl::FunctionRef<bool(const Build&)> visit) const {
+  const EvidenceIndex& index = evidence_.index();
+  if (for_results && scope_.lineage != nullptr) {
+    for (const Lineage::Member& member : scope_.lineage->members()) {
+      if (!visit(*member.build)) break;
     }
-  };
-  RowOwners owners(declarations_);
-  for (size_t i = files.size(); i-- > 0;) {
-    for (const Observation& row : files[i]->observations().rows) {
-      const Latest latest{{files[i], &row}, builds[i]};
-      if (row.origin->host != host || !latest.row.is_witness()) continue;
-      const std::span<const size_t> named = owners.Of(row);
-      if (named.empty())
-        note(IdOfUndeclared(row.family()), row.test == nullptr ? AspectsOf(row) : BitOf(Aspect::kAny),
-             latest);
-      for (const size_t index : named)
-        note(declarations_.kernels[index].id, AspectsFor(declarations_.kernels[index], row), latest);
-    }
+    return;
   }
-  return by_kernel;
+  if (const Build* own = index.BuildCalled(scope_.build); own != nullptr && !visit(*own)) return;
+  for (const FileEntry* file : index.NewestOfEachSeries(host, /*only_receipts=*/!for_results)) {
+    if (!visit(index.BuildOf(*file))) break;
+  }
 }
 
 const std::set<Environment>& RowFilter::EnvironmentsFor(RowRef ref) const {
@@ -353,17 +305,13 @@ const std::set<Environment>& RowFilter::EnvironmentsFor(RowRef ref) const {
     for (const HostDevice& device : *devices) note(device.environment);
     if (!models_only) return found;
   }
-  const auto note_build = [&](const Build& build) {
-    if (!found.empty()) return;
-    for (const Environment* seen : EnvironmentsIn(build, host, /*of_witnesses=*/!models_only)) note(*seen);
-  };
-  if (models_only && scope_.lineage != nullptr) {
-    for (const Build* build : scope_.lineage->builds()) note_build(*build);
-    return found;
-  }
-  const auto builds = evidence_.index().builds();
-  if (const std::optional<size_t> own = evidence_.index().FindBuild(scope_.build)) note_build(*builds[*own]);
-  for (size_t build = builds.size(); found.empty() && build-- > 0;) note_build(*builds[build]);
+  if (!found.empty()) return found;
+  VisitBuildsWith(host, /*for_results=*/models_only, [&](const Build& build) {
+    for (const Environment* seen :
+         EnvironmentsIn(evidence_.index().FilesOf(build.name), host, /*of_witnesses=*/!models_only))
+      note(*seen);
+    return found.empty();
+  });
   return found;
 }
 

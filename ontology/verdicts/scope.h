@@ -12,6 +12,7 @@
 #include "ontology/declarations/hosts.h"
 #include "ontology/evidence/evidence.h"
 #include "ontology/verdicts/lineage.h"
+#include "ontology/verdicts/listed_owners.h"
 #include "ontology/verdicts/report.h"
 
 namespace kernelgraph::ontology {
@@ -34,12 +35,6 @@ struct Scope {
 
   bool reuses() const { return kind == Kind::kBuild && !fresh && knows_sources; }
 };
-
-// For each of the evidence's builds, whether all its files are in the scope.
-std::vector<bool> WholeBuilds(const Evidence& evidence, const Scope& scope);
-
-// A file of any other build is in the scope if it has one of these.
-RevisionKeys ReusableRevisions(const Declarations& declarations, const Scope& scope);
 
 enum class RowEligibility : uint8_t {
   kCounts,
@@ -80,9 +75,17 @@ class RowFilter {
   RowEligibility EligibilityOfRun(const Kernel& kernel, const EvidenceFile& run) const;
   // Whether a test that no kernel takes would count, if one did.
   bool SpeaksForBuild(const Kernel& undeclared, RowRef ref) const;
+  // The builds whose passes a kernel reuses on a host, by these rows. With them are those in between whose
+  // own passes were replaced, and that have some trouble.
+  std::set<std::string> BuildsBehind(const Kernel& kernel, const std::string& host,
+                                     const Evidence::Files& reused) const;
+
   // Why a row does not count; empty if it does.
   std::string Objection(const Kernel& kernel, RowRef ref) const;
 
+  // The file with the kernel's latest row that has the aspect, whether or not it counts; null if there is
+  // none.
+  const FileEntry* LatestFileOf(const Kernel& kernel, const std::string& host, Aspect aspect) const;
   // `stale`, if the kernel's latest row with the aspect does not count. The second takes the first host that
   // has such a row.
   std::optional<CheckResult> Staleness(const Kernel& kernel, const std::string& host, Aspect aspect) const;
@@ -91,13 +94,14 @@ class RowFilter {
   std::optional<CheckResult> StalenessOfRuns(const Kernel& kernel, const std::string& host) const;
 
  private:
-  // A witness, whether or not it counts, and its build's place.
-  struct Latest {
-    RowRef row;
-    size_t build = 0;
+  // The search for the files with a host's latest witnesses, whether or not those count.
+  struct LatestSearch {
+    StringMap<std::array<const FileEntry*, kAspects>> by_kernel;
+    size_t files = 0;  // that it has been through
+    absl::flat_hash_set<uint64_t> chunks;
   };
-  using LatestByKernel = StringMap<std::array<Latest, kAspects>>;
 
+  RowEligibility FindEligibility(const Kernel& kernel, RowRef ref) const;
   RowEligibility EligibilityForReuse(const Kernel& kernel, RowRef ref) const;
   std::string WhyNotReused(const Kernel& kernel, RowRef ref) const;
   std::optional<CheckResult> StalenessOf(const Kernel& kernel, RowRef latest) const;
@@ -108,15 +112,17 @@ class RowFilter {
   std::string ChangeOfDrivers(const Run& run) const;
   // As the build's own runs have them; else as its workers do; else as the latest runs before.
   const std::set<Environment>& DriversOf(const std::string& host) const;
-  bool IsOlderThanItsCommit(const EvidenceFile& file) const;
   // On files: why a receipt of one of the checkout's commits does not speak for the kernel as it is now; or
   // empty.
   const std::string& LocalChangeOf(const Kernel& kernel, RowRef ref) const;
 
-  // Newest first. For a build with history, results are sought only among its ancestors.
-  std::vector<LatestFile> LatestFiles() const;
-  Latest LatestOf(const Kernel& kernel, const std::string& host, Aspect aspect) const;
-  LatestByKernel FindLatest(const std::string& host) const;
+  // These two are in latest_rows.cc. The files are newest first, and have all of the host's latest rows. For
+  // a build with history, results are sought only among its ancestors.
+  const FileEntries& LatestFiles(const std::string& host) const;
+  void NoteLatest(const FileEntry& file, uint64_t chunk, LatestSearch& search) const;
+  // For as long as `visit` returns true: the build, and then those that may tell what the host had before.
+  void VisitBuildsWith(const std::string& host, bool for_results,
+                       absl::FunctionRef<bool(const Build&)> visit) const;
   // What the host has now: as its devices report it; else as its rows in the build do; else as those in its
   // newest build. A result file tells only a model, so for such a file only that is compared.
   const std::set<Environment>& EnvironmentsFor(RowRef ref) const;
@@ -125,7 +131,19 @@ class RowFilter {
   const Evidence& evidence_;
   const Scope& scope_;
   mutable std::map<std::pair<std::string_view, bool>, std::set<Environment>> environments_;
-  mutable std::map<std::string, LatestByKernel> latest_;
+  mutable RowOwners row_owners_{declarations_};
+  mutable ListedOwners listed_owners_{declarations_, evidence_.index()};
+  mutable std::optional<std::vector<std::string>> hosts_;
+  mutable std::map<std::string, FileEntries> latest_files_;
+  mutable StringMap<LatestSearch> searches_;  // by host
+  // By file and host, and then by kernel.
+  mutable std::map<std::pair<const FileEntry*, std::string>,
+                   StringMap<std::array<const Observation*, kAspects>>>
+      last_rows_;
+  // All rows of a result file that share an origin are alike to a kernel.
+  mutable absl::flat_hash_map<std::tuple<const Kernel*, const EvidenceFile*, const Origin*>, RowEligibility>
+      eligibilities_;
+  mutable std::optional<std::pair<uint64_t, std::vector<const Build*>>> troubled_;  // after a place
   mutable std::map<const EvidenceFile*, const Kernel*> changed_kernels_;
   mutable std::map<std::string, std::set<Environment>> drivers_;
   mutable std::map<std::pair<const Kernel*, const Build*>, std::string> local_changes_;

@@ -14,9 +14,12 @@ RowEligibility RowFilter::EligibilityOfRun(const Kernel& kernel, const EvidenceF
 
 std::optional<CheckResult> RowFilter::StalenessOfRuns(const Kernel& kernel, const std::string& host) const {
   if (scope_.lineage == nullptr) return std::nullopt;
-  for (const Build* build : scope_.lineage->builds()) {
-    for (const auto& entry : build->files) {
-      if (entry->record == nullptr || entry->record->host != host) continue;
+  for (const Lineage::Member& member : scope_.lineage->members()) {
+    for (const FilePlace place : member.results) {
+      const FileEntry* entry = evidence_.index().FileAt(place);
+      if (entry->record == nullptr || entry->record->host != host ||
+          !evidence_.index().ListingOf(*entry).launched.contains(kernel.functions.front().name))
+        continue;
       const EvidenceFile& run = evidence_.Read(*entry);
       const Observations& seen = run.observations();
       if (!seen.rows.empty() && !seen.launches.Of(kernel.functions.front().name).empty())
@@ -46,8 +49,8 @@ const Kernel* RowFilter::ChangedKernelOf(const EvidenceFile& run) const {
 }
 
 std::string RowFilter::ChangeOfDrivers(const Run& run) const {
-  const std::set<Environment>& now = DriversOf(run.host);
   for (const Environment& device : run.devices) {
+    const std::set<Environment>& now = DriversOf(run.host);
     const auto alike = std::ranges::find(now, device.backend, &Environment::backend);
     if (now.empty() || now.contains(device)) continue;
     if (alike != now.end()) return DescribeChange(device, *alike);
@@ -62,11 +65,11 @@ const std::set<Environment>& RowFilter::DriversOf(const std::string& host) const
   std::set<Environment>& found = entry->second;
   if (!fresh) return found;
   const auto note_runs = [&](const Build& build) {
-    if (!found.empty()) return;
-    for (const auto& file : build.files) {
+    for (const FileEntry* file : evidence_.index().FilesOf(build.name)) {
       if (file->record != nullptr && file->record->host == host)
         found.insert(file->record->devices.begin(), file->record->devices.end());
     }
+    return found.empty();
   };
   if (const Build* own = evidence_.index().BuildCalled(scope_.build)) note_runs(*own);
   if (const std::vector<HostDevice>* devices = FindOrNull(scope_.devices, host);
@@ -75,12 +78,7 @@ const std::set<Environment>& RowFilter::DriversOf(const std::string& host) const
       if (FitsHostClass(declarations_, host, seen)) found.insert({seen.device, seen.backend, seen.driver});
     }
   }
-  if (scope_.lineage != nullptr) {
-    for (const Build* build : scope_.lineage->builds()) note_runs(*build);
-    return found;
-  }
-  const auto builds = evidence_.index().builds();
-  for (size_t place = builds.size(); found.empty() && place-- > 0;) note_runs(*builds[place]);
+  if (found.empty()) VisitBuildsWith(host, /*for_results=*/true, note_runs);
   return found;
 }
 

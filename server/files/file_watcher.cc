@@ -29,9 +29,9 @@ size_t FingerprintOfFile(const ontology::DocumentFile& file) {
 
 // A large tree takes a while to read, and meanwhile its old verdict must not stand.
 void WithdrawVerdict(Project& project, const std::string& path) {
-  auto state = std::make_shared<ProjectState>(*project.State());
-  ++state->sequence;
-  state->rejected.push_back({path, {}, "has changed, and is being read again"});
+  ProjectState state = *project.State();
+  ++state.sequence;
+  state.rejected.push_back({path, {}, "has changed, and is being read again"});
   project.Publish(std::move(state));
 }
 

@@ -138,7 +138,7 @@ absl::Status AddBaseline(const LocalFiles& files, const Side& own, LocalProject&
 // So that result files from before the commit can be told.
 absl::Status AddCommitOf(const std::string& build, const ontology::Checkout& checkout,
                          ontology::EvidenceIndex& index) {
-  const auto is_dated = [](const auto& entry) { return entry->file->observations().ran.has_value(); };
+  const auto is_dated = [](const ontology::FileEntry* entry) { return entry->ran.has_value(); };
   if (std::ranges::none_of(index.FilesOf(build), is_dated)) return absl::OkStatus();
   if (checkout.commit.empty()) return checkout.git_error;
   KG_ASSIGN_OR_RETURN(const std::vector<ontology::Commit> commits,
@@ -154,11 +154,12 @@ absl::Status AddLocalChanges(const Side& side, ontology::EvidenceIndex& index) {
   };
   if (std::ranges::none_of(side.declarations->kernels, has_files)) return absl::OkStatus();
   std::vector<std::string> named;
-  for (const auto& build : index.builds()) {
-    if (ontology::IsHex(build->name) &&
-        std::ranges::any_of(build->files, [](const auto& file) { return !file->given_host; }))
-      named.push_back(build->name);
-  }
+  index.VisitBuilds(ontology::Order::kUp, [&](const ontology::Build& build) {
+    if (ontology::IsHex(build.name) &&
+        std::ranges::any_of(index.FilesOf(build.name), [](const auto* file) { return !file->given_host; }))
+      named.push_back(build.name);
+    return true;
+  });
   const ontology::Checkout& checkout = side.checkout;
   if (!checkout.git) return named.empty() ? absl::OkStatus() : checkout.git_error;
   for (const std::string& build : named) {
@@ -198,14 +199,15 @@ absl::StatusOr<LocalProject> ReadLocalProject(const LocalFiles& files) {
 }
 
 void LocalProject::Publish(Project& project, DeclarationSets& sets) && {
-  const uint64_t sequence = project.State()->sequence + 1;
+  const uint64_t sequence = project.head().sequence + 1;
+  // Or every version of files that are watched would stay.
+  project.cache().Age();
   const std::string set = fmt::format("local-{}", sequence);
   sets.Remember(set, std::move(declarations));
   if (baseline.declarations != nullptr)
     sets.Remember(std::string(kBaselineSet), std::move(baseline.declarations));
   index.UseLocalFiles(set);
-  project.Publish(std::make_shared<ProjectState>(
-      ProjectState{.sequence = sequence, .index = std::move(index), .rejected = std::move(rejected)}));
+  project.Publish({.sequence = sequence, .index = std::move(index), .rejected = std::move(rejected)});
 }
 
 absl::StatusOr<std::string> ProjectOf(const std::vector<std::string>& paths) {

@@ -111,7 +111,8 @@ absl::Status FillDefaultScope(Catalog& catalog, v1::GateRequest& request) {
   if (request.scope().rows_case() != v1::Scope::ROWS_NOT_SET) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project()));
   KG_ASSIGN_OR_RETURN(const auto state, catalog.StateOf(project));
-  request.mutable_scope()->MergeFrom(DefaultScope(catalog, *state));
+  KG_ASSIGN_OR_RETURN(const v1::Scope scope, DefaultScope(catalog, *state));
+  request.mutable_scope()->MergeFrom(scope);
   return absl::OkStatus();
 }
 

@@ -39,7 +39,8 @@ class Database {
     virtual ~Row() = default;
     virtual int64_t Integer(int column) const = 0;
     virtual std::string_view Content(int column) const = 0;
-    // If it is damaged, the statement ends in DataLoss.
+    // Both undo Packed(). If the column is damaged, the statement ends in DataLoss.
+    std::string Unpacked(int column) const;
     void Parse(int column, google::protobuf::MessageLite& message) const;
 
    private:
@@ -115,6 +116,9 @@ struct Blob {
   // DataLoss if the bytes do not have the digest.
   absl::StatusOr<std::string> Open() const;
 };
+
+// As one zstd frame if that is worth it, and else as they are.
+std::string Packed(std::string_view bytes);
 
 // These three are in sqlite.cc.
 

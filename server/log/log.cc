@@ -66,8 +66,7 @@ absl::StatusOr<std::unique_ptr<Log>> Log::Open(const LogLocation& location, Use 
     log->name_ = database.name();
     KG_RETURN_IF_ERROR(KnownFormat(database).status());
     if (!log->is_shared()) KG_RETURN_IF_ERROR(database.Run("PRAGMA journal_mode = WAL"));
-    KG_RETURN_IF_ERROR(CreateOrUpgradeLog(database));
-    return CheckNoEntryIsMissing(database);
+    return CreateOrUpgradeLog(database);
   }));
   return log;
 }
@@ -105,7 +104,7 @@ absl::Status Log::Append(Addition& addition, absl::FunctionRef<absl::Status()> d
     KG_RETURN_IF_ERROR(decide());
     if (entry.change.ByteSizeLong() == 0 && addition.jobs.empty()) return absl::OkStatus();
     entry.change.set_format(kLogFormat);
-    const std::string change = entry.change.SerializeAsString();
+    const std::string change = Packed(entry.change.SerializeAsString());
     KG_RETURN_IF_ERROR(StoreAndTakeTurn(database, addition.jobs, addition.blobs));
     KG_ASSIGN_OR_RETURN(
         entry.sequence,
@@ -114,7 +113,7 @@ absl::Status Log::Append(Addition& addition, absl::FunctionRef<absl::Status()> d
             "RETURNING sequence",
             {entry.project, absl::ToUnixMicros(entry.time), entry.writer, Database::Bytes{change},
              entry.token}));
-    return absl::OkStatus();
+    return addition.derive ? addition.derive(database) : absl::OkStatus();
   });
 }
 
@@ -137,8 +136,18 @@ absl::StatusOr<Log::Head> Log::HeadOf(std::string_view project) const {
 absl::StatusOr<std::vector<std::string>> Log::ProjectsChangedSince(uint64_t& sequence) const {
   std::vector<std::string> projects;
   auto last = static_cast<int64_t>(sequence);
-  KG_RETURN_IF_ERROR(Read([&](Database& database) {
-    return database.Run("SELECT project, max(sequence) FROM entries WHERE sequence > ? GROUP BY project",
+  KG_RETURN_IF_ERROR(Read([&](Database& database) -> absl::Status {
+    if (last == 0) {
+      // From each name to the next, since neither database skips through an index by itself.
+      KG_ASSIGN_OR_RETURN(last, database.Integer("SELECT max(sequence) FROM entries"));
+      return database.Run(
+          "WITH RECURSIVE names (name) AS (SELECT min(project) FROM entries UNION ALL SELECT (SELECT "
+          "min(project) FROM entries WHERE project > name) FROM names WHERE name IS NOT NULL) "
+          "SELECT name FROM names WHERE name IS NOT NULL",
+          {}, [&](const Database::Row& row) { projects.emplace_back(row.Content(0)); });
+    }
+    // To group by the column itself would make SQLite go through all entries, in their index by project.
+    return database.Run("SELECT project || '', max(sequence) FROM entries WHERE sequence > ? GROUP BY 1",
                         {last}, [&](const Database::Row& row) {
                           projects.emplace_back(row.Content(0));
                           last = std::max(last, row.Integer(1));
@@ -171,20 +180,31 @@ absl::StatusOr<std::vector<LogEntry>> Log::Entries(std::string_view project, uin
   return entries;
 }
 
-absl::StatusOr<std::vector<LogEntry>> Log::EntriesAfter(std::string_view project, const Head& head,
-                                                        int64_t limit) const {
-  KG_ASSIGN_OR_RETURN(const Head stored, HeadOf(project));
-  if (stored == head) return std::vector<LogEntry>();
-  if (head.sequence == 0) return Entries(project, 0, limit);
-  KG_ASSIGN_OR_RETURN(std::vector<LogEntry> entries, Entries(project, head.sequence - 1, limit + 1));
-  if (entries.empty() || Head{entries.front().sequence, entries.front().time} != head) {
+absl::Status Log::VisitEntries(std::string_view project, uint64_t after,
+                               absl::FunctionRef<absl::Status(const LogEntry&)> visit) const {
+  constexpr int64_t kAtOnce = 64;
+  while (true) {
+    KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, Entries(project, after, kAtOnce));
+    for (const LogEntry& entry : entries) KG_RETURN_IF_ERROR(visit(entry));
+    if (std::ssize(entries) < kAtOnce) return absl::OkStatus();
+    after = entries.back().sequence;
+  }
+}
+
+absl::Status Log::CheckStillHas(std::string_view project, const Head& head) const {
+  return Read([&](Database& database) -> absl::Status {
+    // A newer server may write things that this one would pass over.
+    KG_RETURN_IF_ERROR(KnownFormat(database).status());
+    KG_ASSIGN_OR_RETURN(
+        const int64_t found,
+        database.Integer("SELECT count(*) FROM entries WHERE sequence = ? AND project = ? AND time_us = ?",
+                         {static_cast<int64_t>(head.sequence), project, absl::ToUnixMicros(head.time)}));
+    if (found > 0 || head.sequence == 0) return absl::OkStatus();
     return Error(absl::StatusCode::kDataLoss,
                  "the database has lost entry {}, as after a restore or a failover to a standby that lagged; "
                  "restart the server, and send again what was lost",
                  head.sequence);
-  }
-  entries.erase(entries.begin());
-  return entries;
+  });
 }
 
 absl::StatusOr<std::string> Log::ReadBlob(const std::string& digest) const {

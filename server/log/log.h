@@ -11,6 +11,7 @@
 #include <absl/time/time.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,6 +47,8 @@ class Log {
     LogEntry entry;
     std::vector<Blob> blobs;
     std::span<const StoredJob> jobs;
+    // Stores what follows from the entry, once that has its sequence. May be empty.
+    std::function<absl::Status(Database&)> derive;
   };
 
   // A project's last entry. The time tells it from one that took its number after the database was rewound.
@@ -81,9 +84,12 @@ class Log {
   // Oldest first.
   absl::StatusOr<std::vector<LogEntry>> Entries(std::string_view project, uint64_t after,
                                                 int64_t limit) const;
-  // As Entries(), for one who holds all up to `head`. DataLoss if the log itself no longer does.
-  absl::StatusOr<std::vector<LogEntry>> EntriesAfter(std::string_view project, const Head& head,
-                                                     int64_t limit) const;
+  // All of them, holding only a few at a time. It stops at the first error.
+  absl::Status VisitEntries(std::string_view project, uint64_t after,
+                            absl::FunctionRef<absl::Status(const LogEntry&)> visit) const;
+  // For one who holds all up to `head`: DataLoss if the log itself no longer does.
+  absl::Status CheckStillHas(std::string_view project, const Head& head) const;
+
   absl::StatusOr<std::string> ReadBlob(const std::string& digest) const;
 
   // For the other tables. Here each statement stands alone, and `body` must not call the log.

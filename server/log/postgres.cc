@@ -24,9 +24,11 @@ constexpr absl::Duration kLongestSilence = absl::Seconds(30);
 
 // A server that freezes in a transaction must not keep the others from writing for long. And an
 // acknowledged receipt has to be on disk, and on that of any synchronous standby, whatever the database's
-// default is.
+// default is. Without fresh statistics, the planner would fetch and sort a whole group of records for its
+// first few.
 constexpr std::string_view kSessionSettings = R"(SELECT
     set_config('lock_timeout', '25s', false),
+    set_config('enable_bitmapscan', 'off', false),
     set_config('idle_in_transaction_session_timeout',
                regexp_replace(current_setting('idle_in_transaction_session_timeout'), '^0$', '20s'), false),
     set_config('synchronous_commit',

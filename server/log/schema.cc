@@ -16,8 +16,8 @@ absl::Status CreateTable(Database& database, const LogTable& table) {
                            : type == LogTable::Type::kBytes ? dialect.bytes_type
                                                             : "TEXT");
   }
-  return database.Run(fmt::format("CREATE TABLE {} ({}PRIMARY KEY ({})) {}", table.name, columns, table.key,
-                                  dialect.table_options));
+  return database.Run(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}PRIMARY KEY ({})) {}", table.name,
+                                  columns, table.key, dialect.table_options));
 }
 
 }  // namespace
@@ -68,8 +68,13 @@ absl::Status CreateOrUpgradeLog(Database& database) {
   return database.InTransaction([&]() -> absl::Status {
     KG_RETURN_IF_ERROR(database.Lock("schema"));
     KG_ASSIGN_OR_RETURN(const int64_t format, KnownFormat(database));
+    // A server fills it when it first reads a project.
+    using enum LogTable::Type;
+    KG_RETURN_IF_ERROR(
+        CreateTable(database, {"records",
+                               {{"grp", kBytes}, {"item", kBytes}, {"sequence", kInteger}, {"value", kBytes}},
+                               "grp, item, sequence"}));
     if (format == kLogFormat) return absl::OkStatus();
-    // Format 4 has the same tables. Its entries say more, which an older server must not pass over.
     if (format == kOldestLogFormat) return database.SetFormat(kLogFormat);
     for (const LogTable& table : LogTables()) KG_RETURN_IF_ERROR(CreateTable(database, table));
     KG_RETURN_IF_ERROR(database.Run("CREATE INDEX entries_by_project ON entries (project, sequence)"));

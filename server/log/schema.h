@@ -27,7 +27,7 @@ struct LogTable {
   std::string_view key;
 };
 
-// All that a backup has to hold.
+// All that a backup has to hold, which is all but `records`.
 std::span<const LogTable> LogTables();
 
 // The log's format, or 0 if there is no log yet. One that was never released, or is newer than ours, is

@@ -53,12 +53,8 @@ class Admission {
       if (admitted.outcome == AdmittedFile::Outcome::kAdded && admitted.file->build == build)
         ++counts[admitted.file->name];
     }
-    const std::optional<size_t> place = index_.FindBuild(build);
-    if (!place) return counts;
-    for (const auto list : {&ontology::Build::files, &ontology::Build::retracted}) {
-      for (const auto& entry : (*index_.builds()[*place]).*list)
-        counts[entry->name] += entry->has_bytes() ? 1 : 0;
-    }
+    for (const ontology::FileEntry* entry : index_.AllFilesOf(build))
+      counts[entry->name] += entry->has_bytes() || entry->is_pruned ? 1 : 0;
     return counts;
   }
 

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "kernels/contract/contract.h"
+#include "ontology/evidence/copy_on_write.h"
 #include "ontology/formats/declare.h"
 #include "ontology/formats/tracked_files.h"
 
@@ -41,6 +42,7 @@ PackedSet Pack(const DeclarationDocuments& documents) {
     for (const auto& [path, bytes] : document.dependencies) add(path, bytes, *file.add_dependencies());
   }
   packed.digest = packed.blobs.emplace_back(Blob::Of(set.SerializeAsString())).digest;
+  packed.list = set;
   if (!documents.contains(std::string(ontology::kTrackedFilesName))) return packed;
   for (storage::DeclarationSet::File& file : *set.mutable_documents()) {
     if (ontology::IsLearnt(file.name())) file.Clear();
@@ -84,15 +86,15 @@ absl::StatusOr<DeclarationDocuments> DeclarationSets::Documents(const std::strin
 
 absl::StatusOr<std::shared_ptr<const ontology::Declarations>> DeclarationSets::Get(
     const std::string& digest) {
-  if (auto declarations = recent_.Get(digest)) return declarations;
+  if (auto declarations = cache_.Get<const ontology::Declarations>("set " + digest)) return declarations;
   KG_ASSIGN_OR_RETURN(DeclarationDocuments documents, Documents(digest));
   return Of(digest, std::move(documents));
 }
 
 absl::StatusOr<std::shared_ptr<const std::vector<std::string>>> DeclarationSets::ChangedFiles(
     const std::string& before, const std::string& after) {
-  const std::string key = before + ' ' + after;
-  if (auto known = changes_.Get(key)) return known;
+  const std::string key = fmt::format("changes {} {}", before, after);
+  if (auto known = cache_.Get<const std::vector<std::string>>(key)) return known;
   std::map<std::string, std::array<std::string, 2>> parts;  // the digests of both sides, by name
   for (const size_t side : {0, 1}) {
     const std::string& digest = side == 0 ? before : after;
@@ -116,39 +118,37 @@ absl::StatusOr<std::shared_ptr<const std::vector<std::string>>> DeclarationSets:
     ontology::AddChangedPaths(old_part, new_part, *paths);
   }
   std::ranges::sort(*paths);
-  changes_.Put(key, paths, paths->size() + 1);
+  cache_.Put(key, paths, 100 * paths->size());
   return paths;
 }
 
 std::shared_ptr<const ontology::Declarations> DeclarationSets::Of(const std::string& digest,
                                                                   DeclarationDocuments&& documents) {
-  std::shared_ptr<const ontology::Declarations> declarations = recent_.Get(digest);
-  if (declarations == nullptr) Remember(digest, declarations = Declare(std::move(documents)));
+  auto declarations = cache_.Get<const ontology::Declarations>("set " + digest);
+  if (declarations != nullptr) return declarations;
+  size_t bytes = 0;
+  for (const auto& [name, document] : documents) bytes += document.bytes.size();
+  Remember(digest, declarations = Declare(std::move(documents)), bytes);
   return declarations;
 }
 
-absl::StatusOr<std::shared_ptr<const ontology::ContractVersions>> ContractArchive::VersionsIn(
-    std::span<const std::string> sets, const Log& log) {
-  const absl::MutexLock lock(&mutex_);
-  std::vector<std::string> unread;
-  for (const std::string& digest : sets) {
-    if (!read_sets_.contains(digest)) unread.push_back(digest);
-  }
-  if (unread.empty()) return versions_;
+void DeclarationSets::Remember(const std::string& digest,
+                               std::shared_ptr<const ontology::Declarations> declarations,
+                               size_t source_bytes) {
+  constexpr size_t kBytesOfAKernel = 4096;
+  const size_t bytes = 2 * source_bytes + kBytesOfAKernel * declarations->kernels.size();
+  cache_.Put("set " + digest, std::move(declarations), bytes);
+}
 
-  // Readers may still hold the old value.
-  const auto versions = std::make_shared<ontology::ContractVersions>(*versions_);
-  versions_ = versions;
-  for (const std::string& digest : unread) {
-    KG_ASSIGN_OR_RETURN(const storage::DeclarationSet set, ReadSet(log, digest));
-    for (const storage::DeclarationSet::File& file : set.documents()) {
-      const std::string key = file.digest() + file.name();
-      if (!file.name().ends_with(kernels::kContractSuffix) || read_files_.contains(key)) continue;
-      KG_ASSIGN_OR_RETURN(const std::string bytes, log.ReadBlob(file.digest()));
-      AddVersions(file.name(), bytes, *versions);
-      read_files_.insert(key);
-    }
-    read_sets_.insert(digest);
+absl::StatusOr<std::shared_ptr<const ontology::ContractVersions>> ContractArchive::VersionsIn(
+    std::span<const ontology::ContractSource> sources, const Log& log) {
+  const absl::MutexLock lock(&mutex_);
+  for (const auto& [name, digest] : sources) {
+    if (read_files_.contains(digest + name)) continue;
+    KG_ASSIGN_OR_RETURN(const std::string bytes, log.ReadBlob(digest));
+    // Readers may still hold the old value.
+    AddVersions(name, bytes, ontology::Writable(versions_));
+    read_files_.insert(digest + name);
   }
   return versions_;
 }

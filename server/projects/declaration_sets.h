@@ -15,15 +15,16 @@
 #include "ontology/verdicts/lineage.h"
 #include "server/log/log.h"
 #include "server/projects/batch.h"
-#include "server/projects/lru_cache.h"
+#include "server/projects/cache.h"
 
 namespace kernelgraph::server {
 
 // A set in the form that the log stores.
 struct PackedSet {
   std::string digest;
-  std::string rules;        // see BuildDeclarations
-  std::vector<Blob> blobs;  // the list of files, and each file
+  std::string rules;  // see BuildDeclarations
+  storage::DeclarationSet list;
+  std::vector<Blob> blobs;  // the list, and each file
 };
 
 PackedSet Pack(const DeclarationDocuments& documents);
@@ -35,7 +36,7 @@ std::shared_ptr<const ontology::Declarations> Declare(DeclarationDocuments&& doc
 class DeclarationSets {
  public:
   // Without a log, only what was remembered can be had.
-  explicit DeclarationSets(const Log* log) : log_(log) {}
+  DeclarationSets(const Log* log, Cache& cache) : log_(log), cache_(cache) {}
 
   // In both, the empty digest is the empty set.
   absl::StatusOr<DeclarationDocuments> Documents(const std::string& digest) const;
@@ -48,9 +49,8 @@ class DeclarationSets {
   // Declares the documents unless their set is in memory.
   std::shared_ptr<const ontology::Declarations> Of(const std::string& digest,
                                                    DeclarationDocuments&& documents);
-  void Remember(const std::string& digest, std::shared_ptr<const ontology::Declarations> declarations) {
-    recent_.Put(digest, std::move(declarations));
-  }
+  void Remember(const std::string& digest, std::shared_ptr<const ontology::Declarations> declarations,
+                size_t source_bytes = 0);
 
   // The same, of two builds. It borrows this.
   ontology::CheckoutDiff Diff() {
@@ -60,27 +60,21 @@ class DeclarationSets {
   }
 
  private:
-  // Enough for the branches that CI works on at once, at a few megabytes for 1,000 kernels.
-  static constexpr size_t kKept = 32;
-
   const Log* log_;
-  LruCache<ontology::Declarations> recent_{kKept};
-  static constexpr size_t kPathsKept = 200'000;
-  LruCache<std::vector<std::string>> changes_{kPathsKept};
+  Cache& cache_;
 };
 
 // Every revision that a project's contracts have had. A ledger names only hashes, so this is how a result
 // is known to be of a contract's former self, and what has changed since. Thread-safe.
 class ContractArchive {
  public:
-  // Of these sets of declarations, in their order, and all that were asked for before. Each file is read from
+  // Of these files, in their order, and all that were asked for before. Each file is read from
   // the log once.
   absl::StatusOr<std::shared_ptr<const ontology::ContractVersions>> VersionsIn(
-      std::span<const std::string> sets, const Log& log);
+      std::span<const ontology::ContractSource> sources, const Log& log);
 
  private:
   absl::Mutex mutex_;
-  StringSet read_sets_ ABSL_GUARDED_BY(mutex_);
   StringSet read_files_ ABSL_GUARDED_BY(mutex_);  // digest and name
   std::shared_ptr<const ontology::ContractVersions> versions_ ABSL_GUARDED_BY(mutex_) =
       std::make_shared<ontology::ContractVersions>();

@@ -1,70 +1,65 @@
 #include "server/projects/default_graph.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "base/status.h"
-#include "base/strings.h"
-#include "ontology/declarations/vocabulary.h"
-#include "server/projects/file_cache.h"
 
 namespace kernelgraph::server {
-namespace {
 
-graph::Snapshot WithBuildsLeftOut(graph::Snapshot snapshot, size_t builds) {
-  if (builds == 0) return snapshot;
-  graph::Transaction transaction(std::move(snapshot));
-  transaction.Add({transaction.Intern(graph::Term::Iri(ontology::kKg("default"))),
-                   transaction.Intern(graph::Term::Iri(ontology::kKg("buildsLeftOut"))),
-                   graph::TermId::Integer(static_cast<int64_t>(builds))});
-  return std::move(transaction).Commit();
+std::optional<ontology::FileEntries> DefaultGraph::TakeNewFiles(const ontology::EvidenceIndex& index) {
+  ontology::FileEntries added;
+  const auto take = [&](const std::string& build, Taken& taken) {
+    const ontology::FileEntries all = index.AllFilesOf(build);
+    size_t kept = 0;
+    for (const ontology::FileEntry* file : all) {
+      if (file->is_retracted) continue;
+      file->place.ordinal < taken.files_ever ? static_cast<void>(++kept) : added.push_back(file);
+    }
+    return kept == std::exchange(taken, {all.size(), index.FilesOf(build).size()}).files;
+  };
+  bool has_all = true;
+  index.VisitBuilds(ontology::Order::kUp, [&](const ontology::Build& build) {
+    Taken& taken = taken_[build.place];
+    if (taken.files_ever != build.files_ever || taken.files != build.contents.files)
+      has_all = take(build.name, taken);
+    return has_all;
+  });
+  if (!has_all || !take("", taken_[0])) return std::nullopt;
+  return added;
 }
 
-}  // namespace
-
-absl::Status DefaultGraph::Update(std::shared_ptr<const ontology::EvidenceIndex> index,
-                                  const ontology::Evidence& evidence,
-                                  std::shared_ptr<const ontology::Declarations> declarations,
-                                  size_t window_start) {
-  // The scope of a build without rows of its own has the evidence for the present revisions.
-  WindowView view = ViewOfWindow(evidence, window_start, *declarations, {ontology::Scope::Kind::kBuild});
-  for (const auto& ledger : index->ledgers().files) view.files.push_back(ledger.get());
-  std::vector<const ontology::FileEntry*> added = view.files;
-  const size_t kept =
-      std::erase_if(added, [&](const ontology::FileEntry* file) { return files_.contains(file); });
-  const bool is_made_anew = index_ == nullptr || kept < files_.size() ||
-                            index->DeclarationsOf("").set != index_->DeclarationsOf("").set;
-  if (is_made_anew) added = view.files;
-  const ontology::Evidence::Files files = evidence.Read(added);
-  KG_RETURN_IF_ERROR(evidence.status());
-
-  if (is_made_anew) {
+absl::Status DefaultGraph::Update(uint64_t sequence, const ontology::Evidence& evidence,
+                                  DeclarationSets& sets) {
+  const std::string set = evidence.index().DeclarationsOf("").set;
+  std::optional<ontology::FileEntries> added;
+  if (facts_ && set == set_) added = TakeNewFiles(evidence.index());
+  if (!added) {
     snapshot_ = {};
-    files_.clear();
-    facts_.emplace(*declarations);
-    declarations_ = std::move(declarations);
+    taken_.clear();
+    facts_.reset();
+    KG_ASSIGN_OR_RETURN(declarations_, sets.Get(set));
+    facts_.emplace(*declarations_);
+    added = TakeNewFiles(evidence.index());
   }
-  for (const ontology::EvidenceFile* file : files) facts_->AddFile(*file);
-  snapshot_ = WithBuildsLeftOut(facts_->Commit(), view.builds_left_out);
-  files_.insert(added.begin(), added.end());
-  index_ = std::move(index);
-
+  constexpr size_t kFilesAtOnce = 16;
+  for (std::span<const ontology::FileEntry* const> rest = *added; !rest.empty();) {
+    const ontology::Evidence few = evidence.Anew();
+    const ontology::Evidence::Files files = few.Read(rest.first(std::min(kFilesAtOnce, rest.size())));
+    for (const ontology::EvidenceFile* file : files) facts_->AddFile(*file);
+    rest = rest.subspan(files.size());
+  }
+  KG_RETURN_IF_ERROR(evidence.status());
+  snapshot_ = facts_->Commit();
+  set_ = set;
+  sequence_ = sequence;
   return absl::OkStatus();
 }
 
-std::string WhatIsLeftOut(const graph::Snapshot& snapshot) {
-  const graph::Dictionary& terms = snapshot.terms();
-  const graph::TermId subject = terms.Find(graph::Term::Iri(ontology::kKg("default")));
-  const graph::TermId predicate = terms.Find(graph::Term::Iri(ontology::kKg("buildsLeftOut")));
-  if (!subject || !predicate) return "";
-  for (const graph::TermId builds : snapshot.graph().Objects(subject, predicate)) {
-    if (builds.is_integer()) {
-      return fmt::format(
-          "the default graph lacks rows of {}, which this server does not keep in memory; `export --build "
-          "SHA`, FROM kg:latest and FROM kg:build:SHA have all that counts for a build",
-          Counted(builds.integer(), "older build"));
-    }
-  }
-  return "";
+size_t BytesOf(const graph::Snapshot& snapshot) {
+  constexpr size_t kBytesOfATriple = 64;
+  size_t triples = 0;
+  for (const auto& [name, graph] : snapshot.graphs()) triples += graph.size();
+  return triples * kBytesOfATriple;
 }
 
 }  // namespace kernelgraph::server

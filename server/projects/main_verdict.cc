@@ -24,6 +24,7 @@ std::optional<std::string> NewsOfMain(const std::string& project, const ontology
   const ontology::Build* now = ShownIfGated(after);
   if (now == nullptr) return std::nullopt;
   const ontology::Build* then = ShownIfGated(before);
+  if (!before.status().ok() || !after.status().ok()) return std::nullopt;
   if (now->gate->verdict == (then == nullptr ? ontology::Verdict::kProven : then->gate->verdict))
     return std::nullopt;
 

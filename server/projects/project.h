@@ -14,79 +14,76 @@
 
 #include "graph/store.h"
 #include "ontology/evidence/evidence.h"
-#include "ontology/verdicts/baseline/main_line.h"
 #include "server/log/log.h"
+#include "server/projects/checkpoints.h"
 #include "server/projects/declaration_sets.h"
-#include "server/projects/default_graph.h"
 #include "server/projects/file_cache.h"
+#include "server/projects/stored_index.h"
 
 namespace kernelgraph::server {
 
 struct ProjectState {
+  static ProjectState Of(const std::shared_ptr<const StoredIndex>& stored) {
+    return {stored->head().sequence, stored->head().time, ontology::EvidenceIndex(stored), {}, stored};
+  }
+
   // Of the last log entry that it holds.
   uint64_t sequence = 0;
   absl::Time time;
   ontology::EvidenceIndex index;
-
   // Only on files: those that could not be read.
   std::vector<Problem> rejected;
+  // What the index reads; null on files.
+  std::shared_ptr<const StoredIndex> stored;
 
   Log::Head head() const { return {sequence, time}; }
 };
 
 class Project {
  public:
-  // Before anything else, if only the newest builds are to be in memory.
-  void UseCache(std::unique_ptr<FileCache> cache) { cache_ = std::move(cache); }
-  // Null if all files are in memory.
-  FileCache* cache() const { return cache_.get(); }
+  // It borrows the cache, and the log, which is null on files.
+  Project(std::string name, Cache& cache, Log* log);
 
+  const std::string& name() const { return name_; }
+  Cache& cache() const { return cache_; }
+
+  // A copy for one question, whose index has a status of its own.
   std::shared_ptr<const ProjectState> State() const;
-  void Publish(std::shared_ptr<const ProjectState> state);
+  Log::Head head() const;
+  void Publish(ProjectState state);
 
   // Keeps a state for a while, for the further pages of an answer.
-  void Pin(const std::shared_ptr<const ProjectState>& state);
-  // Null if that state is neither the newest nor pinned.
+  void Pin(const ProjectState& state);
+  // As State(). Null if that state is neither the newest nor pinned.
   std::shared_ptr<const ProjectState> StateAt(uint64_t sequence) const;
 
   // For one question. It borrows the state.
   ontology::Evidence EvidenceOf(const ProjectState& state) const;
-  // The place of the first build that is kept in memory.
-  size_t WindowStart(const ProjectState& state) const;
 
-  // The default graph of the newest state.
+  // An error if all rows of all builds, at so many bytes each, do not fit into the cache's room.
+  absl::Status CheckRoomForAllRows(const ProjectState& state, size_t bytes_of_a_row,
+                                   std::string_view advice) const;
+
+  // The default graph of the newest state, whole. InvalidArgument if there is no room for it.
   absl::StatusOr<graph::Snapshot> Graph(DeclarationSets& sets);
 
+  // These are only for a project with a log.
   ContractArchive& contract_archive() { return contract_archive_; }
-
-  // What main holds a build to, if `last` is its baseline. It goes through the builds on main from the last
-  // value that it has kept.
-  absl::StatusOr<std::shared_ptr<const ontology::MainLine>> MainLineAt(const ProjectState& state,
-                                                                       const ontology::Build& last,
-                                                                       DeclarationSets& sets);
+  FileCache& files() const { return *files_; }
+  Checkpoints& checkpoints() const { return *checkpoints_; }
 
  private:
-  static constexpr size_t kMainLinesKept = 64;
-
+  const std::string name_;
+  Cache& cache_;
   ContractArchive contract_archive_;
-  LruCache<ontology::MainLine> main_lines_{kMainLinesKept};
-  std::unique_ptr<FileCache> cache_;
+  std::unique_ptr<FileCache> files_;
+  std::unique_ptr<Checkpoints> checkpoints_;
+
   mutable absl::Mutex state_mutex_;
-  std::shared_ptr<const ProjectState> state_ ABSL_GUARDED_BY(state_mutex_) = std::make_shared<ProjectState>();
-  std::deque<std::shared_ptr<const ProjectState>> pinned_ ABSL_GUARDED_BY(state_mutex_);
+  ProjectState state_ ABSL_GUARDED_BY(state_mutex_);
+  std::deque<ProjectState> pinned_ ABSL_GUARDED_BY(state_mutex_);
 
   absl::Mutex graph_mutex_;
-  uint64_t graph_sequence_ ABSL_GUARDED_BY(graph_mutex_) = UINT64_MAX;
-  DefaultGraph graph_ ABSL_GUARDED_BY(graph_mutex_);
 };
-
-// Applies the log's entries to a copy of a project's state, and publishes that. After an error readers see
-// what they saw before. One thread at a time may do this to a project.
-//
-// An entry that this server has just written, with the files that it added.
-void ApplyOwnEntry(const LogEntry& entry, const ontology::SharedFiles& files, Project& project);
-
-// All that the log has beyond the project's state. It holds only a few entries and files at a time.
-absl::Status ReplayNewEntries(const Log& log, const std::string& name, Project& project);
 
 }  // namespace kernelgraph::server

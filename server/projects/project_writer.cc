@@ -14,6 +14,7 @@
 #include "server/projects/main_verdict.h"
 #include "server/projects/problem_messages.h"
 #include "server/projects/project.h"
+#include "server/projects/replay.h"
 #include "server/projects/stored_files.h"
 #include "server/projects/stored_history.h"
 
@@ -54,7 +55,7 @@ void Acknowledge(const AdmittedFile& admitted, v1::IngestResponse& response) {
 
 absl::Status ProjectWriter::CatchUp() {
   const absl::MutexLock lock(&mutex_);
-  return ReplayNewEntries(log_, name_, project_);
+  return FollowLog(log_, project_);
 }
 
 absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(const access::Caller& caller, Batch batch,
@@ -75,7 +76,7 @@ absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(const access::Caller& c
 absl::Status ProjectWriter::DraftIngest(const access::Caller& caller, Batch& batch,
                                         const v1::IngestOptions& options, Draft& draft,
                                         v1::IngestResponse& response) {
-  const std::shared_ptr<const ProjectState> state = project_.State();
+  const std::shared_ptr<const ProjectState>& state = draft.state;
   KG_ASSIGN_OR_RETURN(*response.mutable_build(), BuildOfBatch(batch, options, state->index));
   const AdmitOptions admitting{
       .build = response.build(),
@@ -123,7 +124,7 @@ absl::StatusOr<std::shared_ptr<const ontology::Declarations>> ProjectWriter::Dra
     const access::Caller& caller, DeclarationDocuments documents, const v1::IngestOptions& options,
     Draft& draft, v1::IngestResponse& response) {
   const std::string& build = response.build();
-  const ontology::BuildDeclarations before = project_.State()->index.DeclarationsOf(build);
+  const ontology::BuildDeclarations before = draft.state->index.DeclarationsOf(build);
   if (!options.replace_declarations()) {
     KG_ASSIGN_OR_RETURN(DeclarationDocuments kept, sets_.Documents(before.set));
     // Another checkout's list of files says nothing of this one.
@@ -132,7 +133,8 @@ absl::StatusOr<std::shared_ptr<const ontology::Declarations>> ProjectWriter::Dra
   }
   PackedSet packed = Pack(documents);
   if (packed.digest != before.set) {
-    KG_ASSIGN_OR_RETURN(const bool keeps_first, KeepsFirstCheckout(build, documents));
+    KG_ASSIGN_OR_RETURN(const bool keeps_first,
+                        KeepsFirstCheckout(draft.state->index.BuildCalled(build), documents));
     if (keeps_first) {
       response.set_declaration_set(before.set);
       return sets_.Get(before.set);
@@ -161,13 +163,12 @@ absl::StatusOr<std::shared_ptr<const ontology::Declarations>> ProjectWriter::Dra
   draft.entry.change.mutable_binding()->set_whole(whole);
   draft.entry.change.mutable_binding()->set_rules_digest(packed.rules);
   draft.blobs = std::move(packed.blobs);
+  draft.set = std::move(packed.list);
   return declarations;
 }
 
-absl::StatusOr<bool> ProjectWriter::KeepsFirstCheckout(const std::string& build,
+absl::StatusOr<bool> ProjectWriter::KeepsFirstCheckout(const ontology::Build* known,
                                                        const DeclarationDocuments& documents) {
-  const std::shared_ptr<const ProjectState> state = project_.State();
-  const ontology::Build* known = state->index.BuildCalled(build);
   if (known == nullptr || known->declarations.origin != ontology::DeclarationOrigin::kCheckout) return false;
   KG_ASSIGN_OR_RETURN(const auto declarations, sets_.Get(known->declarations.set));
   const bool has_list = documents.contains(std::string(ontology::kTrackedFilesName));
@@ -186,7 +187,7 @@ absl::Status ProjectWriter::DraftHistory(const v1::IngestOptions& options, Draft
       !v1::Branch::Kind_IsValid(options.branch().kind()))
     return InvalidArgument("the branch {} has more than {}, or is of an unknown kind",
                            Quoted(options.branch().name()), Counted(kLongestBranch, "byte"));
-  const std::shared_ptr<const ProjectState> state = project_.State();
+  const std::shared_ptr<const ProjectState>& state = draft.state;
   storage::Change& change = draft.entry.change;
   KG_RETURN_IF_ERROR(AddNewCommits(options, state->index, change));
   ontology::EvidenceIndex index = state->index;
@@ -200,7 +201,7 @@ absl::Status ProjectWriter::DraftHistory(const v1::IngestOptions& options, Draft
   }
 
   const std::string& build = response.build();
-  const std::string& rules =
+  const std::string rules =
       change.has_binding() ? change.binding().rules_digest() : index.DeclarationsOf(build).rules;
   if (build.empty() || rules.empty() || response.declaration_set().empty()) return absl::OkStatus();
   ontology::Branch branch{
@@ -238,15 +239,12 @@ absl::StatusOr<bool> ProjectWriter::WasMainBranch(const std::string& build, cons
 absl::Status ProjectWriter::Record(const access::Caller& caller, const std::string& build,
                                    const ontology::RecordedGate& gate) {
   const auto decide = [&](Draft& draft) {
-    const std::shared_ptr<const ProjectState> state = project_.State();
+    const std::shared_ptr<const ProjectState>& state = draft.state;
     const ontology::Build* known = state->index.BuildCalled(build);
     if (known == nullptr) return absl::OkStatus();
     storage::Gate stored = ToStored(build, gate);
-    const auto is_later = [&](const auto& other) {
-      return other->gate != nullptr && other->gate->sequence > known->gate->sequence;
-    };
     const bool repeats = known->gate != nullptr && known->gate->sequence == known->sequence &&
-                         std::ranges::none_of(state->index.builds(), is_later) &&
+                         known->gate->sequence == state->index.totals().last_gate &&
                          ToStored(build, *known->gate).SerializeAsString() == stored.SerializeAsString();
     if (!repeats) *draft.entry.change.mutable_gate() = std::move(stored);
     return absl::OkStatus();
@@ -261,10 +259,10 @@ absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const access::Caller&
     return InvalidArgument("name the documents to retract, a build or a device");
   v1::RetractResponse response;
   const auto decide = [&](Draft& draft) -> absl::Status {
-    const std::shared_ptr<const ProjectState> state = project_.State();
+    const std::shared_ptr<const ProjectState>& state = draft.state;
     KG_ASSIGN_OR_RETURN(const auto selected, SelectForRetraction(state->index, request));
-    for (const ontology::FileEntry* entry : selected)
-      *(entry->is_retracted ? response.add_already_retracted() : response.add_retracted()) = entry->id;
+    for (const ontology::FileEntry& entry : selected)
+      *(entry.is_retracted ? response.add_already_retracted() : response.add_retracted()) = entry.id;
     if (response.retracted().empty()) return absl::OkStatus();
     *draft.entry.change.mutable_retraction()->mutable_labels() = response.retracted();
     draft.entry.change.mutable_retraction()->set_reason(request.reason());
@@ -280,24 +278,34 @@ absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, con
   const absl::MutexLock lock(&mutex_);
   Draft draft;
   LogEntry& entry = draft.entry;
-  entry.project = name_;
+  entry.project = project_.name();
   entry.writer = writer;
   entry.token = caller.token.id();
 
+  std::shared_ptr<const StoredIndex> next;
+  draft.derive = [&](Database& database) -> absl::Status {
+    ontology::EvidenceIndex index = draft.state->index;
+    ApplyEntry(entry, draft.files, draft.set, index);
+    KG_ASSIGN_OR_RETURN(next, draft.state->stored->Write(index, {entry.sequence, entry.time}, database));
+    return absl::OkStatus();
+  };
   // Most of the way first, while other servers need not wait for it.
-  if (log_.is_shared()) KG_RETURN_IF_ERROR(ReplayNewEntries(log_, name_, project_));
+  KG_RETURN_IF_ERROR(FollowLog(log_, project_));
   // If it is committed and only the answer is lost, it comes back with the next entries.
   KG_RETURN_IF_ERROR(log_.Append(draft, [&] {
-    KG_RETURN_IF_ERROR(ReplayNewEntries(log_, name_, project_));
-    return decide(draft);
+    KG_RETURN_IF_ERROR(FollowLog(log_, project_, /*indexes=*/false));
+    draft.state = project_.State();
+    const absl::Status decided = decide(draft);
+    KG_RETURN_IF_ERROR(draft.state->index.status());
+    return decided;
   }));
-  if (entry.sequence == 0) return project_.State()->sequence;
-  const std::shared_ptr<const ProjectState> before = project_.State();
-  ApplyOwnEntry(entry, draft.files, project_);
+  if (entry.sequence == 0) return draft.state->sequence;
+  Advance(project_, next);
+  for (auto& file : draft.files) project_.files().Add(std::move(file));
   // A build that was gated in a pull request may come onto main by a fast-forward.
   if (webhook_ != nullptr &&
       (entry.change.has_gate() || entry.change.has_placing() || !entry.change.commits().empty())) {
-    if (auto news = NewsOfMain(name_, before->index, project_.State()->index))
+    if (auto news = NewsOfMain(project_.name(), draft.state->index, project_.State()->index))
       webhook_->Post(*std::move(news));
   }
   return entry.sequence;

@@ -1,5 +1,5 @@
 // Changes one project: decides what a request means, appends that to the log, and only then shows it
-// to readers. What the log had at the start, and what other servers add, is applied in the same way.
+// to readers.
 // Thread-safe; writes take turns, also with those of other servers.
 #pragma once
 
@@ -21,10 +21,10 @@ class Webhook;
 
 class ProjectWriter {
  public:
-  // It borrows all but the name. The webhook, which may be null, hears when a write of this writer changes
+  // It borrows all. The webhook, which may be null, hears when a write of this writer changes
   // main's verdict.
-  ProjectWriter(std::string name, Project& project, Log& log, DeclarationSets& sets, Webhook* webhook)
-      : name_(std::move(name)), project_(project), log_(log), sets_(sets), webhook_(webhook) {}
+  ProjectWriter(Project& project, Log& log, DeclarationSets& sets, Webhook* webhook)
+      : project_(project), log_(log), sets_(sets), webhook_(webhook) {}
 
   // Shows readers all that the log holds of the project, or fails and leaves them as they were.
   absl::Status CatchUp();
@@ -41,7 +41,10 @@ class ProjectWriter {
  private:
   // A change on its way to the log.
   struct Draft : Log::Addition {
+    // The newest, from which it is decided. Nothing is stored if a lookup in its index has failed.
+    std::shared_ptr<const ProjectState> state;
     ontology::SharedFiles files;
+    storage::DeclarationSet set;  // that it binds
   };
 
   absl::Status DraftIngest(const access::Caller& caller, Batch& batch, const v1::IngestOptions& options,
@@ -53,7 +56,8 @@ class ProjectWriter {
                                                                              Draft& draft,
                                                                              v1::IngestResponse& response);
   // Whether the build has a sound checkout which the documents only repeat. Other sources are an error.
-  absl::StatusOr<bool> KeepsFirstCheckout(const std::string& build, const DeclarationDocuments& documents);
+  absl::StatusOr<bool> KeepsFirstCheckout(const ontology::Build* known,
+                                          const DeclarationDocuments& documents);
   // Once the binding is drafted.
   absl::Status DraftHistory(const v1::IngestOptions& options, Draft& draft, v1::IngestResponse& response);
   // Whether the settings of the build's baseline have the branch as a main one.
@@ -64,7 +68,6 @@ class ProjectWriter {
   absl::StatusOr<uint64_t> Commit(const access::Caller& caller, const std::string& writer,
                                   absl::FunctionRef<absl::Status(Draft&)> decide);
 
-  const std::string name_;
   Project& project_;
   Log& log_;
   DeclarationSets& sets_;

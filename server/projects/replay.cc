@@ -1,121 +1,149 @@
-#include <set>
+#include "server/projects/replay.h"
+
+#include <algorithm>
 
 #include "base/status.h"
-#include "server/projects/project.h"
+#include "kernels/contract/contract.h"
+#include "server/log/schema.h"
+#include "server/ops/events.h"
 #include "server/projects/stored_files.h"
 #include "server/projects/stored_history.h"
 
 namespace kernelgraph::server {
 namespace {
 
-constexpr size_t kEntriesAPage = 256;
+constexpr int64_t kEntriesAPage = 64;
 
-class NextState {
- public:
-  explicit NextState(Project& project)
-      : project_(project), before_(project.State()), state_(std::make_shared<ProjectState>(*before_)) {}
-
-  Log::Head head() const { return state_->head(); }
-
-  // `files` are some of those that the entry added, from its `first` on.
-  void AddFiles(const LogEntry& entry, int first, const ontology::SharedFiles& files) {
-    for (const auto& file : files) {
-      ontology::FileAddress address = AddressOf(entry.change.added(first++));
-      address.sequence = entry.sequence;
-      address.time = entry.time;
-      state_->index.Add(file, std::move(address), /*keep_rows=*/project_.cache() == nullptr);
-    }
-    if (project_.cache() != nullptr) project_.cache()->Add(files, state_->index);
+// All of an entry that comes before its files.
+void BeginEntry(const LogEntry& entry, const storage::DeclarationSet& set, ontology::EvidenceIndex& index) {
+  const storage::Change& change = entry.change;
+  index.BeginEntry(entry.sequence, entry.time, /*is_of_format_3=*/change.format() == 0);
+  for (const storage::Receipts& receipts : change.added()) index.AddBuild(receipts.build());
+  const storage::Binding& binding = change.binding();
+  if (change.has_binding())
+    index.Bind(binding.build(), binding.set_digest(), binding.whole(), binding.rules_digest());
+  for (const storage::DeclarationSet::File& file : set.documents()) {
+    if (file.name().ends_with(kernels::kContractSuffix))
+      index.AddContractSource({file.name(), file.digest()});
   }
+  ApplyHistory(entry, index);
+  index.Retract(std::vector(change.retraction().labels().begin(), change.retraction().labels().end()));
+  index.Retract(std::vector(change.pruning().labels().begin(), change.pruning().labels().end()),
+                /*is_pruned=*/true);
+  for (const std::string& build : change.pruning().builds()) index.Prune(build);
+}
 
-  // All of an entry but its files.
-  void Conclude(const LogEntry& entry) {
-    state_->sequence = entry.sequence;
-    state_->time = entry.time;
-    const storage::Binding& binding = entry.change.binding();
-    if (entry.change.has_binding())
-      state_->index.Bind(binding.build(), binding.set_digest(), binding.whole(), binding.rules_digest());
-    ApplyHistory(entry, state_->index);
-    std::set<std::string> builds = {binding.build(), entry.change.placing().build(),
-                                    entry.change.gate().build()};
-    for (const storage::Receipts& receipts : entry.change.added()) builds.insert(receipts.build());
-    builds.erase("");
-    for (const std::string& build : builds)
-      state_->index.Touch(build, entry.sequence, entry.change.format() == 0);
-    const auto& retracted = entry.change.retraction().labels();
-    state_->index.Retract({retracted.begin(), retracted.end()});
-  }
-
-  void Publish() && { project_.Publish(std::move(state_)); }
-
- private:
-  Project& project_;
-  const std::shared_ptr<const ProjectState> before_;  // see Writable()
-  std::shared_ptr<ProjectState> state_;
-};
-
-// A file that is retracted later need not be read, and it may be that it cannot.
-absl::StatusOr<StringSet> RetractedFrom(const std::vector<LogEntry>& first_page, const Log& log,
-                                        const std::string& name) {
-  StringSet ids;
-  std::vector<LogEntry> later_page;
-  for (const std::vector<LogEntry>* page = &first_page;; page = &later_page) {
-    for (const LogEntry& entry : *page)
-      ids.insert(entry.change.retraction().labels().begin(), entry.change.retraction().labels().end());
-    if (page->size() < kEntriesAPage) return ids;
-    KG_ASSIGN_OR_RETURN(later_page,
-                        log.EntriesAfter(name, {page->back().sequence, page->back().time}, kEntriesAPage));
+// `files` are some of those that the entry added, from its `first` on.
+void AddFiles(const LogEntry& entry, int first, const ontology::SharedFiles& files,
+              ontology::EvidenceIndex& index) {
+  for (const auto& file : files) {
+    ontology::FileAddress address = AddressOf(entry.change.added(first++));
+    address.sequence = entry.sequence;
+    address.time = entry.time;
+    index.Add(file, std::move(address));
   }
 }
 
-absl::Status ApplyPage(std::span<const LogEntry> entries, const StringSet& retracted, const Log& log,
-                       NextState& next) {
+// What later entries take back need not be read, and it may be that it cannot.
+struct TakenBack {
+  static absl::StatusOr<TakenBack> After(uint64_t sequence, const Log& log, const std::string& project) {
+    TakenBack all;
+    KG_RETURN_IF_ERROR(log.VisitEntries(project, sequence, [&](const LogEntry& entry) {
+      for (const auto* labels : {&entry.change.retraction().labels(), &entry.change.pruning().labels()})
+        all.files.insert(labels->begin(), labels->end());
+      for (const std::string& build : entry.change.pruning().builds()) all.builds[build] = entry.sequence;
+      return absl::OkStatus();
+    }));
+    return all;
+  }
+
+  StringSet files;
+  StringMap<uint64_t> builds;  // that were pruned, with the last entry that did
+};
+
+// Returns how many rows it had.
+absl::StatusOr<size_t> ReplayEntry(const LogEntry& entry, const TakenBack& gone, const Log& log,
+                                   ontology::EvidenceIndex& index) {
+  storage::DeclarationSet set;
+  const storage::Binding& binding = entry.change.binding();
+  const uint64_t* pruned = FindOrNull(gone.builds, binding.build());
+  if (!binding.set_digest().empty() && (pruned == nullptr || *pruned < entry.sequence)) {
+    KG_ASSIGN_OR_RETURN(set, ReadSet(log, binding.set_digest()));
+  }
+  BeginEntry(entry, set, index);
   // Enough for all cores. One entry may have the files of hundreds of builds.
-  constexpr size_t kFilesAtOnce = 64;
-  std::vector<const storage::Receipts*> stored;
-  for (const LogEntry& entry : entries) {
-    for (const storage::Receipts& receipts : entry.change.added()) stored.push_back(&receipts);
+  constexpr int kFilesAtOnce = 16;
+  const auto& added = entry.change.added();
+  size_t rows = 0;
+  for (int first = 0; first < added.size(); first += kFilesAtOnce) {
+    const std::span some(added.data() + first, std::min(kFilesAtOnce, added.size() - first));
+    KG_ASSIGN_OR_RETURN(const ontology::SharedFiles files, ReadStoredFiles(log, some, gone.files));
+    AddFiles(entry, first, files, index);
+    for (const auto& file : files) rows += file->observations().rows.size();
   }
-  std::span<const storage::Receipts* const> unread = stored;
-  ontology::SharedFiles ahead;
-  for (const LogEntry& entry : entries) {
-    for (int done = 0; done < entry.change.added_size();) {
-      if (ahead.empty()) {
-        KG_ASSIGN_OR_RETURN(
-            ahead, ReadStoredFiles(log, unread.first(std::min(kFilesAtOnce, unread.size())), retracted));
-        unread = unread.subspan(ahead.size());
-      }
-      const int count = std::min(static_cast<int>(ahead.size()), entry.change.added_size() - done);
-      next.AddFiles(entry, done, {ahead.begin(), ahead.begin() + count});
-      ahead.erase(ahead.begin(), ahead.begin() + count);
-      done += count;
-    }
-    next.Conclude(entry);
+  return rows;
+}
+
+// Returns the newest moment afterwards. Another server may be doing the same.
+absl::StatusOr<std::shared_ptr<const StoredIndex>> IndexNextEntries(
+    const std::shared_ptr<const StoredIndex>& stored, const TakenBack& gone, Log& log,
+    const std::string& project) {
+  constexpr size_t kRowsAtOnce = 1'000'000;
+  KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries,
+                      log.Entries(project, stored->head().sequence, kEntriesAPage));
+  if (entries.empty()) return absl::DataLossError("the log has lost entries while it was indexed");
+  ontology::EvidenceIndex index(stored);
+  Log::Head head;
+  size_t rows = 0;
+  for (auto entry = entries.begin(); entry != entries.end() && rows < kRowsAtOnce; ++entry) {
+    KG_ASSIGN_OR_RETURN(const size_t own, ReplayEntry(*entry, gone, log, index));
+    rows += own;
+    head = {entry->sequence, entry->time};
   }
-  return absl::OkStatus();
+  std::shared_ptr<const StoredIndex> next;
+  KG_RETURN_IF_ERROR(log.Write([&](Database& database) -> absl::Status {
+    KG_RETURN_IF_ERROR(database.Lock("project " + project));
+    KG_ASSIGN_OR_RETURN(next, stored->Newest());
+    if (next->head() != stored->head()) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(next, stored->Write(index, head, database));
+    return absl::OkStatus();
+  }));
+  return next;
 }
 
 }  // namespace
 
-void ApplyOwnEntry(const LogEntry& entry, const ontology::SharedFiles& files, Project& project) {
-  NextState next(project);
-  next.AddFiles(entry, 0, files);
-  next.Conclude(entry);
-  std::move(next).Publish();
+void ApplyEntry(const LogEntry& entry, const ontology::SharedFiles& files, const storage::DeclarationSet& set,
+                ontology::EvidenceIndex& index) {
+  BeginEntry(entry, set, index);
+  AddFiles(entry, 0, files, index);
 }
 
-absl::Status ReplayNewEntries(const Log& log, const std::string& name, Project& project) {
-  KG_ASSIGN_OR_RETURN(std::vector<LogEntry> page,
-                      log.EntriesAfter(name, project.State()->head(), kEntriesAPage));
-  if (page.empty()) return absl::OkStatus();
-  KG_ASSIGN_OR_RETURN(const StringSet retracted, RetractedFrom(page, log, name));
-  NextState next(project);
-  while (true) {
-    KG_RETURN_IF_ERROR(ApplyPage(page, retracted, log, next));
-    if (page.size() < kEntriesAPage) break;
-    KG_ASSIGN_OR_RETURN(page, log.EntriesAfter(name, next.head(), kEntriesAPage));
+void Advance(Project& project, const std::shared_ptr<const StoredIndex>& stored) {
+  const ProjectState next = ProjectState::Of(stored);
+  if (next.index.totals().builds > project.State()->index.totals().builds) project.cache().Age();
+  project.Publish(next);
+}
+
+absl::Status FollowLog(Log& log, Project& project, bool indexes) {
+  const std::string& name = project.name();
+  std::shared_ptr<const StoredIndex> stored = project.State()->stored;
+  KG_ASSIGN_OR_RETURN(const Log::Head head, log.HeadOf(name));
+  if (head == stored->head()) return absl::OkStatus();
+  KG_RETURN_IF_ERROR(log.CheckStillHas(name, stored->head()));
+  KG_ASSIGN_OR_RETURN(stored, stored->Newest());
+  if (stored->head().sequence < head.sequence) {
+    if (!indexes) return absl::UnavailableError("the log is being indexed; try again");
+    LogEvent(Severity::kInfo, "indexing the log", {{"project", name}});
+    KG_RETURN_IF_ERROR(log.Read(CheckNoEntryIsMissing));
+    KG_ASSIGN_OR_RETURN(const TakenBack gone, TakenBack::After(stored->head().sequence, log, name));
+    while (stored->head().sequence < head.sequence) {
+      KG_ASSIGN_OR_RETURN(stored, IndexNextEntries(stored, gone, log, name));
+      project.cache().Age();
+    }
   }
-  std::move(next).Publish();
+  if (stored->head() != head) KG_RETURN_IF_ERROR(log.CheckStillHas(name, stored->head()));
+  Advance(project, stored);
   return absl::OkStatus();
 }
 

@@ -38,7 +38,7 @@ absl::StatusOr<ontology::SharedFiles> ReadStoredFiles(const Log& log,
 // Which files a retraction means.
 //
 // With those that are retracted already. NotFound if there are none.
-absl::StatusOr<std::vector<const ontology::FileEntry*>> SelectForRetraction(
-    const ontology::EvidenceIndex& index, const v1::RetractRequest& request);
+absl::StatusOr<std::vector<ontology::FileEntry>> SelectForRetraction(const ontology::EvidenceIndex& index,
+                                                                     const v1::RetractRequest& request);
 
 }  // namespace kernelgraph::server

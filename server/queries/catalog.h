@@ -20,10 +20,9 @@ class Pool;
 
 class Catalog {
  public:
-  // Replays the log. A worker's lease ends `lease_time` after its last heartbeat. Of each project, the
-  // last `keep_builds` builds stay in memory, or with 0 all. It borrows the webhook, if there is one.
+  // A worker's lease ends `lease_time` after its last heartbeat. It borrows the webhook, if there is one.
   static absl::StatusOr<std::unique_ptr<Catalog>> Open(const LogLocation& location, absl::Duration lease_time,
-                                                       size_t keep_builds, const Clock& clock,
+                                                       const CacheOptions& cache, const Clock& clock,
                                                        Webhook* webhook = nullptr);
   // The log of a folder, for one command. It has no pool, and other commands or a server may use the folder
   // meanwhile.
@@ -34,8 +33,8 @@ class Catalog {
 
   // Learns all that other servers have written, to any project.
   virtual absl::Status CatchUp() = 0;
-  // Whether this server could answer for all projects now.
-  absl::Status CheckReady();
+  // Whether this server could answer now. A project whose own data is damaged does not count.
+  virtual absl::Status CheckReady() = 0;
   // Those that are known to have been written to, sorted.
   virtual std::vector<std::string> ProjectNames() const = 0;
 

@@ -139,7 +139,7 @@ struct JudgedBuild : JudgedGate {
     KG_ASSIGN_OR_RETURN(JudgedGate judged, JudgeGate(catalog, request));
     for (ontology::Cell& cell : judged.cells) *judged.gate.add_cells() = ToProto(std::move(cell));
     // The gate takes any full sha, but to compare with a mistyped one would show nothing newly failing.
-    if (!judged.context.evidence().index().FindBuild(judged.context.options().scope.build))
+    if (judged.context.build() == nullptr)
       return InvalidArgument("nothing is known of the build {}", Quoted(build));
     return JudgedBuild{std::move(judged)};
   }

@@ -40,7 +40,6 @@ absl::StatusOr<v1::ListCoverageResponse> Answer(Catalog& catalog, const v1::List
   const ontology::RowFilter filter(declarations, context.evidence(), context.options().scope);
   std::vector<ontology::FunctionCoverage> functions =
       CoverageOf(declarations, SelectRows(declarations, filter), filter);
-  KG_RETURN_IF_ERROR(context.evidence().status());
   std::erase_if(functions, [&](const auto& function) { return !Allows(request.hosts(), function.host); });
 
   v1::ListCoverageResponse response;
@@ -48,6 +47,7 @@ absl::StatusOr<v1::ListCoverageResponse> Answer(Catalog& catalog, const v1::List
   AddProblems(context.RejectedFiles(), *response.mutable_refused());
   for (const ontology::FunctionCoverage& function : context.Page(functions, request.page_size(), response))
     Fill(function, *response.add_functions());
+  KG_RETURN_IF_ERROR(context.status());
   return response;
 }
 

@@ -16,8 +16,7 @@ absl::Status WriteGraph(const QueryContext& context, const graph::Snapshot& snap
   v1::ExportResponse response;
   AddProblems(context.RejectedFiles(), *response.mutable_refused());
   AddProblems(context.declarations()->warnings, *response.mutable_warnings(), kMaxListed);
-  if (const std::string left_out = WhatIsLeftOut(snapshot); !left_out.empty())
-    AddProblems(std::array{Problem{.file = "export", .message = left_out}}, *response.mutable_warnings());
+  KG_RETURN_IF_ERROR(context.status());
   const graph::TextSink sink = [&](std::string_view text) {
     response.mutable_text()->assign(text);
     const bool written = write(response);
@@ -43,10 +42,12 @@ absl::Status Stream(Catalog& catalog, const v1::ExportRequest& request,
     KG_ASSIGN_OR_RETURN(const graph::Snapshot snapshot, GraphOf(judged));
     return WriteGraph(judged.context, snapshot, request, write);
   }
-  KG_ASSIGN_OR_RETURN(const QueryContext context, QueryContext::Open(catalog, request.project(), {}, ""));
+  KG_ASSIGN_OR_RETURN(const QueryContext context,
+                      QueryContext::OpenToList(catalog, request.project(), {}, ""));
   KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, context.project().Graph(catalog.sets()));
   snapshot = WithHostFacts(std::move(snapshot), *context.declarations(), context.options().scope.devices);
-  return WriteGraph(context, WithHistory(std::move(snapshot), context.state().index), request, write);
+  KG_ASSIGN_OR_RETURN(snapshot, WithHistory(std::move(snapshot), context.state().index));
+  return WriteGraph(context, snapshot, request, write);
 }
 
 }  // namespace kernelgraph::server

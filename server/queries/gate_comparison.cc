@@ -17,11 +17,12 @@ std::string BuildToCompare(const QueryContext& context) {
   const ontology::EvidenceIndex& index = context.state().index;
   const ontology::Build* build = index.BuildCalled(baseline->build);
   if (baseline->main_line == nullptr || build == nullptr) return build == nullptr ? "" : build->name;
-  if (build->gate != nullptr) return build->name;
-  const std::vector<const ontology::Build*> line = MainLineUpTo(index, *build);
-  const auto gated = std::find_if(line.rbegin(), line.rend(),
-                                  [](const ontology::Build* each) { return each->gate != nullptr; });
-  return gated == line.rend() ? build->name : (*gated)->name;
+  constexpr int kMostUngated = 100;
+  const ontology::Build* older = build;
+  for (int left = kMostUngated; left > 0 && older != nullptr; --left, older = FindBaseline(index, *older)) {
+    if (older->gate != nullptr) return older->name;
+  }
+  return build->name;
 }
 
 std::vector<Moved> MovedErrors(const ontology::Report& before, const ontology::Report& now) {

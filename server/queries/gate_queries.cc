@@ -166,13 +166,13 @@ void AddServerNotes(const QueryContext& context, ontology::Report& report) {
     report.notes.emplace_back(
         "no baseline was found, since no ancestor was sent from main; lost tests and a weaker gate cannot "
         "show");
-  if (build != nullptr && build->commit == nullptr && state.index.has_main() &&
+  if (build != nullptr && build->commit == nullptr && state.index.totals().has_main &&
       context.flags().baseline.empty())
     report.notes.emplace_back(
         "this build has no history, so it was not compared with main; gate it in a git checkout, or name a "
         "--baseline");
-  if (context.options().scope.build.empty() && !state.index.builds().empty()) {
-    const std::string& newest = state.index.builds().back()->name;
+  if (context.options().scope.build.empty() && state.index.NewestBuild() != nullptr) {
+    const std::string& newest = state.index.NewestBuild()->name;
     if (state.index.DeclarationsOf(newest).set == state.index.DeclarationsOf("").set) return;
     report.notes.push_back(
         fmt::format("these are the current declarations; the newest build has its own (see --build {})",
@@ -240,6 +240,7 @@ absl::StatusOr<JudgedGate> JudgeGate(Catalog& catalog, const v1::GateRequest& re
   AddCounts(report, response);
   AddRemarks(report, response);
   for (std::string& name : FamilyNames(*context.declarations())) response.add_known_families(std::move(name));
+  KG_RETURN_IF_ERROR(context.status());
   return JudgedGate{std::move(context), std::move(response), std::move(report.cells), std::move(unfinished)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "ontology/verdicts/files_in_scope.h"
 #include "ontology/verdicts/reading.h"
 #include "ontology/verdicts/selection.h"
 #include "server/projects/file_cache.h"
@@ -11,6 +12,103 @@
 
 namespace kernelgraph::server {
 namespace {
+
+// The rows of one kernel, whether or not they count. Those of a year would be far too many, so it has those
+// in scope, each host's latest, and those of as many builds as can be read in a second or so.
+class KernelFiles {
+ public:
+  KernelFiles(const ontology::Kernel& kernel, const QueryContext& context,
+              const v1::GetHistoryRequest& request)
+      : kernel_(kernel), context_(context), index_(context.state().index), request_(request) {}
+
+  // Oldest first.
+  std::vector<ontology::FilePart> Find(const ontology::RowFilter& filter) {
+    for (const ontology::FilePart& part :
+         FilesInScope(*context_.declarations(), context_.evidence(), context_.options().scope))
+      Add(*part.entry);
+    if (!request_.only_counting()) AddOthers(filter);
+    std::vector<ontology::FilePart> parts;
+    for (auto& [place, part] : parts_) parts.push_back(std::move(part));
+    return parts;
+  }
+
+  size_t builds_left_out() const { return builds_left_out_; }
+
+ private:
+  static constexpr size_t kMostRows = 1'000'000;
+  static constexpr size_t kMostBuilds = 2000;
+
+  void AddOthers(const ontology::RowFilter& filter) {
+    // Those of an old build are the ones before it.
+    const size_t builds = index_.totals().builds;
+    const ontology::Build* own = context_.build();
+    size_t taken = AddBuildsFrom(builds);
+    if (own != nullptr && own->place + taken <= builds) taken += AddBuildsFrom(own->place);
+    builds_left_out_ = builds - taken;
+    for (const std::string& host : index_.Hosts()) {
+      for (const auto aspect :
+           {ontology::Aspect::kAny, ontology::Aspect::kParity, ontology::Aspect::kTiming}) {
+        const ontology::FileEntry* latest =
+            builds_left_out_ == 0 ? nullptr : filter.LatestFileOf(kernel_, host, aspect);
+        if (latest != nullptr) Add(*latest);
+      }
+    }
+  }
+
+  // Backwards. Returns how many.
+  size_t AddBuildsFrom(uint64_t place) {
+    size_t builds = 0;
+    size_t rows = 0;
+    const auto add = [&](const ontology::Build& build) {
+      for (const ontology::FileEntry* file : index_.FilesOf(build.name)) rows += Add(*file) ? file->rows : 0;
+      return ++builds < kMostBuilds && rows < kMostRows;
+    };
+    index_.VisitBuilds(ontology::Order::kDown, add, place);
+    return builds;
+  }
+
+  // False if it has no row that is asked for.
+  bool Add(const ontology::FileEntry& file) {
+    ontology::FilePart part{&file};
+    for (const ontology::Listing::Part& listed : index_.ListingOf(file).parts) {
+      if (!Allows(request_.hosts(), listed.host)) continue;
+      for (const uint64_t chunk : listed.chunks)
+        std::ranges::copy(NamesIn(chunk), std::back_inserter(part.names));
+    }
+    // Rows with another sha are not listed.
+    const bool has_unlisted = !std::ranges::all_of(file.sites, &ontology::Site::is_witness);
+    if (part.names.empty() && !has_unlisted) return false;
+    std::ranges::sort(part.names);
+    // To cut a small file takes longer than to go through it.
+    constexpr size_t kSmall = 4096;
+    if (has_unlisted || file.rows <= kSmall) part.names.clear();
+    parts_.try_emplace(file.place, std::move(part));
+    return true;
+  }
+
+  const std::vector<uint64_t>& NamesIn(uint64_t chunk) {
+    const auto [known, is_new] = names_.try_emplace(chunk);
+    const uint64_t aspect = BitOf(request_.check() == v1::CHECK_TIMING   ? ontology::Aspect::kTiming
+                                  : request_.check() == v1::CHECK_PARITY ? ontology::Aspect::kParity
+                                                                         : ontology::Aspect::kAny);
+    for (const ontology::ListedRow& row :
+         is_new ? index_.ChunkAt(chunk) : std::span<const ontology::ListedRow>()) {
+      if ((row.aspects & aspect) != 0 &&
+          (row.is_result ? TakesResult(kernel_, row.test) : kernel_.names.contains(row.test.name)))
+        known->second.push_back(ontology::StableHash(row.test.name));
+    }
+    return known->second;
+  }
+
+  const ontology::Kernel& kernel_;
+  const QueryContext& context_;
+  const ontology::EvidenceIndex& index_;
+  const v1::GetHistoryRequest& request_;
+  std::map<ontology::FilePlace, ontology::FilePart> parts_;
+  absl::flat_hash_map<uint64_t, std::vector<uint64_t>>
+      names_;  // the hashes of those that are asked for, by chunk
+  size_t builds_left_out_ = 0;
+};
 
 // Newest first.
 std::vector<ontology::RowRef> RowsOf(const ontology::Kernel& kernel, const ontology::Evidence::Files& files) {
@@ -50,7 +148,7 @@ absl::StatusOr<v1::GetHistoryResponse> ContractHistory(const ontology::DeclaredC
   AddVerifications(*contract.contract,
                    ontology::ClaimsJudge(*context.declarations(), context.evidence(), context.options()),
                    response);
-  KG_RETURN_IF_ERROR(context.evidence().status());
+  KG_RETURN_IF_ERROR(context.status());
   return response;
 }
 
@@ -76,15 +174,16 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
     return ContractHistory(*declarations.ContractWithId(found.front()->id), context);
   const ontology::Kernel kernel =
       found.empty() ? UndeclaredKernel(declarations, request.kernel()) : *declared;
-  const WindowView view = ViewOfWindow(context.evidence(), context.project().WindowStart(context.state()),
-                                       declarations, context.options().scope);
-  std::vector<ontology::RowRef> rows = RowsOf(kernel, context.evidence().Read(view.files));
-  KG_RETURN_IF_ERROR(context.evidence().status());
-  if (found.empty() && rows.empty()) {
-    return Error(absl::StatusCode::kNotFound, "{}", declarations.NoSuchKernel(request.kernel()));
-  }
-
   const ontology::RowFilter filter(declarations, context.evidence(), context.options().scope);
+  KernelFiles files(kernel, context, request);
+  std::vector<ontology::RowRef> rows = RowsOf(kernel, context.evidence().Read(files.Find(filter)));
+  const bool is_known = !found.empty() || !rows.empty() ||
+                        std::ranges::any_of(context.state().index.Hosts(), [&](const std::string& host) {
+                          return filter.LatestFileOf(kernel, host, ontology::Aspect::kAny) != nullptr;
+                        });
+  KG_RETURN_IF_ERROR(context.status());
+  if (!is_known) return Error(absl::StatusCode::kNotFound, "{}", declarations.NoSuchKernel(request.kernel()));
+
   std::erase_if(rows, [&](ontology::RowRef ref) {
     return !Allows(request.hosts(), ref.host()) ||
            (check == v1::CHECK_PARITY && !ref.row().SpeaksToParity()) ||
@@ -95,12 +194,12 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
   *response.mutable_kernel() = ToProto(kernel, declarations);
   response.set_declared(!found.empty());
   response.set_total_entries(rows.size());
-  if (!request.only_counting()) response.set_builds_left_out(view.builds_left_out);
+  response.set_builds_left_out(files.builds_left_out());
   for (const ontology::RowRef ref : context.Page(rows, request.page_size(), response)) {
     *response.add_entries() =
         EntryOf(kernel, ref, declarations.KernelsNamedByRow(ref.row().name).size() > 1, filter);
   }
-  KG_RETURN_IF_ERROR(context.evidence().status());
+  KG_RETURN_IF_ERROR(context.status());
   return response;
 }
 

@@ -44,6 +44,7 @@ absl::StatusOr<graph::Snapshot> GraphOf(const JudgedGate& judged, bool with_trac
   for (const std::string& change : judged.gate.changes()) build.Text("change", change);
   DescribeWaivers(options.scope.build, *context.declarations(), options.today, transaction);
   if (with_traces) KG_RETURN_IF_ERROR(DescribeTraces(judged, transaction));
+  KG_RETURN_IF_ERROR(context.status());
   return std::move(transaction).Commit();
 }
 

@@ -19,14 +19,11 @@ v1::ListBuildsResponse::Build DescribeBuild(const ontology::Build& build,
   v1::ListBuildsResponse::Build message;
   message.set_sha(build.name);
   message.set_declarations(build.declarations.set);
-  std::set<std::string_view> hosts;
-  for (const auto& file : build.files) {
-    message.set_receipt_files(message.receipt_files() + (file->rejection() == nullptr ? 1 : 0));
-    message.set_rows(message.rows() + file->rows);
-    for (const ontology::Site& site : file->sites) hosts.insert(site.host);
+  message.set_receipt_files(build.contents.files - build.contents.rejected_files);
+  message.set_rows(build.contents.rows);
+  for (const std::string& host : build.contents.hosts) {
+    if (!host.empty()) message.add_hosts(host);
   }
-  hosts.erase("");
-  for (const std::string_view host : hosts) message.add_hosts(std::string(host));
   if (build.commit != nullptr) *message.mutable_commit() = ToProto(*build.commit);
   for (const ontology::Branch& branch : build.branches) *message.add_branches() = ToProto(branch);
   message.set_on_main(index.IsOnMain(build.name));
@@ -94,16 +91,25 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
   KG_ASSIGN_OR_RETURN(const QueryContext context,
                       QueryContext::OpenToList(catalog, request.project(), {}, request.page_token()));
   const ontology::EvidenceIndex& index = context.state().index;
-  std::vector<const ontology::Build*> builds;
-  for (const auto& build : std::views::reverse(index.builds())) {
-    if (!request.name().empty() && build->name != ontology::NormalBuild(request.name())) continue;
-    if (request.host().empty() ||
-        std::ranges::count(DescribeBuild(*build, index).hosts(), request.host()) > 0)
-      builds.push_back(build.get());
-  }
   v1::ListBuildsResponse response;
-  for (const ontology::Build* build : context.Page(builds, request.page_size(), response))
-    *response.add_builds() = DescribeBuild(*build, index);
+  // A page's token has the place of its first build.
+  const auto list = [&](const ontology::Build& build) {
+    if (build.is_pruned || !(request.host().empty() || build.contents.hosts.contains(request.host())))
+      return true;
+    if (static_cast<size_t>(response.builds_size()) < PageSize(request.page_size())) {
+      *response.add_builds() = DescribeBuild(build, index);
+      return true;
+    }
+    response.set_next_page_token(PageToken{context.state().sequence, build.place}.ToString());
+    context.project().Pin(context.state());
+    return false;
+  };
+  if (request.name().empty()) {
+    index.VisitBuilds(ontology::Order::kDown, list, context.offset());
+  } else if (const ontology::Build* named = index.BuildCalled(ontology::NormalBuild(request.name()))) {
+    list(*named);
+  }
+  KG_RETURN_IF_ERROR(context.status());
   return response;
 }
 

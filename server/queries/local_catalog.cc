@@ -27,6 +27,7 @@ class LocalCatalog final : public Catalog {
   }
 
   absl::Status CatchUp() override { return absl::OkStatus(); }
+  absl::Status CheckReady() override { return absl::OkStatus(); }
   std::vector<std::string> ProjectNames() const override { return {"default"}; }
 
   absl::StatusOr<Project*> ForReading(const std::string& name) override {
@@ -75,9 +76,11 @@ class LocalCatalog final : public Catalog {
   Pool* pool() const override { return nullptr; }
 
  private:
-  DeclarationSets sets_{nullptr};
-  Project project_;
-  Project empty_;
+  // Declarations cannot be read again, so none may go for lack of room.
+  Cache cache_{{.bytes = SIZE_MAX}};
+  DeclarationSets sets_{nullptr, cache_};
+  Project project_{"default", cache_, nullptr};
+  Project empty_{"", cache_, nullptr};
   std::vector<std::string> served_paths_;
   std::optional<FileWatcher> watcher_;
 };

@@ -42,7 +42,7 @@ absl::StatusOr<ProjectMetrics::Judged> ProjectMetrics::Judge(const std::string& 
 
   v1::GateRequest request;
   request.set_project(project);
-  *request.mutable_scope() = DefaultScope(catalog_, *state);
+  KG_ASSIGN_OR_RETURN(*request.mutable_scope(), DefaultScope(catalog_, *state));
   ++judgments_;
   KG_ASSIGN_OR_RETURN(JudgedGate judged, JudgeGate(catalog_, request));
   now.gate.set_verdict(judged.gate.verdict());

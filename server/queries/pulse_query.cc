@@ -12,23 +12,23 @@
 
 namespace kernelgraph::server {
 
-v1::Scope DefaultScope(const Catalog& catalog, const ProjectState& state) {
+absl::StatusOr<v1::Scope> DefaultScope(const Catalog& catalog, const ProjectState& state) {
   v1::Scope scope;
-  const auto builds = std::views::reverse(state.index.builds());
-  const auto last = std::ranges::find_if(builds, [](const auto& build) {
-    return !ontology::IsScratch(build->name) &&
-           (build->commit == nullptr || build->gate != nullptr || !build->files.empty());
-  });
   if (catalog.is_on_files()) {
     scope.set_all(true);
   } else if (const ontology::Build* main = NewestOn(state.index, "")) {
     scope.set_build(main->name);
-  } else if (last == builds.end()) {
-    scope.set_newest(true);
   } else {
-    // Not `newest`, which lets an older build's rows stand in for what this one lacks.
-    scope.set_build((*last)->name);
+    scope.set_newest(true);
+    // One build if there is any, since `newest` lets an older one's rows stand in for what it lacks.
+    state.index.VisitBuilds(ontology::Order::kDown, [&](const ontology::Build& build) {
+      if (!ontology::IsScratch(build.name) && !build.is_pruned &&
+          (build.commit == nullptr || build.gate != nullptr || build.contents.files > 0))
+        scope.set_build(build.name);
+      return !scope.has_build();
+    });
   }
+  KG_RETURN_IF_ERROR(state.index.status());
   return scope;
 }
 
@@ -38,7 +38,7 @@ absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulse
   v1::GetPulseResponse response;
   response.set_empty(state->sequence == 0);
   response.set_on_files(catalog.is_on_files());
-  *response.mutable_default_scope() = DefaultScope(catalog, *state);
+  KG_ASSIGN_OR_RETURN(*response.mutable_default_scope(), DefaultScope(catalog, *state));
 
   // Another process on this port may hold other data under the same numbers, while replicas hold the
   // same. Waivers end with the day.

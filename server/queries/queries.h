@@ -74,7 +74,7 @@ absl::Status Stream(Catalog& catalog, const v1::ExportRequest& request,
 // In pulse_query.cc.
 absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulseRequest& request);
 // See GetPulseResponse.default_scope.
-v1::Scope DefaultScope(const Catalog& catalog, const ProjectState& state);
+absl::StatusOr<v1::Scope> DefaultScope(const Catalog& catalog, const ProjectState& state);
 
 // In matrix_query.cc.
 absl::StatusOr<v1::GetMatrixResponse> Answer(Catalog& catalog, const v1::GetMatrixRequest& request);

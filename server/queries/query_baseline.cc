@@ -3,6 +3,7 @@
 
 #include "base/strings.h"
 #include "ontology/evidence/build_name.h"
+#include "server/projects/folds.h"
 #include "server/queries/query_context.h"
 
 namespace kernelgraph::server {
@@ -10,7 +11,7 @@ namespace kernelgraph::server {
 absl::StatusOr<std::shared_ptr<const ontology::Lineage>> QueryContext::LineageOf(
     const ontology::Build* build, const ontology::Declarations& declarations) const {
   if (build == nullptr || build->commit == nullptr) return std::shared_ptr<const ontology::Lineage>();
-  return ontology::Lineage::Of(*build, declarations, *evidence_, catalog_->sets().Diff());
+  return Folds{*project_, *state_, catalog_->sets()}.LineageOf(*build, declarations);
 }
 
 absl::Status QueryContext::NameBaseline(const std::string& wanted) {
@@ -21,7 +22,8 @@ absl::Status QueryContext::NameBaseline(const std::string& wanted) {
   // One that is not known has no results, which leaves the gate unproven.
   const std::string build = resolved.value_or(ontology::NormalBuild(wanted));
   if (build == options_.scope.build) return InvalidArgument("a build cannot be its own baseline");
-  const ontology::BuildDeclarations& own = state_->index.DeclarationsOf(build);
+  const ontology::BuildDeclarations own = state_->index.DeclarationsOf(build);
+  KG_RETURN_IF_ERROR(status());
   // Every probe that the baseline does not show counts as new and passes, so it has to show them all.
   if (has_probes && own.origin != ontology::DeclarationOrigin::kCheckout) {
     if (catalog_->is_on_files())
@@ -52,7 +54,7 @@ absl::Status QueryContext::UseFoundBaseline(const ontology::Build* found) {
                                                           &ontology::Branch::kind) > 0;
   auto line = std::make_shared<const ontology::MainLine>();
   if (found != nullptr) {
-    KG_ASSIGN_OR_RETURN(line, project_->MainLineAt(*state_, *found, catalog_->sets()));
+    KG_ASSIGN_OR_RETURN(line, (Folds{*project_, *state_, catalog_->sets()}.MainLineAt(*found)));
   }
   // A folder whose cache was lost looks just like a new project's.
   const bool is_durable = catalog_->pool() != nullptr;

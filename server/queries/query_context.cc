@@ -41,6 +41,7 @@ absl::StatusOr<std::string> ResolveBuildOrBranch(const ontology::EvidenceIndex& 
   absl::StatusOr<std::string> build = index.ResolveBuild(wanted);
   const ontology::Build* newest =
       build.ok() || Trim(wanted).empty() ? nullptr : NewestOn(index, Trim(wanted));
+  KG_RETURN_IF_ERROR(index.status());
   return newest == nullptr ? build : newest->name;
 }
 
@@ -57,9 +58,10 @@ absl::StatusOr<QueryContext> QueryContext::OpenToList(Catalog& catalog, const st
     return absl::AbortedError("the page token has expired; start from the first page");
   context.offset_ = token.offset;
   context.evidence_ = context.project_->EvidenceOf(*context.state_);
-  if (const FileCache* cache = context.project_->cache(); cache != nullptr && scope.all())
-    KG_RETURN_IF_ERROR(cache->CheckRoomForAll(context.state_->index));
-
+  if (scope.all()) {
+    KG_RETURN_IF_ERROR(context.project_->CheckRoomForAllRows(*context.state_, kBytesOfARow,
+                                                             "ask for one build, or for the newest"));
+  }
   ontology::GateOptions& options = context.options_;
   options.apply_shapes = ontology::ApplyShapes;
   options.today = catalog.clock().Today();
@@ -92,8 +94,9 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
   // Shapes that were sent are meant to be kept, whichever checks are listed.
   if (!request.shapes().empty() && !options.checks.empty()) options.checks.insert(ontology::Check::kPolicy);
   if (const std::string& set = request.declaration_set(); !set.empty()) {
-    if (!context.state_->index.sets().contains(set))
-      return InvalidArgument("the project has no set of declarations {}", Quoted(set));
+    const bool is_known = context.state_->index.HasSet(set);
+    KG_RETURN_IF_ERROR(context.status());
+    if (!is_known) return InvalidArgument("the project has no set of declarations {}", Quoted(set));
     KG_RETURN_IF_ERROR(context.UseSet(set));
   }
   ontology::RecordedGate::Flags flags{request.baseline(), request.accept_changes(), request.scope().fresh(),
@@ -137,12 +140,14 @@ absl::Status QueryContext::UseScope(const v1::Scope& scope) {
   } else if (const ontology::Build* newest = scope.all() ? nullptr : NewestOn(index, Trim(scope.branch()))) {
     build = newest->name;
   } else if (scope.has_branch()) {
+    KG_RETURN_IF_ERROR(status());
     return InvalidArgument("no build was sent from a branch called {}", Quoted(scope.branch()));
   }
   using enum ontology::Scope::Kind;
   options_.scope.kind = scope.all() ? kAllRows : kNewest;
   if (!build.empty()) options_.scope.kind = kBuild;
   origin_ = index.DeclarationsOf(build);
+  KG_RETURN_IF_ERROR(status());
   return UseSet(origin_.set);
 }
 
@@ -174,8 +179,7 @@ absl::Status QueryContext::UseFlags(ontology::RecordedGate::Flags flags, bool an
   }
 
   // What was stored before builds had history keeps its verdict, until it is gated again.
-  const auto builds = state_->index.builds();
-  const ontology::Build* judged = options_.scope.build.empty() && !builds.empty() ? builds.back().get() : own;
+  const ontology::Build* judged = options_.scope.build.empty() ? state_->index.NewestBuild() : own;
   keeps_verdict_ = !anew && judged != nullptr && judged->is_of_format_3;
   options_.orphans_block = !keeps_verdict_;
   options_.scope.knows_sources =
@@ -209,8 +213,8 @@ absl::Status QueryContext::CheckOwnSources() const {
       origin_.origin == kLatestUpload &&
       (std::ranges::any_of(declarations_->kernels, has_revision) || !declarations_->contracts.empty());
   // Without its checkout a commit has no history, and would escape all that main holds it to.
-  const bool lacks_history = origin_.origin < kCheckout && state_->index.has_main() && !keeps_verdict_ &&
-                             (ontology::IsScratch(build) || ontology::IsFullSha(build));
+  const bool lacks_history = origin_.origin < kCheckout && state_->index.totals().has_main &&
+                             !keeps_verdict_ && (ontology::IsScratch(build) || ontology::IsFullSha(build));
   if (build.empty() || !(lacks_revisions || lacks_history)) return absl::OkStatus();
   return InvalidArgument(
       "the sources of build {} were never sent; name its checkout, as in `kernelgraph gate .`",

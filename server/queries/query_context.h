@@ -80,6 +80,8 @@ class QueryContext {
   // Those by which it is judged, with the baseline in full.
   const ontology::RecordedGate::Flags& flags() const { return flags_; }
 
+  // Where its page begins.
+  size_t offset() const { return offset_; }
   const std::string& project_name() const { return project_name_; }
   Project& project() const { return *project_; }
   const ProjectState& state() const { return *state_; }
@@ -95,6 +97,9 @@ class QueryContext {
   // Those of the declarations, and those of the build that have not been made good.
   std::vector<Problem> RejectedFiles() const;
 
+  // No answer may be given unless this is OK once it is made.
+  absl::Status status() const { return state_->index.status(); }
+
   // Of the declarations and the evidence, by these options or by others.
   absl::StatusOr<ontology::Report> Judge(const ontology::GateOptions& options) const;
 
@@ -102,7 +107,7 @@ class QueryContext {
   template <typename Item, typename Response>
   std::span<Item> Page(std::vector<Item>& items, uint32_t page_size, Response& response) const {
     const std::span<Item> page = PageFrom({state_->sequence, offset_}, items, page_size, response);
-    if (!response.next_page_token().empty()) project_->Pin(state_);
+    if (!response.next_page_token().empty()) project_->Pin(*state_);
     return page;
   }
 

@@ -123,6 +123,7 @@ absl::StatusOr<v1::SubmitResponse> SubmitJobs(const Call& call, const v1::Submit
                         bundler.DigestOf(context.state().index.DeclarationsOf(probe.baseline->build).set,
                                          *probe.baseline->kernel));
   }
+  KG_RETURN_IF_ERROR(context.status());
   KG_ASSIGN_OR_RETURN(const std::vector<uint64_t> ids, queue.Submit(jobs, bundler.lists(), version));
   response.mutable_jobs()->Add(ids.begin(), ids.end());
   return response;

@@ -17,9 +17,7 @@ namespace {
 using Trace = v1::TraceFaultsResponse::Trace;
 
 bool HasRowsFrom(const std::string& host, const ontology::Build& build) {
-  return host.empty() || std::ranges::any_of(build.files, [&](const auto& file) {
-           return std::ranges::count(file->sites, host, &ontology::Site::host) > 0;
-         });
+  return host.empty() || build.contents.hosts.contains(host);
 }
 
 void SetPoint(const ontology::Build& build, v1::TraceFaultsResponse::Point& point) {
@@ -46,8 +44,9 @@ class Tracer {
   Tracer(const QueryContext& context, std::span<const ontology::Cell> cells) : context_(context) {
     const ontology::EvidenceIndex& index = context.state().index;
     // Clients say what the parents are, so nothing rules out a circle.
-    for (const ontology::Build* build = context.build();
-         build != nullptr && line_.size() < index.builds().size(); build = ParentBuild(index, *build))
+    const size_t most = std::min(index.totals().builds, kLongestLine);
+    for (const ontology::Build* build = context.build(); build != nullptr && line_.size() < most;
+         build = ParentBuild(index, *build))
       line_.push_back(build);
     line_.push_back(nullptr);
     std::ranges::reverse(line_);
@@ -86,7 +85,7 @@ class Tracer {
     trace.set_host(cell.host);
     trace.set_check(ToProto(cell.check));
     trace.set_state(ToProto(cell.state));
-    trace.set_cut_short(is_cut_short_);
+    trace.set_cut_short(is_cut_short_ || (bracket.good == 0 && line_.size() > kLongestLine));
     if (bracket.good > 0) SetPoint(*line_[bracket.good], *trace.mutable_last_good());
     if (has_bad) SetPoint(*line_[bracket.bad], *trace.mutable_first_bad());
     if (bracket.good > 0 && has_bad)
@@ -98,6 +97,7 @@ class Tracer {
  private:
   using States = std::map<std::tuple<std::string, std::string, ontology::Check>, ontology::State>;
 
+  static constexpr size_t kLongestLine = 5000;
   static constexpr size_t kMostJudged = 100;
   // Beyond so many, the steps back double, and a short spell in which the cell passed may be missed.
   static constexpr size_t kTakenOneByOne = 16;
@@ -183,6 +183,7 @@ absl::StatusOr<std::vector<Trace>> TraceCells(const QueryContext& context,
   for (const ontology::Cell& cell : cells) {
     KG_ASSIGN_OR_RETURN(traces.emplace_back(), tracer.Of(cell));
   }
+  KG_RETURN_IF_ERROR(context.status());
   return traces;
 }
 

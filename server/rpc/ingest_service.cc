@@ -161,6 +161,7 @@ class IngestService final : public AuthorizedService<v1::IngestService> {
     KG_ASSIGN_OR_RETURN(
         const auto declarations,
         call.catalog.sets().Get(state->index.DeclarationsOf(response.receipts().build()).set));
+    KG_RETURN_IF_ERROR(state->index.status());
     ListUselessRows(request, *declarations, response);
     return response;
   }

@@ -32,7 +32,8 @@ std::string ShortName(std::string_view iri) {
 
 const std::set<std::string>& KnownNames() {
   static const std::set<std::string> kKnown = [] {
-    std::set<std::string> known = {ShortName(kLatestGraphIri), ShortName(kLogGraphIri)};
+    std::set<std::string> known = {ShortName(kLatestGraphIri), ShortName(kLogGraphIri),
+                                   ShortName(kHistoryGraphIri)};
     for (const EmbeddedFile& file : ontology::VocabularyFiles()) {
       graph::ReadRdf(file.name, file.bytes, {}, [&](const graph::Statement& statement) {
         known.insert(ShortName(statement.subject.value));
@@ -48,7 +49,8 @@ const std::set<std::string>& KnownNames() {
 std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const WantedGraphs& wanted,
                                        const graph::Snapshot& snapshot) {
   constexpr size_t kMostWarnings = 10;
-  const bool sees_cells = wanted.names.size() > wanted.names.count(std::string(kLogGraphIri));
+  const bool sees_cells = wanted.names.size() > wanted.names.count(std::string(kLogGraphIri)) +
+                                                    wanted.names.count(std::string(kHistoryGraphIri));
   std::set<std::string> warnings;
   for (const graph::sparql::OwnedTerm& term : query.constants) {
     const std::string name = term.kind == graph::TermKind::kIri ? ShortName(term.value) : "";
@@ -63,7 +65,8 @@ std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const 
                                   Quoted(name), Nearest(name.substr(0, 64), known)));
     }
   }
-  if (!snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType)))) {
+  if (wanted.reads_default &&
+      !snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType)))) {
     warnings.insert("the project declares no kernel");
   }
   return {warnings.begin(), warnings.end()};
@@ -97,15 +100,6 @@ absl::StatusOr<graph::sparql::Query> ParseSparql(std::string_view text, std::str
 SparqlEndpoint::SparqlEndpoint(Catalog& catalog, QueryLimits limits)
     : catalog_(catalog), limits_(limits), pool_(2 * (limits.memory_mib << 20)) {}
 
-SparqlEndpoint::~SparqlEndpoint() = default;
-
-ProjectGraphs& SparqlEndpoint::GraphsOf(const std::string& project) {
-  const absl::MutexLock lock(&mutex_);
-  std::unique_ptr<ProjectGraphs>& graphs = projects_[project];
-  if (graphs == nullptr) graphs = std::make_unique<ProjectGraphs>(catalog_, project);
-  return *graphs;
-}
-
 absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, SparqlRequest request) {
   KG_RETURN_IF_ERROR(access::RequireProject(caller, request.project));
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
@@ -124,12 +118,8 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
                                 .cancelled = request.client_left});
   if (!request.dataset.empty()) request.query.dataset = request.dataset;
   KG_ASSIGN_OR_RETURN(const WantedGraphs wanted, ResolveGraphs(request.query, state->index));
-  KG_ASSIGN_OR_RETURN(const auto graphs, GraphsOf(project).With(wanted, budget));
+  KG_ASSIGN_OR_RETURN(const auto graphs, ProjectGraphs(catalog_, project).With(wanted, budget));
   const graph::Snapshot& snapshot = graphs->snapshot;
-  // An answer from a part of the rows could say that nothing has failed.
-  if (const std::string left_out = WhatIsLeftOut(snapshot);
-      !left_out.empty() && request.query.ReadsDefaultGraph())
-    return InvalidArgument("{}", left_out);
   KG_ASSIGN_OR_RETURN(const auto prepared,
                       graph::sparql::PreparedQuery::Prepare(request.query, snapshot, {}, budget));
 
@@ -140,6 +130,7 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
                     std::back_inserter(answer.result.warnings));
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->index.DeclarationsOf("").set));
+  KG_RETURN_IF_ERROR(state->index.status());
   answer.rejected.insert(answer.rejected.begin(), declarations->rejected.begin(),
                          declarations->rejected.end());
   StringSet said;

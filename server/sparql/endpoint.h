@@ -15,7 +15,6 @@
 namespace kernelgraph::server {
 
 class Catalog;
-class ProjectGraphs;
 
 struct SparqlRequest {
   std::string project;
@@ -37,19 +36,14 @@ absl::StatusOr<graph::sparql::Query> ParseSparql(std::string_view text, std::str
 class SparqlEndpoint {
  public:
   SparqlEndpoint(Catalog& catalog, QueryLimits limits);
-  ~SparqlEndpoint();
 
   // sparql.proto lists the errors.
   absl::StatusOr<SparqlAnswer> Run(const access::Caller& caller, SparqlRequest request);
 
  private:
-  ProjectGraphs& GraphsOf(const std::string& project);
-
   Catalog& catalog_;
   const QueryLimits limits_;
   graph::sparql::MemoryPool pool_;
-  absl::Mutex mutex_;
-  std::map<std::string, std::unique_ptr<ProjectGraphs>> projects_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace kernelgraph::server

@@ -14,10 +14,10 @@ namespace {
 absl::Status ResolveGraphName(std::string& iri, const ontology::EvidenceIndex& index) {
   // Where a prefix means nothing, as in <kg:latest> or a parameter of the protocol.
   if (iri.starts_with("kg:")) iri = ontology::kKg(iri.substr(iri.find(':') + 1));
-  if (iri == kLatestGraphIri || iri == kLogGraphIri) return absl::OkStatus();
+  if (iri == kLatestGraphIri || iri == kLogGraphIri || iri == kHistoryGraphIri) return absl::OkStatus();
   if (!iri.starts_with(kBuildGraphPrefix) || iri == kBuildGraphPrefix) {
     return Error(absl::StatusCode::kNotFound,
-                 "there is no graph {}; the named graphs are kg:latest, kg:build:SHA and kg:log",
+                 "there is no graph {}; the named graphs are kg:latest, kg:build:SHA, kg:history and kg:log",
                  Quoted(iri));
   }
   KG_ASSIGN_OR_RETURN(
@@ -104,9 +104,14 @@ absl::StatusOr<WantedGraphs> ResolveGraphs(graph::sparql::Query& query,
     wanted.names.insert(name);
   }
   wanted.spelt_out = wanted.names;
+  wanted.reads_default = query.ReadsDefaultGraph();
   if (!wanted.exactly) return wanted;
   wanted.names.insert({std::string(kLatestGraphIri), std::string(kLogGraphIri)});
-  for (const auto& build : index.builds()) wanted.names.insert(BuildGraphIri(build->name));
+  index.VisitBuilds(ontology::Order::kUp, [&](const ontology::Build& build) {
+    if (!build.is_pruned) wanted.names.insert(BuildGraphIri(build.name));
+    return true;
+  });
+  KG_RETURN_IF_ERROR(index.status());
   return wanted;
 }
 

@@ -14,6 +14,7 @@ namespace kernelgraph::server {
 
 inline constexpr std::string_view kDefaultGraphIri = "urn:kernelgraph:default";
 inline constexpr std::string_view kLatestGraphIri = "urn:kernelgraph:latest";
+inline constexpr std::string_view kHistoryGraphIri = "urn:kernelgraph:history";
 inline constexpr std::string_view kLogGraphIri = "urn:kernelgraph:log";
 inline constexpr std::string_view kBuildGraphPrefix = "urn:kernelgraph:build:";
 
@@ -26,6 +27,7 @@ struct WantedGraphs {
   bool exactly = false;
   // It names kg:lastGood or its like, which take a search among each build's ancestors.
   bool traces = false;
+  bool reads_default = false;
 };
 
 // Also writes out each abbreviated sha in the query's names of graphs.

@@ -8,6 +8,7 @@
 #include "ontology/declarations/vocabulary.h"
 #include "ontology/facts/build_graph.h"
 #include "ontology/facts/history_facts.h"
+#include "server/projects/default_graph.h"
 #include "server/projects/stored_history.h"
 #include "server/queries/queries.h"
 
@@ -70,26 +71,25 @@ void DescribeEntry(const LogEntry& entry, graph::Transaction& transaction) {
 
 absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With(
     const WantedGraphs& wanted, graph::sparql::Budget& budget) {
-  KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project_));
+  KG_ASSIGN_OR_RETURN(Project* const project, catalog_.ForReading(project_));
+  const std::shared_ptr<const ProjectState> state = project->State();
   KG_ASSIGN_OR_RETURN(ontology::HostDevices devices, catalog_.Devices(project_));
-  const Moment now{state, std::move(devices), catalog_.clock().Today()};
-  std::shared_ptr<const Made> last;
-  {
-    const absl::MutexLock lock(&mutex_);
-    last = last_;
-  }
+  const Moment now{state->sequence, std::move(devices), catalog_.clock().Today()};
+  const std::string key = "graphs " + project_;
+  std::shared_ptr<const Made> last = project->cache().Get<const Made>(key);
   if (last != nullptr && (last->moment != now || last->has_traces != wanted.traces ||
+                          (wanted.reads_default && !last->has_default) ||
                           (wanted.exactly && !std::ranges::includes(wanted.names, last->names)))) {
     last = nullptr;
   }
   if (last != nullptr && std::ranges::includes(last->names, wanted.names)) return last;
 
   // Graphs that earlier queries asked for may take half the room.
-  Made made{{}, now, {}, wanted.traces};
+  Made made{{}, now, {}, wanted.traces, wanted.reads_default};
   if (last != nullptr && NamedTriples(last->snapshot) < kMaxNamedTriples / 2) {
     made = *last;
-  } else {
-    KG_ASSIGN_OR_RETURN(made.snapshot, MakeDefault(now));
+  } else if (wanted.reads_default) {
+    KG_ASSIGN_OR_RETURN(made.snapshot, MakeDefault(*project, *state, now.devices));
   }
   graph::Transaction transaction(made.snapshot);
   size_t triples = 0;
@@ -110,23 +110,24 @@ absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With
   }
   made.snapshot = std::move(transaction).Commit();
   auto whole = std::make_shared<const Made>(std::move(made));
-  last = whole;
-  const absl::MutexLock lock(&mutex_);
-  last_.swap(last);
+  project->cache().Put(key, whole, BytesOf(whole->snapshot));
   return whole;
 }
 
-absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(const Moment& moment) {
-  KG_ASSIGN_OR_RETURN(Project* const project, catalog_.ForReading(project_));
-  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, project->Graph(catalog_.sets()));
-  KG_ASSIGN_OR_RETURN(const auto declarations,
-                      catalog_.sets().Get(moment.state->index.DeclarationsOf("").set));
-  return WithHistory(WithHostFacts(std::move(snapshot), *declarations, moment.devices), moment.state->index);
+absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeDefault(Project& project, const ProjectState& state,
+                                                           const ontology::HostDevices& devices) {
+  KG_ASSIGN_OR_RETURN(graph::Snapshot snapshot, project.Graph(catalog_.sets()));
+  KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state.index.DeclarationsOf("").set));
+  return WithHistory(WithHostFacts(std::move(snapshot), *declarations, devices), state.index);
 }
 
 absl::StatusOr<graph::Snapshot> ProjectGraphs::MakeNamed(const std::string& name, bool with_traces,
                                                          std::vector<Problem>& rejected) {
   if (name == kLogGraphIri) return GraphOfLog(catalog_, project_);
+  if (name == kHistoryGraphIri) {
+    KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project_));
+    return WithHistory({}, state->index);
+  }
   v1::GateRequest gate;
   gate.set_project(project_);
   v1::Scope& scope = *gate.mutable_scope();

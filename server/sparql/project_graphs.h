@@ -1,6 +1,6 @@
 // A project's default graph together with the named ones that queries have asked for. Thread-safe.
 //
-// A named graph is made on demand, and kept until the project, its hosts' devices or the date change.
+// Each is made on demand, and kept in the cache until the project, its hosts' devices or the date change.
 // No query waits for another's graphs.
 #pragma once
 
@@ -34,7 +34,7 @@ class ProjectGraphs {
 
  private:
   struct Moment {
-    std::shared_ptr<const ProjectState> state;
+    uint64_t sequence = 0;
     ontology::HostDevices devices;
     absl::CivilDay today;  // waivers expire
 
@@ -45,16 +45,16 @@ class ProjectGraphs {
     Moment moment;
     std::set<std::string> names;
     bool has_traces = false;
+    bool has_default = false;
   };
 
-  absl::StatusOr<graph::Snapshot> MakeDefault(const Moment& moment);
+  absl::StatusOr<graph::Snapshot> MakeDefault(Project& project, const ProjectState& state,
+                                              const ontology::HostDevices& devices);
   absl::StatusOr<graph::Snapshot> MakeNamed(const std::string& name, bool with_traces,
                                             std::vector<Problem>& rejected);
 
   Catalog& catalog_;
   const std::string project_;
-  absl::Mutex mutex_;
-  std::shared_ptr<const Made> last_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Who wrote what to a project, and when, as kg:LogEntry. Empty on files.

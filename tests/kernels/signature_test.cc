@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "kernels/sandbox/wire.h"
+#include "base/wire.h"
+#include "kernels/sandbox/messages.h"
 #include "kernels/signature/definitions.h"
 
 namespace kernelgraph::kernels {

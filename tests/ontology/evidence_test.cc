@@ -16,49 +16,59 @@ std::shared_ptr<const EvidenceFile> FileOfRows(const FileId& id, const std::stri
                                                const std::set<RowKey>& rows) {
   Observations body;
   for (const auto& [name, host, is_timed] : rows) {
-    body.origins.push_back(std::make_unique<Origin>(Origin{.host = host ? "g" : "h", .sha = build}));
+    body.origins.push_back(std::make_shared<Origin>(Origin{.host = host ? "g" : "h", .sha = build}));
     body.rows.push_back({.name = std::to_string(name), .origin = body.origins.back().get()});
     if (is_timed) body.rows.back().time_us = 1;
   }
   return std::make_shared<EvidenceFile>(EvidenceFile{{id, id, build}, std::move(body)});
 }
 
-std::set<FileId> LatestIds(const EvidenceIndex& index) {
-  std::set<FileId> ids;
-  for (const LatestFile& file : index.LatestFiles()) ids.insert(file.entry->id);
-  return ids;
-}
+using LatestIds = std::map<std::tuple<std::string, std::string, bool>, FileId>;
 
-// By reading every row.
-std::set<FileId> LatestIdsOfRows(const EvidenceIndex& index) {
-  std::map<std::tuple<std::string, std::string, bool>, FileId> latest;
-  for (const auto& build : index.builds()) {
-    for (const auto& entry : build->files) {
-      for (const Observation& row : entry->file->observations().rows) {
-        latest[{row.name, row.origin->host, false}] = entry->id;
-        latest[{row.name, row.origin->host, row.time_us.has_value()}] = entry->id;
-      }
+// Of each name and host, and again of those with a time.
+LatestIds LatestIn(const EvidenceIndex& index, FileEntries files) {
+  LatestIds latest;
+  std::ranges::sort(files, {}, &FileEntry::place);
+  for (const FileEntry* entry : files) {
+    for (const Observation& row : index.RowsOf(*entry)->observations().rows) {
+      latest[{row.name, row.origin->host, false}] = entry->id;
+      latest[{row.name, row.origin->host, row.time_us.has_value()}] = entry->id;
     }
   }
-  std::set<FileId> ids;
-  for (const auto& [key, id] : latest) ids.insert(id);
-  return ids;
+  return latest;
+}
+
+LatestIds LatestBySeries(const EvidenceIndex& index) {
+  FileEntries files;
+  for (const std::string& host : index.Hosts())
+    std::ranges::copy(index.NewestOfEachSeries(host), std::back_inserter(files));
+  return LatestIn(index, files);
+}
+
+LatestIds LatestOfAllFiles(const EvidenceIndex& index) {
+  FileEntries files;
+  index.VisitBuilds(Order::kUp, [&](const Build& build) {
+    std::ranges::copy(index.FilesOf(build.name), std::back_inserter(files));
+    return true;
+  });
+  return LatestIn(index, files);
 }
 
 TEST(EvidenceIndex, FindsTheLatestRowsAndLeavesItsCopiesAlone) {
   EXPECT_TRUE(rc::check([] {
     EvidenceIndex index;
-    std::vector<std::pair<EvidenceIndex, std::set<FileId>>> copies;
+    std::vector<std::pair<EvidenceIndex, LatestIds>> copies;
     const auto rows =
         rc::gen::resize(12, rc::gen::container<std::set<RowKey>>(rc::gen::resize(
                                 100, rc::gen::tuple(rc::gen::inRange(0, 12), rc::gen::arbitrary<bool>(),
                                                     rc::gen::arbitrary<bool>()))));
     for (int step = 0; step < 20; ++step) {
       index.Add(FileOfRows(std::to_string(step), std::to_string(*rc::gen::inRange(0, 5)), *rows));
-      if (*rc::gen::inRange(0, 4) == 0) index.Retract({std::to_string(*rc::gen::inRange(0, step + 1))});
-      copies.emplace_back(index, LatestIdsOfRows(index));
+      if (*rc::gen::inRange(0, 4) == 0)
+        index.Retract(std::array{std::to_string(*rc::gen::inRange(0, step + 1))});
+      copies.emplace_back(index, LatestOfAllFiles(index));
     }
-    for (const auto& [copy, expected] : copies) RC_ASSERT(LatestIds(copy) == expected);
+    for (const auto& [copy, expected] : copies) RC_ASSERT(LatestBySeries(copy) == expected);
   }));
 }
 

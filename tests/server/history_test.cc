@@ -276,7 +276,7 @@ TEST_F(History, ABranchCannotMakeItselfMain) {
   Times({100});
   const std::string main = commit_.sha;
   const auto shown = [&] {
-    return DefaultScope(project_.catalog(), *Unwrap(project_.catalog().StateOf("default"))).build();
+    return Unwrap(DefaultScope(project_.catalog(), *Unwrap(project_.catalog().StateOf("default")))).build();
   };
   Commit({{"kernelgraph.yaml", TwoKernels("", "main_branch: trunk")}});
   EXPECT_EQ(Outcome(Send(RunOf(), {"trunk", Kind::kShownMain})), "ok");

@@ -149,7 +149,7 @@ class JobQueueTest : public testing::Test {
 
   FakeClock clock_;
   const ScratchFolder folder_ = Unwrap(ScratchFolder::Create());
-  const std::unique_ptr<Catalog> catalog_ = Unwrap(Catalog::Open({folder_.path()}, kLeaseTime, 0, clock_));
+  const std::unique_ptr<Catalog> catalog_ = Unwrap(Catalog::Open({folder_.path()}, kLeaseTime, {}, clock_));
   Pool& pool_ = *catalog_->pool();
   access::Authenticator authenticator_{catalog_->log(), 1'000'000};
   const CallAuthorizer authorizer_{*catalog_, authenticator_};

@@ -1,7 +1,6 @@
 // What a project admits, and what it then answers.
 #include <future>
 
-#include "server/projects/lru_cache.h"
 #include "server/queries/control.h"
 #include "server/queries/queries.h"
 #include "server/test_project.h"
@@ -155,18 +154,6 @@ TEST(ReferenceCheck, DoesNotPassForAProbeWithoutOne) {
   EXPECT_THAT(states(without), testing::IsEmpty());
   without.tree["kernelgraph.yaml"] = SettingsOf("checks: [parity, reference]");
   EXPECT_THAT(states(without), ElementsAre(v1::STATE_MISSING));
-}
-
-TEST(LruCache, DropsWhatWasUsedLeastRecently) {
-  LruCache<int> cache(5);
-  for (const char* key : {"a", "b"}) cache.Put(key, std::make_shared<int>(), 2);
-  EXPECT_NE(cache.Get("a"), nullptr);
-  cache.Put("c", std::make_shared<int>(), 2);
-  EXPECT_EQ(cache.Get("b"), nullptr);
-  EXPECT_NE(cache.Get("a"), nullptr);
-  cache.Put("c", std::make_shared<int>(7), 3);
-  EXPECT_EQ(*cache.Get("c"), 7);
-  EXPECT_NE(cache.Get("a"), nullptr);
 }
 
 TEST(PositiveControl, CatchesAJudgeThatMissesAFault) {

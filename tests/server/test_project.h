@@ -97,18 +97,13 @@ class TestProject {
 
   Catalog& catalog() { return *catalog_; }
 
-  void Restart() {
+  void Restart(const CacheOptions& cache = {}) {
     catalog_.reset();
-    catalog_ = Unwrap(Catalog::Open({folder_.path() / "log"}, absl::Seconds(15), 0, clock_));
+    catalog_ = Unwrap(Catalog::Open({folder_.path() / "log"}, absl::Seconds(15), cache, clock_));
   }
 
-  // Afterwards no rows are in memory, and each file has to be read back.
-  void RestartWithEmptyCache() {
-    catalog_.reset();
-    catalog_ = Unwrap(Catalog::Open({folder_.path() / "log"}, absl::Seconds(15), 1, clock_));
-    Unwrap(catalog_->ForReading("default"))
-        ->UseCache(std::make_unique<FileCache>(*catalog_->log(), "default", 1));
-  }
+  // Afterwards nothing is in memory, and each file and record has to be read back.
+  void RestartWithEmptyCache() { Restart({.bytes = 0}); }
 
   // Returns the arguments that name it all.
   std::vector<std::string> Write(const std::string& name, const TestCheckout& checkout) const {

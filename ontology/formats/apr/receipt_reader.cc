@@ -280,7 +280,7 @@ class ReceiptReader {
     origin.device_index = Name(Caveat("device_index"));
     origin.environment = ReadEnvironment(origin.ptxas_version);
     if (body_.origins.empty() || *body_.origins.back() != origin) {
-      body_.origins.push_back(std::make_unique<Origin>(std::move(origin)));
+      body_.origins.push_back(std::make_shared<Origin>(std::move(origin)));
     }
     return body_.origins.back().get();
   }
@@ -357,7 +357,7 @@ class ReceiptReader {
     }
 
     if (!detail.revision.empty()) body_.revisions.insert(detail.revision);
-    if (detail != row.detail()) row.rare = std::make_unique<ObservationDetail>(std::move(detail));
+    if (detail != row.detail()) row.rare = std::make_shared<ObservationDetail>(std::move(detail));
     return absl::OkStatus();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ontology/declarations/dependencies.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/verdicts/baseline/main_line.h"
 #include "ontology/verdicts/launches.h"
@@ -33,7 +34,7 @@ void BaselineView::SelectNamed(const Evidence& evidence) {
   // An unknown build has no rows of its own, and must not borrow any.
   scope_ = {.kind = Scope::Kind::kBuild,
             .build = build(),
-            .fresh = !evidence.index().FindBuild(build()),
+            .fresh = evidence.index().BuildCalled(build()) == nullptr,
             .lineage = baseline.lineage};
   selection_ = SelectRows(as_before_, RowFilter(as_before_, evidence, scope_));
   time_ = {
@@ -42,9 +43,9 @@ void BaselineView::SelectNamed(const Evidence& evidence) {
 
 void BaselineView::SortOutMainLine() {
   RowOwners owners(declarations_);
-  for (const auto& [place, cases] : options_.baseline->main_line->cases) {
+  for (const auto& [place, list] : options_.baseline->main_line->cases) {
     const auto& [host, check] = place;
-    for (const auto& past : cases) {
+    for (const auto& past : *list.cases) {
       const bool is_result = past->row_name.empty();
       const std::span<const size_t> indexes =
           is_result ? owners.Of(past->result) : declarations_.KernelsNamedByRow(past->row_name);
@@ -92,8 +93,8 @@ PastCases BaselineView::CasesAt(const Kernel& kernel, Check check, const std::st
 PastCases BaselineView::InventoryTestsAt(const std::string& host) const {
   PastCases tests;
   if (was_found()) {
-    const PastCases* all = FindOrNull(options_.baseline->main_line->cases, std::pair(host, Check::kParity));
-    if (all != nullptr) tests = *all;
+    const auto* all = FindOrNull(options_.baseline->main_line->cases, std::pair(host, Check::kParity));
+    if (all != nullptr) tests = *all->cases;
   }
   for (const auto& [name, orphan] : selection_.undeclared) {
     const Cases then = CasesOf(orphan.kernel, orphan.rows, Check::kParity, host, {});
@@ -124,17 +125,24 @@ bool BaselineView::WasRemoved(const PastCase& past, const Kernel& kernel, const 
   const std::string& own = options_.scope.build;
   if (past.runs == nullptr || !HasRunAgain(*past.runs, index_, own, host)) return false;
   const Build* then = index_.BuildCalled(was_found() ? baseline.main_line->LastRunOn(host) : build());
-  const Build& now = *index_.BuildCalled(own);
-  if (then != nullptr && then->commit != nullptr && now.commit != nullptr)
-    return HasChangedBetween(kernel, declarations_, baseline.diff, *then, now);
+  const Build* now = index_.BuildCalled(own);
+  if (then != nullptr && then->commit != nullptr && now != nullptr && now->commit != nullptr)
+    return HasChangedBetween(kernel, declarations_, baseline.diff, *then, *now);
   const Kernel* before = baseline.Find(kernel.id);
   return before != nullptr && before->results.revision != kernel.results.revision;
 }
 
 bool BaselineView::IsUnchanged(const Kernel& kernel) const {
   const Kernel* before = options_.baseline->Find(kernel.id);
-  if (const Lineage* lineage = options_.scope.lineage.get())
-    return !was_found() && lineage->Reaches(kernel, build());
+  if (const Lineage* lineage = options_.scope.lineage.get()) {
+    if (was_found() || lineage->Has(build())) return !was_found() && lineage->Reaches(kernel, build());
+    // An old ancestor may have left the lineage.
+    const Build* then = index_.BuildCalled(build());
+    const CheckoutDiff& diff = options_.baseline->diff;
+    if (then == nullptr || then->commit == nullptr || diff == nullptr) return false;
+    const auto paths = diff(*then, *lineage->members().front().build);
+    return paths.ok() && ChangedFiles(declarations_, **paths).For(kernel) == nullptr;
+  }
   return before != nullptr && !kernel.results.revision.empty() &&
          before->results.revision == kernel.results.revision;
 }

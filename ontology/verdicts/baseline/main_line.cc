@@ -1,6 +1,7 @@
 #include "ontology/verdicts/baseline/main_line.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernels/manifest/baseline.h"
 #include "ontology/declarations/hosts.h"
@@ -20,23 +21,76 @@ bool AllPass(std::span<const Case> cases) {
          std::ranges::all_of(cases, [](const Case& each) { return each.Deciding().state() == State::kPass; });
 }
 
+// By host: a hash of all that the build's own files say of its tests. Most builds have the same as the last.
+std::map<std::string, uint64_t> SourcesOfTests(const Build& build, const EvidenceIndex& index) {
+  std::map<std::string, uint64_t> sources;
+  std::set<RunId> runs;
+  for (const FileEntry* file : index.FilesOf(build.name)) {
+    if (!file->given_host || file->rows == 0) continue;
+    // One run on two hosts is in doubt.
+    if (!runs.insert(file->run).second) return {};
+    for (const Site& site : file->sites)
+      sources[site.host] += Combined(file->series, index.IsOlderThanItsCommit(*file, file->ran) ? 1 : 0);
+  }
+  for (auto& [host, source] : sources)
+    source = Combined(source, StableHash(wire::Encode(TallyOf(index, build.name, host)))) | 1;
+  return sources;
+}
+
 // Takes one build's tests and benchmarks into the line.
 class CaseStep {
  public:
-  CaseStep(const Build& build, const Declarations& declarations, const Evidence& evidence,
-           const MainLine& before, const CheckoutDiff& diff)
-      : build_(build),
+  CaseStep(const MainLine::Step& step, const Evidence& evidence, const MainLine& before,
+           const CheckoutDiff& diff)
+      : build_(step.build),
         index_(evidence.index()),
         before_(before),
         diff_(diff),
-        declarations_(declarations),
-        owners_(declarations),
-        accepted_(declarations.AcceptedSlowdowns()) {
+        declarations_(*step.declarations),
+        owners_(declarations_),
+        accepted_(declarations_.AcceptedSlowdowns()) {
     any_.results.tests = any_.results.benchmarks = {NamePattern("*")};
-    any_.thresholds = declarations.thresholds;
-    const Scope own{.kind = Scope::Kind::kBuild, .build = build.name, .fresh = true};
-    const RowFilter filter(declarations, evidence, own);
-    for (const EvidenceFile* file : evidence.FilesOf(build.name)) {
+    any_.thresholds = declarations_.thresholds;
+    if (step.lineage == nullptr) sources_ = SourcesOfTests(build_, index_);
+    AddOwn(evidence);
+    if (step.lineage != nullptr) AddReused(step.lineage, evidence);
+  }
+
+  void ApplyTo(std::map<std::pair<std::string, Check>, MainLine::CaseList>& all) {
+    for (const auto& [row_name, rows] : rows_) {
+      for (const auto& [host, counted] : rows.by_host) {
+        for (const Check check : {Check::kParity, Check::kTiming}) all[{std::string(host), check}];
+      }
+    }
+    for (auto& [place, list] : all) {
+      const auto& [host, check] = place;
+      if (check == Check::kParity && HasSameTests(host)) continue;
+      may_yet_be_removed_ = false;
+      PastCases merged = Merge(*list.cases, host, check);
+      if (merged != *list.cases) list.cases = std::make_shared<PastCases>(std::move(merged));
+      list.source =
+          check == Check::kParity && !may_yet_be_removed_ && sources_.contains(host) ? sources_[host] : 0;
+    }
+    std::erase_if(all, [](const auto& entry) { return entry.second.cases->empty(); });
+  }
+
+ private:
+  bool HasSameTests(const std::string& host) const {
+    const uint64_t* source = FindOrNull(sources_, host);
+    const MainLine::CaseList* list = FindOrNull(before_.cases, std::pair(host, Check::kParity));
+    return source != nullptr && list != nullptr && list->source == *source;
+  }
+
+  void AddOwn(const Evidence& evidence) {
+    FileEntries files = index_.FilesOf(build_.name);
+    std::erase_if(files, [&](const FileEntry* file) {
+      return !file->has_times &&
+             (!file->given_host ||
+              std::ranges::all_of(file->sites, [&](const Site& site) { return HasSameTests(site.host); }));
+    });
+    const Scope own{.kind = Scope::Kind::kBuild, .build = build_.name, .fresh = true};
+    const RowFilter filter(declarations_, evidence, own);
+    for (const EvidenceFile* file : evidence.Read(files)) {
       for (const Observation& row : file->observations().rows) {
         const RowRef ref{file, &row};
         if (row.test == nullptr && !IsBareTime(row)) continue;
@@ -52,32 +106,21 @@ class CaseStep {
   void AddReused(std::shared_ptr<const Lineage> lineage, const Evidence& evidence) {
     const Scope scope{.kind = Scope::Kind::kBuild, .build = build_.name, .lineage = std::move(lineage)};
     const RowFilter filter(declarations_, evidence, scope);
-    for (const Build* ancestor : scope.lineage->reusable().subspan(1)) {
-      for (const EvidenceFile* file : evidence.FilesOf(ancestor->name)) {
-        for (const Observation& row : file->observations().rows) {
-          const RowRef ref{file, &row};
-          const auto reuses = [&](size_t kernel) {
-            return Counts(filter.EligibilityOf(declarations_.kernels[kernel], ref));
-          };
-          if ((row.test != nullptr || IsBareTime(row)) && std::ranges::any_of(owners_.Of(row), reuses))
-            rows_[row.test == nullptr ? row.name : ""].by_host[ref.host()].push_back(
-                {ref, /*ambiguous=*/false, /*reused=*/true});
-        }
+    const Evidence::Files files = filter.Files();
+    for (const EvidenceFile* file : std::views::reverse(files)) {
+      if (file->build == build_.name || !scope.lineage->Has(file->build)) continue;
+      for (const Observation& row : file->observations().rows) {
+        const RowRef ref{file, &row};
+        const auto reuses = [&](size_t kernel) {
+          return Counts(filter.EligibilityOf(declarations_.kernels[kernel], ref));
+        };
+        if ((row.test != nullptr || IsBareTime(row)) && std::ranges::any_of(owners_.Of(row), reuses))
+          rows_[row.test == nullptr ? row.name : ""].by_host[ref.host()].push_back(
+              {ref, /*ambiguous=*/false, /*reused=*/true});
       }
     }
   }
 
-  void ApplyTo(std::map<std::pair<std::string, Check>, PastCases>& all) {
-    for (const auto& [row_name, rows] : rows_) {
-      for (const auto& [host, counted] : rows.by_host) {
-        for (const Check check : {Check::kParity, Check::kTiming}) all[{std::string(host), check}];
-      }
-    }
-    for (auto& [place, cases] : all) cases = Merge(cases, place.first, place.second);
-    std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
-  }
-
- private:
   PastCases Merge(const PastCases& before, const std::string& host, Check check) {
     PastCases merged;
     auto next = before.begin();
@@ -103,8 +146,10 @@ class CaseStep {
   // once would heal a regression.
   std::shared_ptr<const PastCase> CarryOn(std::shared_ptr<const PastCase> past, const std::string& host,
                                           Check check) {
-    if (past->is_excused || (IsStillAskedFor(*past, host, check) && !WasRemoved(*past, host, check)))
+    if (past->is_excused || (IsStillAskedFor(*past, host, check) && !WasRemoved(*past, host, check))) {
+      may_yet_be_removed_ |= past->runs != nullptr;
       return past;
+    }
     if (past->times.empty() || KernelsOf(*past, host, check).empty()) return nullptr;
     auto excused = std::make_shared<PastCase>(*past);
     excused->is_excused = true;
@@ -204,13 +249,19 @@ class CaseStep {
   const Kernel unknown_ = UndeclaredKernel(declarations_, "");  // which depends on every file
   Kernel any_;                                                  // which takes every result
   std::map<std::string, KernelRows> rows_;                      // by PastCase::row_name
+  std::map<std::string, uint64_t> sources_;
+  bool may_yet_be_removed_ = false;  // some case of the list at hand, which the build lacks
 };
 
 // Takes one build's probes into the line.
 class ProbeStep {
  public:
   ProbeStep(const Build& build, const Declarations& declarations, const Evidence& evidence, MainLine& line)
-      : build_(build), declarations_(declarations), evidence_(evidence), probes_(line.probes) {}
+      : build_(build),
+        declarations_(declarations),
+        evidence_(evidence),
+        set_(line.set),
+        probes_(line.probes) {}
 
   void Run() && {
     std::erase_if(probes_, [&](const auto& entry) {
@@ -225,9 +276,10 @@ class ProbeStep {
       revisions.insert(KeyOfRevision(kernel.revision));
     }
     std::map<const Kernel*, KernelRows> rows;
-    for (const EvidenceFile* file : evidence_.FilesAt(revisions)) {
-      // What came later must not change what this build handed on.
-      if (evidence_.index().Find(file->id)->address.sequence > build_.sequence) continue;
+    FileEntries receipts = evidence_.ReceiptsAt(revisions);
+    // What came later must not change what this build handed on.
+    std::erase_if(receipts, [&](const FileEntry* file) { return file->address.sequence > build_.settled; });
+    for (const EvidenceFile* file : evidence_.Read(receipts)) {
       for (const Observation& row : file->observations().rows) {
         const RowRef ref{file, &row};
         const Kernel* const* kernel = FindOrNull(unsettled, row.detail().revision);
@@ -256,7 +308,7 @@ class ProbeStep {
     if ((former != nullptr && former->kernel->revision == kernel.revision) ||
         !AllPass(CasesOf(kernel, rows, Check::kParity, host, {}).unnamed))
       return;
-    FormerSelf next{build_.name, std::make_shared<Kernel>(kernel)};
+    FormerSelf next{build_.name, std::make_shared<Kernel>(kernel), {}, FormerSelf::AcceptedBy(kernel), set_};
     if (former != nullptr && kernels::WithBaselineFrom(*kernel.probe, *former->kernel->probe).ok() &&
         !Passes(rows, host, *former, next))
       return;
@@ -289,29 +341,30 @@ class ProbeStep {
   const Build& build_;
   const Declarations& declarations_;
   const Evidence& evidence_;
+  const std::string& set_;
   std::map<std::pair<std::string, std::string>, FormerSelf>& probes_;
 };
 
 }  // namespace
 
-MainLine MainLine::After(const Build& build, std::shared_ptr<const Declarations> its_declarations,
-                         std::shared_ptr<const Lineage> lineage, const Evidence& evidence,
-                         const CheckoutDiff& diff) const {
+MainLine MainLine::After(const Step& step, const Evidence& evidence, const CheckoutDiff& diff) const {
   // Broken declarations ask for nothing, and would let all be forgotten.
-  if (!its_declarations->rejected.empty()) return *this;
-  MainLine next = WithRenames(its_declarations->RenamedSince(declarations.get()));
-  next.declarations = std::move(its_declarations);
+  if (!step.declarations->rejected.empty()) return *this;
+  const Build& build = step.build;
+  MainLine next = WithRenames(step.declarations->RenamedSince(declarations.get()));
+  next.declarations = step.declarations;
+  next.set = step.set;
   next.rules = build.declarations.rules;
-  CaseStep step(build, *next.declarations, evidence, *this, diff);
-  if (lineage != nullptr) step.AddReused(std::move(lineage), evidence);
-  step.ApplyTo(next.cases);
-  for (const auto& file : build.files) {
+  CaseStep(step, evidence, *this, diff).ApplyTo(next.cases);
+  for (const FileEntry* file : evidence.index().FilesOf(build.name)) {
     if (file->record != nullptr) next.last_runs[file->record->host] = build.name;
   }
   ProbeStep(build, *next.declarations, evidence, next).Run();
-  if (undeclared == nullptr && next.declarations->undeclared)
+  if (undeclared == nullptr && next.declarations->undeclared) {
     next.undeclared = std::make_shared<std::vector<Kernel>>(*next.declarations->undeclared);
-  next.has_results = has_results || !build.files.empty() || !next.cases.empty();
+    next.set_of_undeclared = step.set;
+  }
+  next.has_results = has_results || build.contents.files > 0 || !next.cases.empty();
   return next;
 }
 
@@ -323,7 +376,8 @@ std::string MainLine::LastRunOn(const std::string& host) const {
 MainLine MainLine::WithRenames(const Renames& renames) const {
   MainLine next = *this;
   if (renames.empty()) return next;
-  for (auto& [place, list] : next.cases) {
+  for (auto& [place, own] : next.cases) {
+    const PastCases& list = *own.cases;
     // A new name may have run already. The old one's times are those to keep.
     PastCases renamed;
     for (const auto& past : list) {
@@ -336,7 +390,7 @@ MainLine MainLine::WithRenames(const Renames& renames) const {
     });
     std::ranges::stable_sort(renamed, {}, KeyOfPast);
     renamed.erase(std::ranges::unique(renamed, {}, KeyOfPast).begin(), renamed.end());
-    list = std::move(renamed);
+    own = {std::make_shared<PastCases>(std::move(renamed))};
   }
   for (const auto& [place, former] : probes) {
     if (const std::string* id = FindOrNull(renames, place.first)) next.probes[{*id, place.second}] = former;

@@ -17,24 +17,37 @@
 namespace kernelgraph::ontology {
 
 struct MainLine {
-  // `declarations` are the build's, or others with the same BuildDeclarations::rules. `lineage` may be null
-  // if the line has been through all of the build's ancestors under those rules.
-  MainLine After(const Build& build, std::shared_ptr<const Declarations> its_declarations,
-                 std::shared_ptr<const Lineage> lineage, const Evidence& evidence,
-                 const CheckoutDiff& diff) const;
+  struct Step {
+    const Build& build;
+    // The build's, or others with the same BuildDeclarations::rules; and their digest.
+    std::shared_ptr<const Declarations> declarations;
+    std::string set;
+    // May be null if the line has been through all of the build's ancestors under those rules.
+    std::shared_ptr<const Lineage> lineage;
+  };
+  struct CaseList {
+    std::shared_ptr<const PastCases> cases = std::make_shared<PastCases>();  // by row name, and then by name
+    // A hash of results that would leave it as it is, and so need not be read; or 0.
+    uint64_t source = 0;
+  };
+
+  MainLine After(const Step& step, const Evidence& evidence, const CheckoutDiff& diff) const;
+
   // The last build with a run on the host; empty if there is none.
   std::string LastRunOn(const std::string& host) const;
   MainLine WithRenames(const Renames& renames) const;
 
   // Of the last build; null before the first.
   std::shared_ptr<const Declarations> declarations;
+  std::string set;    // their digest
   std::string rules;  // theirs, as in BuildDeclarations
-  // By host and check, whichever kernels take them. Each list is sorted by row name, and then by name.
-  std::map<std::pair<std::string, Check>, PastCases> cases;
+  // By host and check, whichever kernels take them.
+  std::map<std::pair<std::string, Check>, CaseList> cases;
   // By kernel and host: the last source whose timing passed.
   std::map<std::pair<std::string, std::string>, FormerSelf> probes;
   // Those of the first build that listed any; null before that.
   std::shared_ptr<const std::vector<Kernel>> undeclared;
+  std::string set_of_undeclared;
   std::map<std::string, std::string> last_runs;  // builds, by host
   bool has_results = false;
 };

@@ -127,15 +127,15 @@ std::string DescribeChanges(const Contract& before, const Contract& now) {
 ClaimsJudge::ClaimsJudge(const Declarations& declarations, const Evidence& evidence,
                          const GateOptions& options)
     : declarations_(declarations), options_(options) {
-  for (const auto& entry : evidence.index().ledgers().files) {
-    for (VerificationRef ref{entry->file.get(), 0}; ref.index < entry->file->ledger().size(); ++ref.index)
+  for (const EvidenceFile* file : evidence.FilesOf("")) {
+    for (VerificationRef ref{file, 0}; ref.index < file->ledger().size(); ++ref.index)
       results_[ref.result().revision].push_back(ref);
   }
   // A failing row counts in every scope.
   RevisionKeys revisions;
   for (const DeclaredContract& declared : declarations.contracts)
     revisions.insert(declared.contract->revision);
-  for (const EvidenceFile* file : evidence.FilesAt(revisions)) {
+  for (const EvidenceFile* file : evidence.Read(evidence.ReceiptsAt(revisions))) {
     for (const Observation& row : file->observations().rows) {
       if (const auto revision = kernels::ParseRevision(row.detail().revision))
         rows_[*revision].push_back({file, &row});

@@ -69,7 +69,7 @@ export class ReceiptsSection {
       const cut =
         all.length < Number(history.total_entries) ? `, of the newest ${thousands(all.length)}` : "";
       const leftOut = Number(history.builds_left_out);
-      const older = leftOut > 0 ? `, without ${counted(leftOut, "older build")} that only the log has` : "";
+      const older = leftOut > 0 ? `, without ${counted(leftOut, "other build")}` : "";
       return [
         h(
           "div.toolbar",
