@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +23,26 @@ class Server:
     http_address: str
     pid: int
 
-    def resident_bytes(self) -> int:
+    def resident_bytes(self, field: str = "VmRSS") -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) * 1024
+        return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024
+
+
+@dataclass
+class Figure:
+    name: str
+    value: float
+    most: float
+
+
+def report(figures: Iterable[Figure]) -> int:
+    """Prints each as it comes, and gives the exit code."""
+    missed = False
+    for figure in figures:
+        mark = "ok" if figure.value <= figure.most else "MISSED"
+        print(f"{figure.value:7.2f}  {mark:<6}  target {figure.most:<4}  {figure.name}", flush=True)
+        missed |= figure.value > figure.most
+    return int(missed)
 
 
 def run(command: Command, expected: int) -> None:
@@ -58,18 +75,23 @@ def medians(rounds: int, *actions: Callable[[], object]) -> list[float]:
 
 
 @contextmanager
-def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
-    log = ["--database", database] if database else ["--data", f"{tree}-data"]
-    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log, *flags]
+def started(flags: Sequence[str]) -> Iterator[Server]:
+    command: Command = [BINARY, "serve", "--listen", "127.0.0.1:0", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             assert process.stdout is not None
             address, url = (process.stdout.readline().split()[-1] for _ in range(2))
-            server = Server(address, url.removeprefix("http://"), process.pid)
-            run([BINARY, "ingest", tree, "--server", server.address], 0)
-            yield server
+            yield Server(address, url.removeprefix("http://"), process.pid)
         finally:
             process.terminate()
+
+
+@contextmanager
+def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
+    """With the tree ingested."""
+    with started([*(["--database", database] if database else ["--data", f"{tree}-data"]), *flags]) as server:
+        run([BINARY, "ingest", tree, "--server", server.address], 0)
+        yield server
 
 
 def generate_client(folder: str) -> None:

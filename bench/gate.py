@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from common import BINARY, Server, fleet_parser, medians, run, serving, write_fleet
+from common import BINARY, Figure, Server, fleet_parser, medians, report, run, serving, write_fleet
 
 
 def count_v1_triples(server: Server) -> int:
@@ -43,8 +43,7 @@ def add_and_gate(server: Server, builds: Iterator[tuple[Path, str]]) -> None:
     run([BINARY, "gate", path, "--build", sha, "--server", server.address], 1)
 
 
-def measure(workload: Path, scratch: Path, rounds: int) -> Iterator[tuple[str, float, float]]:
-    """Yields what was measured, the figure and its target."""
+def measure(workload: Path, scratch: Path, rounds: int) -> Iterator[Figure]:
     small, large, floor = scratch / "small", scratch / "large", scratch / "parse_floor"
     run(["c++", "-std=c++20", "-O2", "-DNDEBUG", workload / "parse_floor.cc", "-o", floor], 0)
     write_fleet(workload, small)
@@ -53,30 +52,25 @@ def measure(workload: Path, scratch: Path, rounds: int) -> Iterator[tuple[str, f
     parse, gate, large_gate = medians(rounds, partial(run, [floor, small], 0),
                                       partial(run, [BINARY, "gate", small], 1),
                                       partial(run, [BINARY, "gate", large], 1))
-    yield f"gate over a bare parse ({gate:.3f} s / {parse:.3f} s)", gate / parse, 3
-    yield f"gate at ten times the size ({large_gate:.2f} s / {gate:.3f} s)", large_gate / gate, 12
+    yield Figure(f"gate over a bare parse ({gate:.3f} s / {parse:.3f} s)", gate / parse, 2)
+    yield Figure(f"gate at ten times the size ({large_gate:.2f} s / {gate:.3f} s)", large_gate / gate, 12)
 
     with serving(small) as near, serving(large) as far:
         triples = count_v1_triples(far)
         resident = far.resident_bytes()
-        yield f"resident bytes a triple ({resident / 1e6:.0f} MB / {triples:,})", resident / triples, 100
+        yield Figure(f"resident bytes a triple ({resident / 1e6:.0f} MB / {triples:,})", resident / triples, 50)
         builds = new_builds(small, rounds)
         few, many = medians(rounds, partial(add_and_gate, near, iter(builds)),
                             partial(add_and_gate, far, iter(builds)))
-        yield f"one more file and its gate, large over small ({many:.3f} s / {few:.3f} s)", many / few, 2
+        yield Figure(f"one more file and its gate, large over small ({many:.3f} s / {few:.3f} s)", many / few, 2)
 
 
 def main() -> int:
     parser = fleet_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=11)
     args = parser.parse_args()
-    missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        for name, figure, target in measure(args.shared / "workload", Path(scratch), args.rounds):
-            mark = "ok" if figure <= target else "MISSED"
-            print(f"{figure:6.1f}  {mark:<6}  target {target:<3}  {name}", flush=True)
-            missed |= figure > target
-    return int(missed)
+        return report(measure(args.shared / "workload", Path(scratch), args.rounds))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ Tree ReadTree(const Files& files) {
     if (build == "b0") tree.options.baseline = {build, tree.declarations};
     auto file = ontology::ReadEvidence({name, bytes}, build, "h");
     if (file.ok() && file->given_host) {
-      const absl::Status placed = PlaceResults(*file, {build, /*has_checkout=*/true}, *tree.declarations);
+      ontology::RowOwners owners(*tree.declarations);
+      const absl::Status placed =
+          PlaceResults(*file, {build, /*has_checkout=*/true}, *tree.declarations, owners);
       if (!placed.ok()) file = placed;
     }
     if (file.ok()) {

@@ -280,12 +280,15 @@ absl::Status ReadRdf(std::string_view file, std::string_view bytes, const ReadOp
 
   size_t accepted = 0;
   ReadPass first(safe, options, [&](const Statement& statement) {
+    if (accepted == kMaxTriples) return absl::ResourceExhaustedError("");
     KG_RETURN_IF_ERROR(sink(statement));
     ++accepted;
     return absl::OkStatus();
   });
   const absl::Status error = first.Run(kPageSize);
   if (error.ok()) return absl::OkStatus();
+  if (accepted == kMaxTriples)
+    return InputError(file, {}, fmt::format("has more than {}; split it", Counted(kMaxTriples, "triple")));
 
   // Serd tells its callbacks no position. Reading byte by byte shows it, but is too slow for every file.
   ReadPass again(safe, options, [&](const Statement&) { return accepted-- == 0 ? error : absl::OkStatus(); });

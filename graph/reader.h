@@ -16,6 +16,8 @@ enum class Syntax : uint8_t { kNTriples, kTurtle };
 
 // How deep `[` and `(` may nest.
 inline constexpr size_t kMaxRdfDepth = 64;
+// Of one file. Two bytes make a triple, which takes a hundred in memory.
+inline constexpr size_t kMaxTriples = 4'000'000;
 
 struct ReadOptions {
   Syntax syntax = Syntax::kTurtle;

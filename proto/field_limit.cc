@@ -1,6 +1,7 @@
 #include "proto/field_limit.h"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/gzip_stream.h>
 #include <google/protobuf/message.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -30,6 +31,29 @@ void CountFields(google::protobuf::io::CodedInputStream& input, const google::pr
 }
 
 }  // namespace
+
+grpc::Status Inflate(grpc::ByteBuffer* bytes) {
+  // gRPC asserts this layout itself, and has no other way to ask.
+  const grpc_byte_buffer* raw =
+      bytes == nullptr ? nullptr : *reinterpret_cast<grpc_byte_buffer* const*>(bytes);
+  if (raw == nullptr || raw->data.raw.compression == GRPC_COMPRESS_NONE) return grpc::Status::OK;
+  grpc::ByteBuffer compressed;
+  compressed.Swap(bytes);
+  grpc::ProtoBufferReader reader(&compressed);
+  google::protobuf::io::GzipInputStream stream(&reader);
+  std::string plain;
+  const void* piece = nullptr;
+  for (int size = 0; stream.Next(&piece, &size);) {
+    plain.append(static_cast<const char*>(piece), size);
+    if (plain.size() > kMaxMessageBytes)
+      return {grpc::RESOURCE_EXHAUSTED,
+              "a message may have " + std::to_string(kMaxMessageBytes) + " bytes once it is inflated"};
+  }
+  if (stream.ZlibErrorCode() != Z_STREAM_END) return {grpc::INTERNAL, "a compressed message is damaged"};
+  const grpc::Slice slice(plain);
+  *bytes = grpc::ByteBuffer(&slice, 1);
+  return grpc::Status::OK;
+}
 
 grpc::Status CheckFieldCount(grpc::ByteBuffer* bytes, const google::protobuf::MessageLite& target) {
   if (bytes == nullptr || bytes->Length() <= kMaxFields) return grpc::Status::OK;

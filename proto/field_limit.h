@@ -11,6 +11,11 @@
 
 namespace kernelgraph {
 
+inline constexpr int kMaxMessageBytes = 16 << 20;
+
+// If it is still compressed, as on a server. It stops at the limit above.
+grpc::Status Inflate(grpc::ByteBuffer* bytes);
+
 // Passes any message that is no request, and leaves one that is malformed to the parser.
 grpc::Status CheckFieldCount(grpc::ByteBuffer* bytes, const google::protobuf::MessageLite& target);
 
@@ -30,7 +35,8 @@ class SerializationTraits<
   }
 
   static Status Deserialize(ByteBuffer* bytes, T* message) {
-    Status counted = kernelgraph::CheckFieldCount(bytes, *message);
+    Status counted = kernelgraph::Inflate(bytes);
+    if (counted.ok()) counted = kernelgraph::CheckFieldCount(bytes, *message);
     if (counted.ok()) return GenericDeserialize<ProtoBufferReader, T>(bytes, message);
     bytes->Clear();
     return counted;

@@ -15,6 +15,7 @@
 #include "server/access/address.h"
 #include "server/access/dial.h"
 #include "server/access/listener.h"
+#include "server/http/dispatch.h"
 #include "server/http/http_server.h"
 #include "server/http/routes.h"
 #include "server/ops/readiness.h"
@@ -34,7 +35,7 @@ struct Server::Parts {
   absl::Duration drain_time;
   absl::Duration grace_time;
   Requests requests;
-  std::unique_ptr<access::TlsIdentity> tls;
+  std::unique_ptr<access::TlsFiles> tls;
   std::unique_ptr<Webhook> webhook;
   std::unique_ptr<Catalog> catalog;
 
@@ -75,11 +76,10 @@ struct Server::Parts {
       services["JobService"] = NewJobService(*authorizer);
       services["WorkerService"] = NewWorkerService(*authorizer);
     }
-    constexpr int kMaxMessageBytes = 16 << 20;
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     // gRPC 1.51 inflates a message before it checks the size, so one of 16 MiB could take 16 GiB.
-    for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
-      builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
+    // field_limit.h does that instead.
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
     for (const auto& [name, service] : services) builder.RegisterService(service.get());
     server = builder.BuildAndStart();
     return server == nullptr ? absl::InternalError("gRPC could not start") : absl::OkStatus();
@@ -161,11 +161,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
     KG_RETURN_IF_ERROR(
         access::CheckExposure(each, options.access, options.files.paths.empty() ? &options.log : nullptr));
   }
+  std::vector<std::string> origins;
+  for (const std::string& origin : options.access.allowed_origins) {
+    KG_ASSIGN_OR_RETURN(origins.emplace_back(), http::ParseOrigin(origin));
+  }
   std::unique_ptr<Server> server(new Server);
   Parts& parts = *server->parts_;
   if (!options.access.certificate_file.empty()) {
     KG_ASSIGN_OR_RETURN(parts.tls,
-                        access::TlsIdentity::Load(options.access.certificate_file, options.access.key_file));
+                        access::TlsFiles::Open(options.access.certificate_file, options.access.key_file));
   }
   AllowAllDescriptors();
   parts.drain_time = options.drain_time;
@@ -195,7 +199,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
                       *parts.readiness, parts.requests, address.port);
   KG_ASSIGN_OR_RETURN(parts.http,
                       ListenForHttp({http_address, parts.tls.get(), options.access.limits.connections,
-                                     parts.authenticator.get()},
+                                     parts.authenticator.get(), origins},
                                     !options.http.empty(), routes, parts.requests));
   server->http_url_ = (parts.tls == nullptr ? "http://" : "https://") + parts.http->address().ToString();
   return server;

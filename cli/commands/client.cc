@@ -14,9 +14,20 @@
 #include "ontology/evidence/history.h"
 #include "server/access/dial.h"
 #include "server/files/local_project.h"
+#include "server/log/timestamps.h"
 #include "server/queries/query_context.h"
 
 namespace kernelgraph::cli {
+namespace {
+
+// As a proxy ends a stream that is too large or silent, and as it answers before that with an error of HTTP.
+bool WasReset(const grpc::Status& status) {
+  const std::string message = status.error_message();
+  return message.starts_with("Received RST_STREAM") ||
+         message.starts_with("Received http2 header with status: 413");
+}
+
+}  // namespace
 
 server::LocalFiles FilesOf(const Target& target, std::string verb) {
   return {.paths = target.paths,
@@ -180,7 +191,7 @@ absl::Status Client::WatchJobs(v1::WatchJobsRequest request, absl::Time deadline
     for (v1::WatchJobsResponse changes; stream->Read(&changes);) std::ranges::for_each(changes.jobs(), take);
     const grpc::Status status = stream->Finish();
     if (status.error_code() != grpc::UNAVAILABLE && status.error_code() != grpc::DEADLINE_EXCEEDED &&
-        status.error_code() != grpc::CANCELLED) {
+        status.error_code() != grpc::CANCELLED && !WasReset(status)) {
       return Explain(status);
     }
   }
@@ -212,6 +223,12 @@ absl::Status Client::Explain(const grpc::Status& status) const {
     return Error(code, "the server at {} is not available ({}); is `kernelgraph serve` running there?",
                  address, status.error_message());
   }
+  if (WasReset(status)) {
+    return Error(absl::StatusCode::kUnavailable,
+                 "the call to {} was cut off ({}); a proxy on the way may limit its size or time, as nginx's "
+                 "client_max_body_size does",
+                 address, status.error_message());
+  }
   if (code == absl::StatusCode::kDeadlineExceeded) {
     return Error(code, "the server at {} did not answer within {}; see --timeout", address,
                  Counted(target_.timeout_seconds, "second"));
@@ -221,6 +238,20 @@ absl::Status Client::Explain(const grpc::Status& status) const {
                  address);
   }
   return {code, status.error_message()};
+}
+
+absl::Status ParseMoment(const std::string& text, google::protobuf::Timestamp& timestamp) {
+  absl::Time time;
+  absl::Duration ago;
+  if (absl::ParseDuration(text, &ago)) {
+    time = absl::Now() - ago;
+  } else if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
+             !absl::ParseTime("%Y-%m-%d", text, &time, nullptr)) {
+    return InvalidArgument("expected a time such as 2027-01-31, 2027-01-31T14:00:00Z or 36h, found {}",
+                           Quoted(text));
+  }
+  timestamp = server::ToProto(time);
+  return absl::OkStatus();
 }
 
 }  // namespace kernelgraph::cli

@@ -139,7 +139,7 @@ class Client {
     }
     if constexpr (requires { request.build(); }) resolve(request.mutable_build());
     if constexpr (requires { request.set_baseline(""); }) resolve(request.mutable_baseline());
-    if constexpr (requires { request.before(); }) {
+    if constexpr (requires { request.after(); }) {
       resolve(request.mutable_before());
       resolve(request.mutable_after());
     }
@@ -157,5 +157,8 @@ class Client {
   std::string default_build_;
   bool outlasts_restarts_ = false;
 };
+
+// A date, a time of RFC 3339, or so long ago.
+absl::Status ParseMoment(const std::string& text, google::protobuf::Timestamp& timestamp);
 
 }  // namespace kernelgraph::cli

@@ -42,10 +42,10 @@ int RunCommandLine(int count, const char* const* arguments) {
       "Exit codes: 0 proven or done, 1 something failed, 2 nothing failed but something is unproven,\n"
       "3 bad input or usage, 4 could not run.");
   // In the order of the help.
-  for (const auto add :
-       {AddRun,    AddGate,     AddStatus,   AddWhy,    AddBisect,  AddCoverage, AddQuery,      AddDiff,
-        AddExport, AddValidate, AddRevision, AddIngest, AddRetract, AddProbe,    AddInit,       AddServe,
-        AddToken,  AddWorker,   AddJobs,     AddHosts,  AddBackup,  AddRestore,  AddCompletion, AddSchema})
+  for (const auto add : {AddRun,    AddGate,    AddStatus,     AddWhy,      AddBisect, AddCoverage, AddQuery,
+                         AddDiff,   AddExport,  AddValidate,   AddRevision, AddIngest, AddRetract,  AddPrune,
+                         AddProbe,  AddInit,    AddServe,      AddToken,    AddWorker, AddJobs,     AddHosts,
+                         AddBackup, AddRestore, AddCompletion, AddSchema})
     add(parser.program());
 
   const absl::Status no_secrets = CheckNoMisplacedSecrets({arguments, arguments + count});

@@ -21,6 +21,7 @@ void AddValidate(Command program);
 void AddRevision(Command program);
 void AddIngest(Command program);
 void AddRetract(Command program);
+void AddPrune(Command program);
 void AddProbe(Command program);
 void AddInit(Command program);
 void AddServe(Command program);

@@ -20,20 +20,6 @@ struct Retraction {
   std::string reason;
 };
 
-absl::Status ParseMoment(const std::string& text, google::protobuf::Timestamp& timestamp) {
-  absl::Time time;
-  absl::Duration ago;
-  if (absl::ParseDuration(text, &ago)) {
-    time = absl::Now() - ago;
-  } else if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
-             !absl::ParseTime("%Y-%m-%d", text, &time, nullptr)) {
-    return InvalidArgument("expected a time such as 2027-01-31, 2027-01-31T14:00:00Z or 36h, found {}",
-                           Quoted(text));
-  }
-  timestamp = server::ToProto(time);
-  return absl::OkStatus();
-}
-
 Outcome Retract(const Retraction& retraction) {
   KG_ASSIGN_OR_RETURN(const Client client, Client::OfStore(retraction.target));
   v1::RetractRequest request;

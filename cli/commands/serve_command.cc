@@ -57,6 +57,8 @@ void AddAccessFlags(Command command, server::access::ServingOptions& options) {
   command.Switch("--insecure", options.insecure, "Listen beyond loopback, even without tokens or TLS");
   command.Text("--public-badge", "PROJECT", options.public_badges,
                "Its badge needs no token; may be repeated");
+  command.Text("--allow-origin", "ORIGIN", options.allowed_origins,
+               "Pages there may query /sparql, as in https://editor.example; may be repeated");
   command
       .Number("--max-rate", "N", options.limits.calls_per_second, 1, 100'000'000,
               "Calls a second for each token, or else each address")

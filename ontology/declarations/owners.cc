@@ -37,6 +37,11 @@ bool TakesResult(const Kernel& kernel, const TestResult& result) {
   return TakesResult(kernel, result, Check::kParity) || TakesResult(kernel, result, Check::kTiming);
 }
 
+bool TakesOwnResult(const Kernel& kernel, const TestResult& result, Check check) {
+  if (result.is_test && result.is_benchmark) return TakesResult(kernel, result, check);
+  return check == Check::kParity ? result.is_test : result.is_benchmark;
+}
+
 bool TakesRow(const Kernel& kernel, const Observation& row) {
   return row.test == nullptr ? kernel.names.contains(row.name) : TakesResult(kernel, *row.test);
 }
@@ -58,15 +63,27 @@ std::vector<size_t> RowOwners::Candidates(const TestResult& result) {
 }
 
 std::span<const size_t> RowOwners::Of(const TestResult& result) {
-  const auto [entry, fresh] =
-      known_.try_emplace(fmt::format("{:d}{:d}{:d}{}\n{}", result.is_test, result.is_benchmark,
-                                     result.is_module, result.family, result.Shown()));
-  if (!fresh) return entry->second;
-  for (const size_t index : Candidates(result)) {
-    const Kernel& kernel = declarations_.kernels[index];
-    if (kernel.resolved.affirmed && TakesResult(kernel, result)) entry->second.push_back(index);
+  const int kind = (result.is_test ? 1 : 0) | (result.is_benchmark ? 2 : 0) | (result.is_module ? 4 : 0);
+  const auto is_it = [&](const Known* known) {
+    return known->kind == kind && known->shown == result.Shown() && known->family == result.family;
+  };
+  Known* found = last_ == nullptr ? nullptr : last_->next;
+  if (found == nullptr || !is_it(found)) {
+    Known* const* first = FindOrNull(by_name_, std::string_view(result.Shown()));
+    for (found = first == nullptr ? nullptr : *first; found != nullptr && !is_it(found);)
+      found = found->namesake;
   }
-  return entry->second;
+  if (found == nullptr) {
+    found = &known_.emplace_back(Known{result.Shown(), result.family, kind, Candidates(result)});
+    std::erase_if(found->kernels, [&](size_t index) {
+      const Kernel& kernel = declarations_.kernels[index];
+      return !kernel.resolved.affirmed || !TakesResult(kernel, result);
+    });
+    found->namesake = std::exchange(by_name_[found->shown], found);
+  }
+  if (last_ != nullptr) last_->next = found;
+  last_ = found;
+  return found->kernels;
 }
 
 }  // namespace kernelgraph::ontology

@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@ namespace kernelgraph::ontology {
 class SubstringIndex {
  public:
   void Add(std::string_view piece, size_t owner) {
+    if (!piece.empty()) starts_[static_cast<uint8_t>(piece.front())] = true;
     size_t node = 0;
     for (const char byte : piece) {
       node = children_.try_emplace({node, byte}, owners_.size()).first->second;
@@ -27,6 +29,7 @@ class SubstringIndex {
     };
     take(0);
     for (; !text.empty(); text.remove_prefix(1)) {
+      if (!starts_[static_cast<uint8_t>(text.front())]) continue;
       size_t node = 0;
       for (const char byte : text) {
         const auto child = children_.find({node, byte});
@@ -37,6 +40,7 @@ class SubstringIndex {
   }
 
  private:
+  std::array<bool, 256> starts_{};  // whether some piece starts with the byte
   // A trie, whose root is node 0.
   absl::flat_hash_map<std::pair<size_t, char>, size_t> children_;
   std::vector<std::vector<size_t>> owners_{1};

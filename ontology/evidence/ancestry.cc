@@ -29,8 +29,12 @@ void Ancestry::Thin(const EvidenceIndex& index) {
     for (std::string& path : step.changed) {
       if (seen.insert(path).second) changed.push_back(std::move(path));
     }
-    std::erase_if(step.results,
-                  [&](FilePlace file) { return replacements.Take(*index.FileAt(file)).rows.empty(); });
+    if (&step == &steps.front()) {
+      for (const FilePlace file : step.results) replacements.TakeOwn(*index.FileAt(file));
+    } else {
+      std::erase_if(step.results,
+                    [&](FilePlace file) { return replacements.Take(*index.FileAt(file)).rows.empty(); });
+    }
     if (kept.size() >= kAlwaysKept && step.results.empty() && !step.is_kept) continue;
     step.changed = std::exchange(changed, {});
     kept.push_back(std::move(step));

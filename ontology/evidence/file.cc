@@ -17,7 +17,9 @@ EvidenceFile EvidenceFile::WithOnly(std::span<const uint64_t> names) const {
                     all.commit, all.may_repeat, all.ran,       all.launches};
   for (size_t index = 0; index < all.rows.size(); ++index) {
     if (!std::ranges::binary_search(names, StableHash(all.rows[index].name))) continue;
-    some.rows.push_back(all.rows[index]);
+    Observation& row = some.rows.emplace_back(all.rows[index]);
+    // Or it would keep all the others alive.
+    if (row.test != nullptr) row.test = std::make_shared<TestResult>(*row.test);
     some.indexes.push_back(index);
   }
   return {*this, std::move(some), warnings};

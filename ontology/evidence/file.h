@@ -85,6 +85,8 @@ struct RejectedFile {
   std::string reason;
   // It was accepted once, by a reader that was less strict. Its rows may have counted for other builds.
   bool was_stored = false;
+  // It came with an upload that failed, so its bytes may well have been sound.
+  bool was_lost = false;
 };
 
 struct EvidenceFile : FileHeader {

@@ -58,8 +58,13 @@ class EvidenceIndex {
   void BeginEntry(uint64_t sequence, absl::Time time, bool is_of_format_3);
   // Makes a build known before it has files.
   void AddBuild(const std::string& name);
-  // The file has its id. An index that is only in memory keeps its rows too.
-  void Add(std::shared_ptr<const EvidenceFile> file, FileAddress address = {});
+  // Each file has its id. An index that is only in memory keeps the rows too.
+  struct NewFile {
+    std::shared_ptr<const EvidenceFile> file;
+    FileAddress address;
+  };
+  void Add(std::span<const NewFile> files);
+  void Add(std::shared_ptr<const EvidenceFile> file) { Add(std::array{NewFile{std::move(file)}}); }
   // For no build, the set becomes the project's default.
   void Bind(const std::string& build, const std::string& set, bool is_whole_checkout,
             const std::string& rules = "");
@@ -201,7 +206,8 @@ class EvidenceIndex {
   // `settles` is false if no build after it can be judged otherwise for that.
   void Store(Build build, bool settles = true);
   void ChangeTotals(absl::FunctionRef<void(Totals&)> change);
-  void AddToSeries(const EvidenceFile& file, bool has_history, FileEntry& entry);
+  void AddOne(const std::shared_ptr<const EvidenceFile>& file, const ListedFile& listed, FileEntry entry);
+  void AddToSeries(const EvidenceFile& file, const ListedFile& listed, bool has_history, FileEntry& entry);
   void MarkStretches(const FileEntry& entry);
   void NoteChangeOfMain(const std::string& sha);
   void MarkOnMain(std::string sha, absl::Time time);

@@ -1,6 +1,7 @@
 // The calls that change an index. Each may have looked things up, so it ends by clearing the memo.
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "ontology/evidence/build_name.h"
 #include "ontology/evidence/copy_on_write.h"
@@ -13,14 +14,14 @@ namespace tables = index_tables;
 
 namespace {
 
-FileEntry EntryOf(const EvidenceFile& file, FileAddress address, FilePlace place) {
+FileEntry EntryOf(const EvidenceFile& file, FileAddress address) {
   const Observations& observations = file.observations();
   std::set<Site> sites;
   for (const auto& origin : observations.origins) {
     sites.insert({origin->host, origin->environment, origin->machine, origin->device_index,
                   origin->sha == file.build});
   }
-  FileEntry entry{file, {std::move(address), place, observations.rows.size(), {sites.begin(), sites.end()}}};
+  FileEntry entry{file, {std::move(address), {}, observations.rows.size(), {sites.begin(), sites.end()}}};
   entry.has_revisions = !observations.revisions.empty();
   entry.ran = observations.ran;
   if (file.rejection() != nullptr) entry.rejected = *file.rejection();
@@ -79,9 +80,18 @@ void EvidenceIndex::Store(Build build, bool settles) {
   memo_.Clear();
 }
 
-void EvidenceIndex::Add(std::shared_ptr<const EvidenceFile> file, FileAddress address) {
+void EvidenceIndex::Add(std::span<const NewFile> files) {
+  std::vector<std::pair<ListedFile, FileEntry>> made(files.size());
+  ParallelFor(files.size(), [&](size_t i) {
+    made[i] = {ListRows(*files[i].file), EntryOf(*files[i].file, files[i].address)};
+  });
+  for (size_t i = 0; i < files.size(); ++i) AddOne(files[i].file, made[i].first, std::move(made[i].second));
+}
+
+void EvidenceIndex::AddOne(const std::shared_ptr<const EvidenceFile>& file, const ListedFile& listed,
+                           FileEntry entry) {
   Build build = Open(file->build);
-  FileEntry entry = EntryOf(*file, std::move(address), {build.place, build.files_ever++});
+  entry.place = {build.place, build.files_ever++};
   const std::string item = tables::ItemOf(entry.place);
   if (file->given_host && file->run != RunId::kUnknown) {
     entry.is_copy = !file->observations().may_repeat && !CopiesOf(*file).empty();
@@ -92,7 +102,7 @@ void EvidenceIndex::Add(std::shared_ptr<const EvidenceFile> file, FileAddress ad
     for (const std::string& revision : file->observations().revisions)
       tables_.Put(tables::kReceipts, SortableBytes(KeyOfRevision(revision)), item, entry.place);
   }
-  AddToSeries(*file, build.commit != nullptr, entry);
+  AddToSeries(*file, listed, build.commit != nullptr, entry);
   if (entry.rejected && entry.rejected->was_stored) tables_.Put(tables::kUnreadable, "", item, entry.place);
   if (entry.IsTrouble()) tables_.Put(tables::kTroubled, "", SortableBytes(build.place), build.place);
   tables_.Put(tables::kIds, entry.id, "", entry.place);
@@ -102,20 +112,20 @@ void EvidenceIndex::Add(std::shared_ptr<const EvidenceFile> file, FileAddress ad
     totals.rows += entry.rows;
     totals.has_results |= entry.given_host && entry.run != RunId::kUnknown;
   });
-  if (!tables_.is_stored()) Writable(rows_)[entry.place] = std::move(file);
+  if (!tables_.is_stored()) Writable(rows_)[entry.place] = file;
   CountIn(entry, build.contents);
   Store(Touched(std::move(build)));
 }
 
-void EvidenceIndex::AddToSeries(const EvidenceFile& file, bool has_history, FileEntry& entry) {
-  const ListedFile made = ListRows(file);
-  const Listing& listing = made.listing;
+void EvidenceIndex::AddToSeries(const EvidenceFile& file, const ListedFile& listed, bool has_history,
+                                FileEntry& entry) {
+  const Listing& listing = listed.listing;
   if (listing.parts.empty()) return;
   const uint64_t kind = (file.given_host ? 1 : 0) | (has_history ? 2 : 0) | (entry.is_copy ? 4 : 0);
   entry.series = Combined(StableHash(wire::Encode(listing)), kind) | 1;
   const std::string series = SortableBytes(entry.series);
   if (tables_.Get(tables::kListings, series) == nullptr) {
-    for (const auto& [digest, rows] : made.chunks) {
+    for (const auto& [digest, rows] : listed.chunks) {
       if (tables_.Get(tables::kChunks, SortableBytes(digest)) == nullptr)
         tables_.Put(tables::kChunks, SortableBytes(digest), "", ChunkOf(rows));
     }
@@ -217,7 +227,7 @@ void EvidenceIndex::Retract(std::span<const FileId> ids, bool is_pruned) {
       tables_.Put(tables::kMainChanges, "", SortableBytes(entry_.sequence) + tables::ItemOf(gone.place),
                   {.receipt = gone.address.sequence});
     }
-    const size_t counted = was_live && !is_pruned ? 1 : 0;
+    const size_t counted = was_live && !is_pruned && !(gone.rejected && gone.rejected->was_lost) ? 1 : 0;
     counts[gone.build] += counted;
     ChangeTotals([&](Totals& totals) {
       totals.rows -= rows;

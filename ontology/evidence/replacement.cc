@@ -31,6 +31,7 @@ const Replacements::SortedChunk& Replacements::Sorted(uint64_t chunk) {
         const auto known = std::ranges::find(sorted->lanes, lane, &Lane::lane);
         Lane& own = known == sorted->lanes.end() ? sorted->lanes.emplace_back(Lane{lane}) : *known;
         own.has_time |= each.has_time;
+        own.has_others |= !each.has_time;
         own.cases.push_back(&each);
       }
     }
@@ -45,11 +46,11 @@ bool Replacements::See(uint64_t key, bool has_time, const FileEntry& file) {
   return seen.builds <= (has_time ? kBuildsThatTime : 1);
 }
 
-Replacements::Rest Replacements::Take(const FileEntry& file, CountsFor counts_for) {
+std::vector<Replacements::NewLane> Replacements::NewLanes(const FileEntry& file, CountsFor counts_for) {
   const Listing& listing = index_.ListingOf(file);
   // Neither kind of file is sure to count, so each replaces only its own kind.
   const uint64_t kind = (file.is_copy ? 1 : 0) | (index_.IsOlderThanItsCommit(file, file.ran) ? 2 : 0);
-  std::vector<const Case*> kept;
+  std::vector<NewLane> lanes;
   for (const Listing::Part& part : listing.parts) {
     for (const uint64_t chunk : part.chunks) {
       for (const Lane& lane : Sorted(chunk).lanes) {
@@ -58,12 +59,34 @@ Replacements::Rest Replacements::Take(const FileEntry& file, CountsFor counts_fo
         // A run stops counting when a kernel that it launched changes, and must not take a failure along.
         const uint64_t of_others = Combined(
             of_passes, listing.launches ^ (file.record != nullptr && file.has_failure ? file.stamps : 0));
-        if (!See(of_others ^ chunk, lane.has_time, file)) continue;
-        std::ranges::copy_if(lane.cases, std::back_inserter(kept), [&](const Case* each) {
-          return See((each->passed ? of_passes : of_others) ^ each->outcome, each->has_time, file);
-        });
+        if (See(of_others ^ chunk, lane.has_time, file))
+          lanes.push_back({&lane, &file, of_passes, of_others});
       }
     }
+  }
+  return lanes;
+}
+
+void Replacements::SeeCases(const NewLane& lane, std::vector<const Case*>& kept) {
+  std::ranges::copy_if(lane.lane->cases, std::back_inserter(kept), [&](const Case* each) {
+    return See((each->passed ? lane.of_passes : lane.of_others) ^ each->outcome, each->has_time, *lane.file);
+  });
+}
+
+void Replacements::TakeOwn(const FileEntry& file, CountsFor counts_for) {
+  std::vector<const Case*> kept;
+  for (const NewLane& lane : NewLanes(file, counts_for))
+    lane.lane->has_time ? SeeCases(lane, kept) : put_off_.push_back(lane);
+}
+
+Replacements::Rest Replacements::Take(const FileEntry& file, CountsFor counts_for) {
+  std::vector<const Case*> kept;
+  std::vector<const Case*> own;
+  for (const NewLane& lane : NewLanes(file, counts_for)) {
+    if (lane.lane->has_others) {
+      for (const NewLane& first : std::exchange(put_off_, {})) SeeCases(first, own);
+    }
+    SeeCases(lane, kept);
   }
   Rest rest{{&file}};
   if (!kept.empty()) NameRows(std::move(kept), rest);

@@ -36,6 +36,10 @@ class Replacements {
   explicit Replacements(const EvidenceIndex& index, LanesOfRows lanes_of = {})
       : index_(index), lanes_of_(std::move(lanes_of)) {}
 
+  // Of the first build, whose rows all stay. Most often the others have the same chunks, and so single rows
+  // are looked at only once that is not so.
+  void TakeOwn(
+      const FileEntry& file, CountsFor counts_for = [](size_t /*lane*/) { return true; });
   Rest Take(
       const FileEntry& file, CountsFor counts_for = [](size_t /*lane*/) { return true; });
 
@@ -51,6 +55,7 @@ class Replacements {
   struct Lane {
     size_t lane = 0;
     bool has_time = false;
+    bool has_others = false;
     std::vector<const Case*> cases;
   };
   struct SortedChunk {
@@ -62,6 +67,16 @@ class Replacements {
     uint32_t last_build = 0;
   };
 
+  // A lane of a chunk that too few later builds have, with the keys of its file's setting.
+  struct NewLane {
+    const Lane* lane = nullptr;
+    const FileEntry* file = nullptr;
+    uint64_t of_passes = 0;
+    uint64_t of_others = 0;
+  };
+
+  std::vector<NewLane> NewLanes(const FileEntry& file, CountsFor counts_for);
+  void SeeCases(const NewLane& lane, std::vector<const Case*>& kept);
   const SortedChunk& Sorted(uint64_t chunk);
   // Whether too few later builds have had it to replace it.
   bool See(uint64_t key, bool has_time, const FileEntry& file);
@@ -71,6 +86,7 @@ class Replacements {
   const LanesOfRows lanes_of_;
   absl::flat_hash_map<uint64_t, std::unique_ptr<SortedChunk>> chunks_;
   absl::flat_hash_map<uint64_t, Sightings> seen_;
+  std::vector<NewLane> put_off_;  // of the first build, without times
 };
 
 }  // namespace kernelgraph::ontology

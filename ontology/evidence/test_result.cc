@@ -42,6 +42,9 @@ void TestResult::SetTime(double microseconds, double error) {
 }
 
 std::string OneLine(std::string_view text) {
+  // Nearly every name is such a line already.
+  if (std::ranges::all_of(text, [](char byte) { return byte > ' ' && byte < 0x7f; }))
+    return std::string(text);
   std::string line;
   for (const char byte : Trim(text)) {
     if (!absl::ascii_isspace(byte)) {

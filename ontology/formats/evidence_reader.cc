@@ -14,23 +14,39 @@ namespace kernelgraph::ontology {
 
 namespace {
 
+// Copies may differ in their encodings and white space.
+RunId RunIdOfText(std::string text) {
+  size_t kept = 0;
+  for (const char byte : text) {
+    text[kept] = byte;
+    kept += byte == ' ' || (byte >= '\t' && byte <= '\r') ? 0 : 1;
+  }
+  return RunIdOf(std::string_view(text).substr(0, kept));
+}
+
 Observations ObservationsOf(ResultFile&& file) {
   Observations all{.support = std::move(file.support),
                    .commit = file.commit,
                    .may_repeat = file.is_undated,
                    .ran = file.ran};
   std::map<Environment, const Origin*> origins;
+  const Origin* origin = nullptr;
   all.rows.reserve(file.results.size());
-  for (TestResult& result : file.results) {
-    const Environment environment{result.device, result.backend};
-    const Origin*& origin = origins[environment];
-    if (origin == nullptr)
-      origin = all.origins.emplace_back(std::make_shared<Origin>(Origin{.environment = environment})).get();
+  const auto results = std::make_shared<const std::vector<TestResult>>(std::move(file.results));
+  for (const TestResult& result : *results) {
+    if (origin == nullptr || origin->environment.device != result.device ||
+        origin->environment.backend != result.backend) {
+      const Environment environment{result.device, result.backend};
+      const Origin*& known = origins[environment];
+      if (known == nullptr)
+        known = all.origins.emplace_back(std::make_shared<Origin>(Origin{.environment = environment})).get();
+      origin = known;
+    }
     if (result.time_us) all.may_repeat = false;
     all.rows.push_back({.name = result.name,
                         .time_us = result.time_us,
                         .origin = origin,
-                        .test = std::make_shared<TestResult>(std::move(result)),
+                        .test = {results, &result},
                         .rerun_rule = RerunRule::kCleanRunSettles});
   }
   return all;
@@ -39,13 +55,10 @@ Observations ObservationsOf(ResultFile&& file) {
 absl::StatusOr<EvidenceFile> ReadRun(const Document& document) {
   KG_ASSIGN_OR_RETURN(RunRecord record, ReadRunRecord(document));
   const auto run = std::make_shared<const Run>(std::move(record.run));
-  // Copies may differ in their encodings and white space.
-  std::string text = DecodeText(document.name, document.bytes).value_or("");
-  std::erase_if(text, absl::ascii_isspace);
   EvidenceFile file{{.id = document.name,
                      .name = document.name,
                      .given_host = run->host,
-                     .run = RunIdOf(text),
+                     .run = RunIdOfText(DecodeText(document.name, document.bytes).value_or("")),
                      .record = run}};
   file.warnings = record.results.warnings;
   Observations observations = ObservationsOf(std::move(record.results));
@@ -76,9 +89,10 @@ absl::StatusOr<EvidenceFile> ReadEvidence(const Document& document, std::string_
   KG_ASSIGN_OR_RETURN(std::string text, DecodeText(document.name, document.bytes));
   KG_ASSIGN_OR_RETURN(std::optional<ResultFile> results, ReadResults({document.name, text, json}));
   if (results) {
-    // Copies may differ in their encodings and white space.
-    std::erase_if(text, absl::ascii_isspace);
-    EvidenceFile file{{.id = document.name, .name = document.name, .given_host = host, .run = RunIdOf(text)}};
+    EvidenceFile file{{.id = document.name,
+                       .name = document.name,
+                       .given_host = host,
+                       .run = RunIdOfText(std::move(text))}};
     file.warnings = results->warnings;
     file.body = ObservationsOf(*std::move(results));
     return file;

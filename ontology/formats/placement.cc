@@ -69,7 +69,7 @@ absl::StatusOr<std::string> DecideBuild(const Observations& file, const std::str
 }  // namespace
 
 absl::Status PlaceResults(EvidenceFile& file, const Circumstances& circumstances,
-                          const Declarations& declarations) {
+                          const Declarations& declarations, RowOwners& owners) {
   const Observations& observations = file.observations();
   const Run* run = file.record.get();
   if (run != nullptr && !circumstances.build_of_runs.empty() && run->build != circumstances.build_of_runs) {
@@ -83,10 +83,15 @@ absl::Status PlaceResults(EvidenceFile& file, const Circumstances& circumstances
                   run != nullptr && circumstances.build.empty() ? run->build : circumstances.build));
   Placement placement;
   KG_RETURN_IF_ERROR(DecideHosts(observations, *file.given_host, declarations, placement));
-  for (const Kernel& kernel : declarations.kernels) {
-    if (circumstances.has_checkout && !kernel.results.revision.empty() &&
-        std::ranges::any_of(observations.rows, [&](const Observation& row) { return TakesRow(kernel, row); }))
-      placement.revisions[kernel.id] = kernel.results.revision;
+  std::vector<bool> has_rows(declarations.kernels.size());
+  for (const Observation& row :
+       circumstances.has_checkout ? observations.rows : std::span<const Observation>()) {
+    for (const size_t index : owners.Of(row)) {
+      const Kernel& kernel = declarations.kernels[index];
+      if (!has_rows[index] && !kernel.results.revision.empty())
+        placement.revisions[kernel.id] = kernel.results.revision;
+      has_rows[index] = true;
+    }
   }
   ApplyPlacement(file, build, std::move(placement));
   return absl::OkStatus();

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "ontology/declarations/declarations.h"
+#include "ontology/declarations/owners.h"
 #include "ontology/evidence/file.h"
 
 namespace kernelgraph::ontology {
@@ -21,7 +22,7 @@ struct Circumstances {
 // `file` is as ReadEvidence() left it. It is an error if no build is known, if none of its rows would have a
 // host, or if a device fits several hosts.
 absl::Status PlaceResults(EvidenceFile& file, const Circumstances& circumstances,
-                          const Declarations& declarations);
+                          const Declarations& declarations, RowOwners& owners);
 
 // Gives the rows their hosts and build, as was decided earlier. The file has its given host.
 void ApplyPlacement(EvidenceFile& file, const std::string& build, Placement placement);

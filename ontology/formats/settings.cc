@@ -197,6 +197,11 @@ absl::StatusOr<Settings> ReadSettings(const Document& document) {
   KG_ASSIGN_OR_RETURN(settings.hosts, ReadHosts(root));
   KG_ASSIGN_OR_RETURN(settings.thresholds, ReadThresholds(root));
   KG_ASSIGN_OR_RETURN(settings.kernels, ReadEach(root, "kernels", YamlNode::Type::kMap, ReadKernelEntry));
+  // Each is tried on every cell that blocks.
+  constexpr size_t kMaxWaivers = 10'000;
+  if (const YamlNode* waivers = root.Get("waivers");
+      waivers != nullptr && waivers->children().size() > kMaxWaivers)
+    return waivers->ErrorHere(fmt::format("has more than {}", Counted(kMaxWaivers, "waiver")));
   KG_ASSIGN_OR_RETURN(settings.waivers, ReadEach(root, "waivers", YamlNode::Type::kList, ReadWaiver));
   KG_ASSIGN_OR_RETURN(settings.max_registers, ReadMaxRegisters(root));
   KG_ASSIGN_OR_RETURN(settings.shapes, ReadShapeNames(root, document.name));

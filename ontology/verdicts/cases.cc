@@ -63,6 +63,7 @@ std::vector<Case> GroupUnnamed(Check check, std::vector<Reading> readings) {
 
 // One run cannot have been on two hosts.
 void DoubtRunsOfOtherHosts(const KernelRows& rows, const std::string& host, std::span<Reading> readings) {
+  if (!rows.has_copies) return;
   const auto key_of = [](const RowRef& ref) {
     return std::pair(ref.file->run, std::string_view(ref.row().origin->environment.device));
   };
@@ -82,11 +83,17 @@ void DoubtRunsOfOtherHosts(const KernelRows& rows, const std::string& host, std:
 }
 
 std::vector<Case> GroupNamed(Check check, std::vector<Reading> readings) {
-  std::map<std::string_view, std::vector<Reading>> by_name;
-  for (Reading& reading : readings) by_name[reading.test()->name].push_back(std::move(reading));
+  std::vector<std::pair<std::string_view, size_t>> order(readings.size());
+  for (size_t i = 0; i < order.size(); ++i) order[i] = {readings[i].test()->name, i};
+  std::ranges::sort(order);
   std::vector<Case> cases;
-  cases.reserve(by_name.size());
-  for (auto& [name, group] : by_name) cases.emplace_back(check, std::move(group));
+  cases.reserve(order.size());
+  std::vector<Reading> group;
+  for (size_t i = 0; i < order.size(); ++i) {
+    group.push_back(std::move(readings[order[i].second]));
+    if (i + 1 == order.size() || order[i + 1].first != order[i].first)
+      cases.emplace_back(check, std::exchange(group, {}));
+  }
   return cases;
 }
 
@@ -177,9 +184,9 @@ bool Case::IsReused() const {
 std::set<std::string> Case::Devices() const {
   std::set<std::string> devices;
   for (const Reading& reading : readings_) {
-    if (reading.status() == TestStatus::kPassed) devices.insert(reading.test()->device);
+    if (reading.status() == TestStatus::kPassed && !reading.test()->device.empty())
+      devices.insert(reading.test()->device);
   }
-  devices.erase("");
   return devices;
 }
 
@@ -225,8 +232,8 @@ Cases CasesOf(const Kernel& kernel, const KernelRows& rows, Check check, const s
     __builtin_prefetch(&ref.row().test);
   }
   std::vector<Reading> unnamed;
-  unnamed.reserve(counted.size());
   std::vector<Reading> named;
+  if (!counted.empty()) (counted.front().row().test == nullptr ? unnamed : named).reserve(counted.size());
   std::map<std::pair<const EvidenceFile*, std::string>, size_t> ordinals;
   for (const CountedRow& ref : counted) {
     std::optional<Reading> reading;

@@ -27,12 +27,13 @@ void AddBuildsOfLatestRows(const EvidenceIndex& index, const std::string& host, 
 
 class FileFinder {
  public:
-  FileFinder(const Declarations& declarations, const Evidence& evidence, const Scope& scope)
+  FileFinder(const Declarations& declarations, const Evidence& evidence, const Scope& scope,
+             ListedOwners& owners)
       : declarations_(declarations),
         evidence_(evidence),
         index_(evidence.index()),
         scope_(scope),
-        owners_(declarations, index_) {}
+        owners_(owners) {}
 
   std::vector<FilePart> Run() && {
     for (const Build* build : WholeBuilds(index_, scope_)) {
@@ -70,7 +71,8 @@ class FileFinder {
     if (lineage.reusable().size() == 1) return;
     const Kernel undeclared = UndeclaredKernel(declarations_, "");
     Replacements replacements(index_);
-    for (const auto& [build, results] : lineage.reusable()) {
+    for (const FilePlace own : lineage.members().front().results) replacements.TakeOwn(*index_.FileAt(own));
+    for (const auto& [build, results] : lineage.reusable().subspan(1)) {
       const std::string& name = build->name;
       const auto is_reached = [&](const Kernel& kernel) { return lineage.Reaches(kernel, name); };
       const auto may_count = [&](const ListedRow* row) {
@@ -106,8 +108,7 @@ class FileFinder {
       uint64_t last_build = 0;
       index_.VisitStamped(KeyOfStamp(kernel.id, kernel.results.revision), [&](const FileEntry& file) {
         if (std::exchange(series, file.series) != file.series) builds = last_build = 0;
-        if (index_.BuildAt(file.place.build)->commit != nullptr ||
-            index_.IsOlderThanItsCommit(file, file.ran))
+        if (index_.BuildOf(file).commit != nullptr || index_.IsOlderThanItsCommit(file, file.ran))
           return true;
         if (std::exchange(last_build, file.place.build) != file.place.build) ++builds;
         // Whether a run counts depends on other kernels too, so another's failure cannot stand for its own.
@@ -127,7 +128,7 @@ class FileFinder {
     Replacements replacements(index_, [&](uint64_t chunk) -> const auto& { return owners_.OfChunk(chunk); });
     for (const FileEntry* own : index_.FilesOf(scope_.build)) {
       if (!own->given_host) continue;
-      replacements.Take(*own, [&](size_t index) {
+      replacements.TakeOwn(*own, [&](size_t index) {
         const Kernel& kernel = declarations_.kernels[index];
         return !own->has_revisions || index_.HasStamp(*own, KeyOfStamp(kernel.id, kernel.results.revision));
       });
@@ -154,7 +155,7 @@ class FileFinder {
   const Evidence& evidence_;
   const EvidenceIndex& index_;
   const Scope& scope_;
-  ListedOwners owners_;
+  ListedOwners& owners_;
   std::map<FilePlace, FilePart> parts_;
 };
 
@@ -186,8 +187,8 @@ bool ReusesByRevision(const Declarations& declarations, const Scope& scope) {
 }
 
 std::vector<FilePart> FilesInScope(const Declarations& declarations, const Evidence& evidence,
-                                   const Scope& scope) {
-  return FileFinder(declarations, evidence, scope).Run();
+                                   const Scope& scope, ListedOwners& owners) {
+  return FileFinder(declarations, evidence, scope, owners).Run();
 }
 
 }  // namespace kernelgraph::ontology

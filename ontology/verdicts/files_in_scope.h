@@ -13,6 +13,6 @@ bool ReusesByRevision(const Declarations& declarations, const Scope& scope);
 
 // All that may hold a row that counts, oldest first. Results that later ones replace are left out.
 std::vector<FilePart> FilesInScope(const Declarations& declarations, const Evidence& evidence,
-                                   const Scope& scope);
+                                   const Scope& scope, ListedOwners& owners);
 
 }  // namespace kernelgraph::ontology

@@ -31,8 +31,9 @@ class Gate {
         options_(options),
         filter_(declarations, evidence, options.scope),
         selection_(MarkLeftOvers(declarations, evidence, options.scope, SelectRows(declarations, filter_))),
-        baseline_(options.baseline ? std::make_unique<BaselineView>(declarations, evidence, options)
-                                   : nullptr),
+        baseline_(options.baseline
+                      ? std::make_unique<BaselineView>(declarations, evidence, options, filter_.owners())
+                      : nullptr),
         context_{declarations, filter_, selection_, options, baseline_.get()} {}
 
   Report Run() && {

@@ -10,11 +10,11 @@ namespace kernelgraph::ontology {
 
 class ListedOwners {
  public:
-  // It borrows both.
-  ListedOwners(const Declarations& declarations, const EvidenceIndex& index)
-      : declarations_(declarations), index_(index), owners_(declarations) {}
+  // It borrows all.
+  ListedOwners(const Declarations& declarations, const EvidenceIndex& index, RowOwners& owners)
+      : declarations_(declarations), index_(index), owners_(owners) {}
 
-  // Indexes into Declarations::kernels; they live until the next call.
+  // Indexes into Declarations::kernels.
   std::span<const size_t> Of(const ListedRow& row) {
     return row.is_result ? owners_.Of(row.test) : declarations_.KernelsNamedByRow(row.test.name);
   }
@@ -45,7 +45,7 @@ class ListedOwners {
  private:
   const Declarations& declarations_;
   const EvidenceIndex& index_;
-  RowOwners owners_;
+  RowOwners& owners_;
   absl::node_hash_map<uint64_t, std::vector<std::vector<size_t>>> by_chunk_;
   absl::node_hash_map<std::pair<uint64_t, std::string>, absl::flat_hash_set<size_t>> by_series_;
 };

@@ -130,14 +130,18 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
       if (file->rejection()->was_stored ||
           std::ranges::count(options.rejected, file->name, &Problem::file) > 0)
         continue;
-      blockers.push_back(
-          fmt::format("a file of {} was refused ({}); send a mended one that was not sent before, or run {}",
-                      which, file->rejection()->reason, RetractCommand(*file)));
+      blockers.push_back(fmt::format(
+          "a file of {} was refused ({}); {}, or run {}", which, file->rejection()->reason,
+          file->rejection()->was_lost ? "send it again" : "send a mended one that was not sent before",
+          RetractCommand(*file)));
     }
   }
   // One that was found rests on all of main, and so lacks nothing for one lost file.
   if (options.baseline && options.baseline->main_line == nullptr &&
       options.baseline->build != options.scope.build) {
+    if (const Build* baseline = index.BuildCalled(options.baseline->build);
+        baseline != nullptr && baseline->is_pruned)
+      blockers.emplace_back("the baseline was pruned; name another");
     for (const FileEntry* file : OpenRejections(index, options.baseline->build))
       blockers.push_back("the baseline lacks a file that was refused: " + file->rejection()->reason);
   }

@@ -62,7 +62,7 @@ std::optional<Reading> Reading::Of(const Kernel& kernel, Check check, const Coun
     reading.status_ = numbers.status();
     return reading;
   }
-  if (!TakesResult(kernel, *test, check)) return std::nullopt;
+  if (!TakesOwnResult(kernel, *test, check)) return std::nullopt;
   // Most count as their files have them, and are only borrowed.
   reading.test_ = {std::shared_ptr<void>(), test};
   reading.status_ = test->status;

@@ -20,7 +20,7 @@ inline constexpr std::string_view kMeasureAgain =
 // The kernel and the row have to outlive it.
 class Reading {
  public:
-  // `check` is parity or timing. Absent if the row says nothing of it.
+  // The row is one of the kernel's, and `check` is parity or timing. Absent if the row says nothing of it.
   static std::optional<Reading> Of(const Kernel& kernel, Check check, const CountedRow& ref);
   // A time with no baseline of its own, as a benchmark that an older build's can be compared with.
   static Reading OfBareTime(const CountedRow& ref, const std::string& name);

@@ -66,9 +66,11 @@ std::string_view NameOf(RowEligibility eligibility) {
   return kNames.at(static_cast<size_t>(eligibility));
 }
 
-Evidence::Files RowFilter::Files() const {
-  return evidence_.Read(FilesInScope(declarations_, evidence_, scope_));
+std::vector<FilePart> RowFilter::Parts() const {
+  return FilesInScope(declarations_, evidence_, scope_, listed_owners_);
 }
+
+Evidence::Files RowFilter::Files() const { return evidence_.Read(Parts()); }
 
 bool RowFilter::InScope(const Kernel& kernel, RowRef ref) const {
   if (scope_.kind == Scope::Kind::kAllRows) return true;

@@ -64,7 +64,11 @@ class RowFilter {
   RowFilter(const Declarations& declarations, const Evidence& evidence, const Scope& scope)
       : declarations_(declarations), evidence_(evidence), scope_(scope) {}
 
+  // For all who judge by these declarations, so that each name is matched once.
+  RowOwners& owners() const { return row_owners_; }
+
   // All files that may hold a row that counts, oldest build first.
+  std::vector<FilePart> Parts() const;
   Evidence::Files Files() const;
 
   // Whether the row's file is the one to go by for the kernel on the row's host. A sha mismatch or
@@ -132,7 +136,7 @@ class RowFilter {
   const Scope& scope_;
   mutable std::map<std::pair<std::string_view, bool>, std::set<Environment>> environments_;
   mutable RowOwners row_owners_{declarations_};
-  mutable ListedOwners listed_owners_{declarations_, evidence_.index()};
+  mutable ListedOwners listed_owners_{declarations_, evidence_.index(), row_owners_};
   mutable std::optional<std::vector<std::string>> hosts_;
   mutable std::map<std::string, FileEntries> latest_files_;
   mutable StringMap<LatestSearch> searches_;  // by host

@@ -10,7 +10,7 @@ namespace {
 class Selector {
  public:
   Selector(const Declarations& declarations, const RowFilter& filter)
-      : declarations_(declarations), filter_(filter), owners_(declarations) {}
+      : declarations_(declarations), filter_(filter), owners_(filter.owners()) {}
 
   Selection Run() && {
     selection_.declared.resize(declarations_.kernels.size());
@@ -18,8 +18,11 @@ class Selector {
     stats.kernels = std::ranges::count_if(declarations_.kernels,
                                           [](const Kernel& kernel) { return kernel.resolved.affirmed; });
     StringSet builds;
+    absl::flat_hash_set<RunId> runs;
+    bool has_copies = false;
     for (const EvidenceFile* file : filter_.Files()) {
       if (file->rejection() != nullptr) continue;
+      has_copies |= !runs.insert(file->run).second;
       ++stats.receipt_files;
       selection_.warnings.insert(selection_.warnings.end(), file->warnings.begin(), file->warnings.end());
       const uint64_t witnesses_before = stats.witnesses;
@@ -29,6 +32,7 @@ class Selector {
       if (stats.witnesses > witnesses_before) builds.insert(file->build);
     }
     stats.builds = builds.size();
+    for (KernelRows& rows : selection_.declared) rows.has_copies = has_copies;
     return std::move(selection_);
   }
 
@@ -98,7 +102,7 @@ class Selector {
 
   const Declarations& declarations_;
   const RowFilter& filter_;
-  RowOwners owners_;
+  RowOwners& owners_;
   Selection selection_;
 };
 

@@ -19,6 +19,7 @@ struct CountedRow : RowRef {
 struct KernelRows {
   std::map<std::string_view, std::vector<CountedRow>> by_host;
   std::vector<RowRef> mismatches;
+  bool has_copies = true;  // false if no two of the files are one run
 
   std::span<const CountedRow> On(std::string_view host) const {
     const auto found = by_host.find(host);

@@ -14,6 +14,8 @@ absl::StatusOr<Address> Address::Parse(const std::string& text) {
   if (colon == std::string::npos || colon == 0 || port < 0 || port > UINT16_MAX) {
     return InvalidArgument("expected HOST:PORT to listen on, found {}", Quoted(text));
   }
+  if (!text.starts_with('[') && text.find(':') != colon)
+    return InvalidArgument("an address of IPv6 goes in brackets, as in [::1]:7433; found {}", Quoted(text));
   return Address{text.substr(0, colon), static_cast<int>(port)};
 }
 

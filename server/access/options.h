@@ -23,6 +23,8 @@ struct ServingOptions {
   bool plaintext = false;
   // Projects whose badge needs no token.
   std::vector<std::string> public_badges;
+  // Those whose pages may query /sparql, such as "https://yasgui.example".
+  std::vector<std::string> allowed_origins;
   TrafficLimits limits;
 };
 

@@ -57,6 +57,7 @@ const StringMap<std::vector<v1::Role>>& Rules() {
       {"AddRowsRequest", {ROLE_INGEST}},
       // To withdraw a failure turns it into a pass, so the job that failed may not.
       {"RetractRequest", {ROLE_ADMIN}},
+      {"PruneRequest", {ROLE_ADMIN}},
       // JobService
       {"SubmitRequest", {ROLE_PROBE}},
       {"SubmitTrialRequest", {ROLE_PROBE}},

@@ -7,11 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/problem.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "server/ops/events.h"
 
 namespace kernelgraph::server::access {
 namespace {
@@ -105,6 +107,33 @@ absl::StatusOr<std::unique_ptr<TlsIdentity>> TlsIdentity::Load(const std::string
 SSL_CTX* TlsIdentity::NewReference() const {
   SSL_CTX_up_ref(context_.get());
   return context_.get();
+}
+
+absl::StatusOr<std::unique_ptr<TlsFiles>> TlsFiles::Open(std::string certificate_file, std::string key_file) {
+  auto files = std::make_unique<TlsFiles>();
+  const absl::MutexLock lock(&files->mutex_);
+  KG_ASSIGN_OR_RETURN(files->current_, TlsIdentity::Load(certificate_file, key_file));
+  files->certificate_file_ = std::move(certificate_file);
+  files->key_file_ = std::move(key_file);
+  files->looked_ = Clock::System().Steady();
+  return files;
+}
+
+std::shared_ptr<const TlsIdentity> TlsFiles::Current() const {
+  const absl::MutexLock lock(&mutex_);
+  const absl::Time now = Clock::System().Steady();
+  if (now - looked_ < absl::Seconds(1)) return current_;
+  looked_ = now;
+  absl::StatusOr<std::unique_ptr<TlsIdentity>> read = TlsIdentity::Load(certificate_file_, key_file_);
+  // Or the next handshake on this thread would take them for its own.
+  ERR_clear_error();
+  if (std::exchange(last_, read.status()) != read.status() && !read.ok())
+    LogEvent(Severity::kWarning, "keeping the last certificate", {{"error", MessageOf(read.status())}});
+  if (read.ok() && (*read)->certificates() != current_->certificates()) {
+    current_ = *std::move(read);
+    LogEvent(Severity::kInfo, "renewed the certificate", {{"file", certificate_file_}});
+  }
+  return current_;
 }
 
 }  // namespace kernelgraph::server::access

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/synchronization/mutex.h>
 
 #include <memory>
 #include <string>
@@ -33,6 +34,24 @@ class TlsIdentity {
   std::string certificates_;
   std::string key_;
   std::shared_ptr<ssl_ctx_st> context_;
+};
+
+// The identity in two files, which may be renewed while a server runs. Thread-safe.
+class TlsFiles {
+ public:
+  static absl::StatusOr<std::unique_ptr<TlsFiles>> Open(std::string certificate_file, std::string key_file);
+
+  // For a new connection. It looks at the files at most once a second. While they are no sound pair, as
+  // between the writing of one and the other, the last identity stays.
+  std::shared_ptr<const TlsIdentity> Current() const;
+
+ private:
+  std::string certificate_file_;
+  std::string key_file_;
+  mutable absl::Mutex mutex_;
+  mutable std::shared_ptr<const TlsIdentity> current_ ABSL_GUARDED_BY(mutex_);
+  mutable absl::Time looked_ ABSL_GUARDED_BY(mutex_);
+  mutable absl::Status last_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace kernelgraph::server::access

@@ -112,6 +112,18 @@ void Upload::DropCheckout() {
   checkout_ = {checkout_.build};
 }
 
+void Upload::ListExpected(v1::IngestOptions& options) const {
+  constexpr int kMostListed = 1000;
+  options.set_lists_expected(true);
+  for (const ontology::DocumentFile& file : found_.files) {
+    if (ontology::IsDeclaration(file.name) || options.expected_size() == kMostListed) continue;
+    v1::IngestOptions::Expected& expected = *options.add_expected();
+    expected.set_name(Shortened(AsUtf8(file.name), ontology::kMaxNameBytes));
+    expected.set_host(file.host.empty() ? files_.host : file.host);
+  }
+  if (replacement_) options.add_expected()->set_name(replacement_->name);
+}
+
 absl::Status Upload::Send(v1::IngestOptions options, const Write& write) const {
   const bool keep_going = options.keep_going();
   options.set_whole_checkout(found_.has_whole_set);
@@ -124,6 +136,7 @@ absl::Status Upload::Send(v1::IngestOptions options, const Write& write) const {
       return Error(absl::StatusCode::kUnavailable, "git cannot read the history of {}", checkout_.commit);
     *options.mutable_branch() = ToProto(checkout_.branch);
   }
+  ListExpected(options);
   v1::IngestRequest request;
   *request.mutable_options() = std::move(options);
   bool open = write(request);

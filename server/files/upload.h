@@ -41,6 +41,8 @@ class Upload {
   Upload(LocalFiles files, ontology::FoundDocuments found, ontology::Checkout checkout)
       : files_(std::move(files)), found_(std::move(found)), checkout_(std::move(checkout)) {}
 
+  void ListExpected(v1::IngestOptions& options) const;
+
   LocalFiles files_;
   ontology::FoundDocuments found_;
   ontology::Checkout checkout_;

@@ -37,13 +37,13 @@ absl::Status Authorize(access::Authenticator& authenticator, const Route& route,
 
 // Any page in this machine's browser can reach loopback: by a name of its own that resolves to
 // 127.0.0.1, which shows in Host, or by a request from its script, which shows in Origin.
-std::optional<Response> CheckSite(const Request& request) {
+std::optional<Response> CheckSite(const Request& request, bool is_allowed_origin) {
   const std::string host = request.Header("host");
   if (!IsLoopback(host)) {
     return TextResponse(403, fmt::format("this server answers to localhost only, not to {}", Quoted(host)));
   }
   const std::string origin = request.Header("origin");
-  if (!origin.empty() && origin != (request.over_tls ? "https://" : "http://") + host) {
+  if (!origin.empty() && !is_allowed_origin && origin != (request.over_tls ? "https://" : "http://") + host) {
     return TextResponse(403, fmt::format("pages of {} may not use this server", Quoted(origin)));
   }
   return std::nullopt;
@@ -95,11 +95,17 @@ std::string SessionOf(const Request& request) {
   return "";
 }
 
-std::optional<Response> CheckHead(const Request& request, const Route* route, bool on_loopback) {
+std::optional<Response> CheckHead(const Request& request, const Route* route, bool on_loopback,
+                                  bool is_allowed_origin) {
   if (on_loopback) {
-    if (std::optional<Response> bad_request = CheckSite(request)) return bad_request;
+    if (std::optional<Response> bad_request = CheckSite(request, is_allowed_origin)) return bad_request;
   }
   if (route == nullptr) return TextResponse(404, fmt::format("there is nothing at {}", Quoted(request.path)));
+  if (request.method == "OPTIONS" && is_allowed_origin) {
+    return Response{.headers = {{"Access-Control-Allow-Methods", "GET, POST"},
+                                {"Access-Control-Allow-Headers", "Accept, Authorization, Content-Type"},
+                                {"Access-Control-Max-Age", "600"}}};
+  }
   if (request.method != "GET" && !(request.method == "POST" && route->takes_post)) {
     const char* const allowed = route->takes_post ? "GET, HEAD, POST" : "GET, HEAD";
     Response bad_request = TextResponse(405, fmt::format("{} takes only {}", route->path, allowed));
@@ -107,6 +113,32 @@ std::optional<Response> CheckHead(const Request& request, const Route* route, bo
     return bad_request;
   }
   return HasBody(request) ? CheckBody(request) : std::nullopt;
+}
+
+absl::StatusOr<std::string> ParseOrigin(std::string_view text) {
+  std::string origin = AsciiLower(Trim(text));
+  if (origin.ends_with('/')) origin.pop_back();
+  const bool is_secure = origin.starts_with("https://");
+  const std::string host =
+      is_secure || origin.starts_with("http://") ? origin.substr(origin.find("//") + 2) : "";
+  if (host.empty() ||
+      host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:[]") != std::string::npos)
+    return InvalidArgument(
+        "expected an origin such as https://editor.example:8443, with no path or *; found {}", Quoted(text));
+  if (origin.ends_with(is_secure ? ":443" : ":80")) origin.resize(origin.rfind(':'));
+  return origin;
+}
+
+bool IsFromAllowedOrigin(const Request& request, const Route* route, std::span<const std::string> origins) {
+  return route != nullptr && route->is_cross_origin &&
+         std::ranges::count(origins, request.Header("origin")) > 0;
+}
+
+void ShareWithOrigin(const Request& request, Response& response) {
+  response.headers["Access-Control-Allow-Origin"] = request.Header("origin");
+  response.headers["Access-Control-Expose-Headers"] = "*";
+  std::string& vary = response.headers["Vary"];
+  vary += vary.empty() ? "Origin" : ", Origin";
 }
 
 Response BodyTooLarge() {

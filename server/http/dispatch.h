@@ -22,7 +22,15 @@ inline constexpr size_t kMaxHeadBytes = 64 << 10;
 inline constexpr size_t kMaxBodyBytes = 1 << 20;
 
 // The answer to a request that is bad by its head alone. `route` is null if none has its path.
-std::optional<Response> CheckHead(const Request& request, const Route* route, bool on_loopback);
+std::optional<Response> CheckHead(const Request& request, const Route* route, bool on_loopback,
+                                  bool is_allowed_origin);
+
+// As browsers spell it. InvalidArgument unless it is SCHEME://HOST[:PORT].
+absl::StatusOr<std::string> ParseOrigin(std::string_view text);
+// Whether a page of one of these origins has made the request, and the route is open to those.
+bool IsFromAllowedOrigin(const Request& request, const Route* route, std::span<const std::string> origins);
+// Lets that page read the answer. It never gets the dashboard's cookie, and has to send a token itself.
+void ShareWithOrigin(const Request& request, Response& response);
 
 Response BodyTooLarge();
 

@@ -243,7 +243,6 @@ class BeastServer final : public HttpServer {
         requests_(requests),
         listener_(std::move(listener)) {
     for (const Route& route : routes) routes_.emplace(route.path, route);
-    if (options.tls != nullptr) tls_.emplace(options.tls->NewReference());
     listener_->Start([this](int socket) { Accept(socket); });
   }
 
@@ -271,7 +270,8 @@ class BeastServer final : public HttpServer {
     Connection& connection = connections_.try_emplace(socket, context_, socket).first->second;
     if (std::ssize(connections_) <= options_.most_connections && StartThread(connection, socket)) return;
     // A handshake is the very work that there is no room for.
-    if (!tls_) connection.SendLast(TextResponse(503, "the server has too many connections"));
+    if (options_.tls == nullptr)
+      connection.SendLast(TextResponse(503, "the server has too many connections"));
     connections_.erase(socket);
   }
 
@@ -288,8 +288,10 @@ class BeastServer final : public HttpServer {
   }
 
   void Serve(Connection& connection) try {
-    if (!connection.AgreeOnProtocol(tls_)) return connection.Linger();
-    const Request blank{.over_tls = tls_.has_value(),
+    std::optional<asio::ssl::context> tls;
+    if (options_.tls != nullptr) tls.emplace(options_.tls->Current()->NewReference());
+    if (!connection.AgreeOnProtocol(tls)) return connection.Linger();
+    const Request blank{.over_tls = tls.has_value(),
                         .client_address = connection.PeerAddress(),
                         .client_left = [&connection] { return connection.PeerLeft(); }};
     while (connection.AwaitRequest()) {
@@ -306,6 +308,8 @@ class BeastServer final : public HttpServer {
     // On loopback, to compress takes longer than it saves.
     if (!on_loopback_ && exchange.request.Header("accept-encoding").find("gzip") != std::string::npos)
       Compress(response);
+    if (IsFromAllowedOrigin(exchange.request, exchange.route, options_.allowed_origins))
+      ShareWithOrigin(exchange.request, response);
     const bool is_last = closing_ || !exchange.was_read || !exchange.parser.keep_alive();
     const std::string head = HeadOf(response, is_last);
     Connection& connection = exchange.connection;
@@ -332,7 +336,9 @@ class BeastServer final : public HttpServer {
     TakeHead(parser.get(), exchange.request);
     exchange.route = FindOrNull(routes_, exchange.request.path);
     exchange.was_read = !HasBody(exchange.request);
-    std::optional<Response> bad_request = CheckHead(exchange.request, exchange.route, on_loopback_);
+    std::optional<Response> bad_request =
+        CheckHead(exchange.request, exchange.route, on_loopback_,
+                  IsFromAllowedOrigin(exchange.request, exchange.route, options_.allowed_origins));
     if (!bad_request && !exchange.was_read) bad_request = TakeBody(exchange);
     return bad_request ? *std::move(bad_request)
                        : Dispatch(*options_.authenticator, *exchange.route, exchange.request);
@@ -348,7 +354,6 @@ class BeastServer final : public HttpServer {
   Requests& requests_;
   StringMap<Route> routes_;
   asio::io_context context_;  // never run, since every call is synchronous
-  std::optional<asio::ssl::context> tls_;
   std::atomic<bool> closing_ = false;
   absl::Mutex mutex_;
   std::map<int, Connection> connections_ ABSL_GUARDED_BY(mutex_);  // by socket

@@ -18,9 +18,10 @@ namespace kernelgraph::server::http {
 
 struct PortOptions {
   Address address;
-  const access::TlsIdentity* tls = nullptr;  // borrowed; null for plain text
+  const access::TlsFiles* tls = nullptr;  // borrowed; null for plain text
   int most_connections = 0;
   access::Authenticator* authenticator = nullptr;  // borrowed
+  std::vector<std::string> allowed_origins;        // as browsers spell them
 };
 
 class HttpServer {

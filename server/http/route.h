@@ -72,7 +72,8 @@ struct Route {
   std::string path;  // matched exactly
   Audience audience = Audience::kNobody;
   bool takes_post = false;
-  bool takes_basic = false;  // the token may be the password of HTTP Basic
+  bool takes_basic = false;      // the token may be the password of HTTP Basic
+  bool is_cross_origin = false;  // pages of the allowed origins may call it
   std::string summary;
   // Called on many threads at once.
   std::function<Response(const Request&)> handle;

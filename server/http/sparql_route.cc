@@ -170,6 +170,7 @@ void AddSparqlRoute(SparqlEndpoint& endpoint, Routes& routes) {
        .audience = Audience::kReader,
        .takes_post = true,
        .takes_basic = true,
+       .is_cross_origin = true,
        .summary = "Answers a query by the SPARQL 1.1 Protocol",
        .handle = [&endpoint](const Request& request) { return AnswerSparql(endpoint, request); }});
 }

@@ -11,6 +11,7 @@
 #include "server/log/database.h"
 #include "server/log/log.h"
 #include "server/log/postgres.h"
+#include "server/log/prunings.h"
 #include "server/log/schema.h"
 
 namespace kernelgraph::server {
@@ -25,16 +26,26 @@ absl::Status CheckHoldsLog(Database& database) {
 // A copy that no server could open is no backup.
 absl::Status CheckIsWhole(Database& log) {
   KG_RETURN_IF_ERROR(CheckNoEntryIsMissing(log));
+  const auto visit_entries = [&](const auto& visit) {
+    return log.Run("SELECT project, sequence, change FROM entries ORDER BY sequence", {},
+                   [&](const Database::Row& row) {
+                     storage::Change change;
+                     row.Parse(2, change);
+                     visit(std::string(row.Content(0)), row.Integer(1), change);
+                   });
+  };
+  std::map<std::string, Prunings> prunings;  // by project
+  KG_RETURN_IF_ERROR(
+      visit_entries([&](const std::string& project, uint64_t sequence, const storage::Change& change) {
+        prunings[project].Note(sequence, change);
+      }));
   std::set<std::string> lacking;
-  KG_RETURN_IF_ERROR(log.Run("SELECT change FROM entries", {}, [&](const Database::Row& row) {
-    storage::Change change;
-    row.Parse(0, change);
-    if (change.has_binding()) lacking.insert(change.binding().set_digest());
-    for (const storage::Receipts& receipts : change.added()) {
-      if (receipts.refusal().empty()) lacking.insert(receipts.digest());
-      if (!receipts.files_digest().empty()) lacking.insert(receipts.files_digest());
-    }
-  }));
+  KG_RETURN_IF_ERROR(
+      visit_entries([&](const std::string& project, uint64_t sequence, const storage::Change& change) {
+        prunings[project].VisitUses(sequence, change, [&](const Prunings::Use& use) {
+          if (!use.is_pruned) lacking.insert(use.digest);
+        });
+      }));
   absl::Status damage;
   KG_RETURN_IF_ERROR(log.Run("SELECT digest, zstd FROM blobs", {}, [&](const Database::Row& row) {
     const Blob blob{std::string(row.Content(0)), std::string(row.Content(1))};

@@ -86,6 +86,8 @@ class Database {
   // In a transaction: waits for others that hold the name, and holds it to the end. Later statements
   // see all that they committed.
   virtual absl::Status Lock(std::string_view name) = 0;
+  // Likewise, but it waits only for Lock(), and only that waits for it.
+  virtual absl::Status LockShared(std::string_view name) = 0;
   // In a transaction: wakes the other servers once it is committed.
   virtual absl::Status Announce() = 0;
 

@@ -36,6 +36,7 @@ absl::Status InsertBlobs(Database& database, std::span<const Blob> blobs) {
 absl::Status StoreAndTakeTurn(Database& database, std::span<const StoredJob> jobs,
                               std::span<const Blob> blobs) {
   KG_RETURN_IF_ERROR(ClaimJobs(database, jobs));
+  KG_RETURN_IF_ERROR(database.LockShared(Log::kLockOfBlobs));
   KG_RETURN_IF_ERROR(InsertBlobs(database, blobs));
   KG_RETURN_IF_ERROR(database.Announce());
   KG_RETURN_IF_ERROR(database.Lock("turn"));

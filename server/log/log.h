@@ -42,6 +42,9 @@ class Log {
     kBeside,  // For a command, while a server may be running.
   };
 
+  // Held by whoever deletes blobs, since a writer does not insert one that is there.
+  static constexpr std::string_view kLockOfBlobs = "blobs";
+
   // What is stored together or not at all.
   struct Addition {
     LogEntry entry;

@@ -189,6 +189,11 @@ absl::Status Postgres::Lock(std::string_view name) {
   return Run("SELECT pg_advisory_xact_lock(?)", {key});
 }
 
+absl::Status Postgres::LockShared(std::string_view name) {
+  return Run("SELECT pg_advisory_xact_lock_shared(hashtextextended(current_schema() || ' ' || ?, 0))",
+             {name});
+}
+
 absl::Status Postgres::Announce() { return Run("NOTIFY kernelgraph"); }
 
 absl::Status Postgres::ListenForAnnouncements() { return Run("LISTEN kernelgraph"); }

@@ -22,6 +22,7 @@ class Postgres final : public Database {
   ~Postgres() override;
 
   absl::Status Lock(std::string_view name) override;
+  absl::Status LockShared(std::string_view name) override;
   absl::Status Announce() override;
   absl::StatusOr<int64_t> Format() override;
   absl::Status SetFormat(int64_t format) override;

@@ -62,6 +62,7 @@ class Sqlite final : public Database {
 
   // A transaction that writes has the whole file to itself, and there are no other servers.
   absl::Status Lock(std::string_view /*name*/) override { return absl::OkStatus(); }
+  absl::Status LockShared(std::string_view /*name*/) override { return absl::OkStatus(); }
   absl::Status Announce() override { return absl::OkStatus(); }
 
   absl::StatusOr<int64_t> Format() override {

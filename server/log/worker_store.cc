@@ -5,6 +5,15 @@
 
 namespace kernelgraph::server {
 
+namespace {
+
+absl::StatusOr<std::vector<v1::Worker>> StoredAt(const WorkerPlace& place, Database& database) {
+  return database.Messages<v1::Worker>("SELECT worker FROM workers WHERE host = ? AND machine = ?",
+                                       {place.first, place.second});
+}
+
+}  // namespace
+
 WorkerPlace PlaceOf(const v1::Worker& worker) {
   return {worker.host(),
           worker.project().empty() ? worker.machine() : worker.machine() + '\n' + worker.project()};
@@ -31,8 +40,7 @@ absl::Status WorkerStore::Save(const v1::Worker& worker) {
   const WorkerPlace place = PlaceOf(worker);
   return log_.Write([&](Database& database) {
     KG_RETURN_IF_ERROR(database.Lock(fmt::format("worker {} {}", place.first, place.second)));
-    const auto stored = database.Messages<v1::Worker>(
-        "SELECT worker FROM workers WHERE host = ? AND machine = ?", {place.first, place.second});
+    const auto stored = StoredAt(place, database);
     // A damaged one is replaced, as is one from the future, which is of a clock that has been set back since.
     if (!absl::IsDataLoss(stored.status())) KG_RETURN_IF_ERROR(stored.status());
     const absl::Time seen =
@@ -42,6 +50,17 @@ absl::Status WorkerStore::Save(const v1::Worker& worker) {
         "INSERT INTO workers VALUES (?, ?, ?) ON CONFLICT (host, machine) DO UPDATE SET worker = "
         "excluded.worker",
         {place.first, place.second, Database::Bytes{worker.SerializeAsString()}});
+  });
+}
+
+absl::Status WorkerStore::Forget(const v1::Worker& worker) {
+  const WorkerPlace place = PlaceOf(worker);
+  return log_.Write([&](Database& database) -> absl::Status {
+    KG_RETURN_IF_ERROR(database.Lock(fmt::format("worker {} {}", place.first, place.second)));
+    KG_ASSIGN_OR_RETURN(const std::vector<v1::Worker> stored, StoredAt(place, database));
+    if (stored.empty() || FromProto(stored.front().last_seen()) > FromProto(worker.last_seen()))
+      return absl::OkStatus();
+    return database.Run("DELETE FROM workers WHERE host = ? AND machine = ?", {place.first, place.second});
   });
 }
 

@@ -28,6 +28,8 @@ class WorkerStore {
 
   // Replaces the one in the same place, unless that was seen later.
   absl::Status Save(const v1::Worker& worker);
+  // Unless it has been seen again.
+  absl::Status Forget(const v1::Worker& worker);
   absl::StatusOr<std::vector<v1::Worker>> LastOfEachMachine() const;
 
   // `heartbeat` has the whole worker, and `attendance` numbers its stream among this server's.

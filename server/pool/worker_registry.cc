@@ -13,6 +13,10 @@ namespace {
 
 absl::Time LastSeen(const v1::Worker& worker) { return FromProto(worker.last_seen()); }
 
+bool IsRetired(const v1::Worker& worker, absl::Time now) {
+  return now - LastSeen(worker) > absl::Hours(30 * 24);
+}
+
 // Each kind once: a host is many machines alike.
 void AddSoundDevices(const v1::Worker& worker, std::vector<ontology::HostDevice>& devices) {
   for (const v1::Worker::Device& device : worker.devices()) {
@@ -30,7 +34,31 @@ absl::Status WorkerRegistry::Load() {
     const absl::MutexLock lock(&mutex_);
     for (const v1::Worker& worker : saved) Remember(worker);
   }
+  ForgetRetired();
   return Refresh();
+}
+
+void WorkerRegistry::ForgetRetired() {
+  std::vector<v1::Worker> retired;
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (clock_.Steady() - last_forgetting_ < absl::Hours(1)) return;
+    last_forgetting_ = clock_.Steady();
+    std::map<std::pair<std::string, std::string>, absl::Time> newest;  // by host and project
+    for (const auto& [place, worker] : last_) {
+      absl::Time& time = newest[{worker.host(), worker.project()}];
+      time = std::max(time, LastSeen(worker));
+    }
+    std::erase_if(last_, [&](const auto& entry) {
+      const v1::Worker& worker = entry.second;
+      const bool goes =
+          IsRetired(worker, clock_.Now()) && LastSeen(worker) < newest[{worker.host(), worker.project()}];
+      if (goes) retired.push_back(worker);
+      return goes;
+    });
+  }
+  // The next start tries again.
+  for (const v1::Worker& worker : retired) store_.Forget(worker).IgnoreError();
 }
 
 absl::Status WorkerRegistry::Refresh() {
@@ -117,6 +145,7 @@ void WorkerRegistry::Leave(const std::string& id, uint64_t attendance) {
   // Its heartbeat runs out by itself, and of the rest only the time is new.
   store_.Withdraw(id, attendance).IgnoreError();
   store_.Save(last).IgnoreError();
+  ForgetRetired();
 }
 
 const v1::Worker* WorkerRegistry::Online(const std::string& id) const {
@@ -140,6 +169,14 @@ absl::Time WorkerRegistry::LastNamed(const std::string& worker_id, const std::st
 }
 
 std::vector<v1::Worker> WorkerRegistry::Workers(const std::string& project, const std::string& host) const {
+  std::vector<v1::Worker> workers = AllWorkers(project, host);
+  std::erase_if(
+      workers, [&](const v1::Worker& worker) { return !worker.online() && IsRetired(worker, clock_.Now()); });
+  return workers;
+}
+
+std::vector<v1::Worker> WorkerRegistry::AllWorkers(const std::string& project,
+                                                   const std::string& host) const {
   const auto is_wanted = [&](const v1::Worker& worker) {
     return (project.empty() || Serves(worker, project)) && (host.empty() || worker.host() == host);
   };
@@ -166,7 +203,7 @@ std::vector<v1::Worker> WorkerRegistry::Workers(const std::string& project, cons
 }
 
 ontology::HostDevices WorkerRegistry::Devices(const std::string& project) const {
-  const std::vector<v1::Worker> workers = Workers(project);
+  const std::vector<v1::Worker> workers = AllWorkers(project, "");
   std::map<std::string, const v1::Worker*> last_seen;
   const auto recency = [](const v1::Worker& worker) { return std::pair(worker.online(), LastSeen(worker)); };
   for (const v1::Worker& worker : workers) {

@@ -1,5 +1,8 @@
 // The workers that are online, at this server or another, and the last one of every machine that is
 // not. Thread-safe.
+//
+// A machine that has been offline for 30 days is retired, and listed no more. It is forgotten too, unless it
+// is its host's last: that one still tells which driver the host has.
 #pragma once
 
 #include <absl/synchronization/mutex.h>
@@ -57,6 +60,9 @@ class WorkerRegistry {
     absl::Time saved = absl::InfinitePast();
   };
 
+  // With those that are retired and not yet forgotten.
+  std::vector<v1::Worker> AllWorkers(const std::string& project, const std::string& host) const;
+  void ForgetRetired();
   absl::Status ReadOthers() ABSL_EXCLUSIVE_LOCKS_REQUIRED(refresh_mutex_);
   void Remember(const v1::Worker& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RememberLeases(const v1::AttendRequest& heartbeat) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -75,6 +81,7 @@ class WorkerRegistry {
   std::map<std::string, v1::Worker> elsewhere_ ABSL_GUARDED_BY(mutex_);  // by id
   // By worker's id and lease.
   std::map<std::pair<std::string, std::string>, absl::Time> named_ ABSL_GUARDED_BY(mutex_);
+  absl::Time last_forgetting_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
   std::map<WorkerPlace, v1::Worker> last_ ABSL_GUARDED_BY(mutex_);
 };
 

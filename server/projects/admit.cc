@@ -39,14 +39,16 @@ class Admission {
     } else {
       file.id = *same;
       const ontology::FileEntry* known = index_.Find(file.id);
-      admitted.outcome = known != nullptr && known->is_retracted ? AdmittedFile::Outcome::kRetracted
-                                                                 : AdmittedFile::Outcome::kUnchanged;
+      admitted.outcome = known != nullptr && known->is_retracted && !known->is_pruned
+                             ? AdmittedFile::Outcome::kRetracted
+                             : AdmittedFile::Outcome::kUnchanged;
     }
     admitted.file = std::make_shared<ontology::EvidenceFile>(std::move(file));
     files_.push_back(std::move(admitted));
   }
 
-  // How many files of each name were stored for the build, retracted ones too.
+  // How many files of each name were stored for the build, retracted ones too, or were sent again after a
+  // loss.
   StringMap<size_t> CountSound(const std::string& build) const {
     StringMap<size_t> counts;
     for (const AdmittedFile& admitted : files_) {
@@ -54,7 +56,8 @@ class Admission {
         ++counts[admitted.file->name];
     }
     for (const ontology::FileEntry* entry : index_.AllFilesOf(build))
-      counts[entry->name] += entry->has_bytes() || entry->is_pruned ? 1 : 0;
+      counts[entry->name] +=
+          entry->has_bytes() || (entry->is_retracted && entry->rejected && entry->rejected->was_lost) ? 1 : 0;
     return counts;
   }
 
@@ -64,7 +67,8 @@ class Admission {
   // Absent if the id is free.
   std::optional<std::string_view> VersionOf(const ontology::FileId& id) const {
     if (const std::string* version = FindOrNull(versions_, id)) return *version;
-    if (const ontology::FileEntry* entry = index_.Find(id)) return entry->address.version;
+    if (const ontology::FileEntry* entry = index_.Find(id); entry != nullptr && !entry->is_pruned)
+      return entry->address.version;
     return std::nullopt;
   }
 
@@ -75,16 +79,17 @@ class Admission {
 
 void KeepRejected(const Batch& batch, const AdmitOptions& options, Admission& admission) {
   StringMap<size_t> sound = admission.CountSound(options.build);
-  for (const auto& [problem, host] : batch.rejected) {
+  for (const auto& [problem, host, was_lost] : batch.rejected) {
     if (options.takes_ledgers && ontology::IsLedgerName(problem.file)) continue;
-    const std::string reason = Printable(problem.ToString());
+    const std::string reason = Printable(
+        was_lost && problem.message.starts_with(problem.file) ? problem.message : problem.ToString());
     // A file that breaks in the same way once more, after a sound one made it good, has to block again.
     const size_t count = sound[problem.file];
     admission.Add({{.name = problem.file,
                     .build = options.build,
                     .build_assumed = true,
                     .given_host = host.empty() ? options.host_of_rejected : host},
-                   ontology::RejectedFile{reason}},
+                   ontology::RejectedFile{.reason = reason, .was_lost = was_lost}},
                   {Sha256(count == 0 ? reason : fmt::format("{} {}", count, reason))});
   }
 }
@@ -127,10 +132,11 @@ std::vector<AdmittedFile> Admit(Batch& batch, const AdmitOptions& options,
       measured, options.has_checkout && !measured.empty() && measured == options.build,
       options.build_of_runs.value_or(measured)};
   Admission admission(index);
+  ontology::RowOwners owners(declarations);
   for (auto& [file, blob, files_blob] : std::exchange(batch.files, {})) {
     MoveToScratch(file, options.build);
     const absl::Status placed =
-        file.given_host ? PlaceResults(file, circumstances, declarations) : absl::OkStatus();
+        file.given_host ? PlaceResults(file, circumstances, declarations, owners) : absl::OkStatus();
     if (!placed.ok()) {
       batch.rejected.push_back({Problem::From(placed, file.name), *file.given_host});
     } else if (options.takes_ledgers || !file.build.empty()) {
@@ -142,9 +148,11 @@ std::vector<AdmittedFile> Admit(Batch& batch, const AdmitOptions& options,
 }
 
 void AddToIndex(const std::vector<AdmittedFile>& admitted, ontology::EvidenceIndex& index) {
+  std::vector<ontology::EvidenceIndex::NewFile> added;
   for (const AdmittedFile& each : admitted) {
-    if (each.outcome == AdmittedFile::Outcome::kAdded) index.Add(each.file, each.address);
+    if (each.outcome == AdmittedFile::Outcome::kAdded) added.push_back({each.file, each.address});
   }
+  index.Add(added);
 }
 
 absl::Status CheckHostsOf(const access::Caller& caller, const std::vector<AdmittedFile>& files,

@@ -51,6 +51,11 @@ void Batch::AddRead(const std::string& name, const std::string& host,
   }
 }
 
+void Batch::Append(Batch more) {
+  std::ranges::move(more.files, std::back_inserter(files));
+  std::ranges::move(more.rejected, std::back_inserter(rejected));
+}
+
 bool Batch::HasResults() const {
   return std::ranges::any_of(files, [](const File& file) { return file.read.given_host.has_value(); });
 }

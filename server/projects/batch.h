@@ -36,11 +36,14 @@ struct Batch {
   };
   struct Rejected {
     Problem problem;
-    std::string host;  // that it was given for
+    std::string host;       // that it was given for
+    bool was_lost = false;  // see RejectedFile
   };
 
   // A declaration is kept as it is, and any other document as its rows and its compressed bytes.
   absl::Status Add(ontology::Document document, std::string_view assumed_build, const std::string& host = "");
+  // Takes all but the declarations of one that was filled on another thread.
+  void Append(Batch more);
   void AddRead(const std::string& name, const std::string& host, absl::StatusOr<ontology::EvidenceFile> read,
                Blob blob);
   bool HasResults() const;

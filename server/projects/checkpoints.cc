@@ -96,6 +96,7 @@ absl::StatusOr<Fold::Value> Checkpoints::At(const Fold& fold, const ontology::Bu
     seen.insert(builds.emplace_back(&build));
     before = seen.contains(earlier) ? nullptr : earlier;
   }
+  KG_RETURN_IF_ERROR(index.status());
   std::ranges::reverse(builds);
 
   constexpr size_t kBuildsBetweenStored = 8;

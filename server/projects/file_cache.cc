@@ -9,29 +9,31 @@
 
 namespace kernelgraph::server {
 
-std::string FileCache::KeyOf(const ontology::FileId& id, uint64_t part) const {
-  return fmt::format("rows {} {} {}", project_, part, id);
+std::string FileCache::KeyOf(const ontology::FileId& id, uint64_t sequence, uint64_t part) const {
+  return fmt::format("rows {} {} {} {}", project_, sequence, part, id);
 }
 
-void FileCache::Put(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t part) {
+void FileCache::Put(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t sequence, uint64_t part) {
   const ontology::Observations& all = file->observations();
   const size_t items = all.rows.size() + all.support.size() + all.launches.functions.size() +
                        all.placement.revisions.size() + file->ledger().size();
-  const std::string key = KeyOf(file->id, part);
+  const std::string key = KeyOf(file->id, sequence, part);
   cache_.Put(key, std::move(file), (items + 1) * kBytesOfARow, Cache::Kind::kRows);
 }
 
 std::shared_ptr<const ontology::EvidenceFile> FileCache::Cached(const ontology::FilePart& part) {
-  auto file = cache_.Get<const ontology::EvidenceFile>(KeyOf(part.entry->id, part.Key()));
+  auto file = cache_.Get<const ontology::EvidenceFile>(
+      KeyOf(part.entry->id, part.entry->address.sequence, part.Key()));
   if (file != nullptr || part.names.empty()) return file;
-  const auto whole = cache_.Get<const ontology::EvidenceFile>(KeyOf(part.entry->id, 0));
+  const auto whole =
+      cache_.Get<const ontology::EvidenceFile>(KeyOf(part.entry->id, part.entry->address.sequence, 0));
   return whole == nullptr ? nullptr : Cut(*whole, part);
 }
 
 std::shared_ptr<const ontology::EvidenceFile> FileCache::Cut(const ontology::EvidenceFile& whole,
                                                              const ontology::FilePart& part) {
   auto some = std::make_shared<const ontology::EvidenceFile>(whole.WithOnly(part.names));
-  Put(some, part.Key());
+  Put(some, part.entry->address.sequence, part.Key());
   return some;
 }
 
@@ -88,7 +90,7 @@ absl::Status FileCache::ReadFromLog(std::span<const ontology::FilePart> parts,
     }
     // The next question may want another part, but a large file is not worth its room for that.
     constexpr size_t kSmall = 4096;
-    if (parts[i].names.empty() || rows <= kSmall) Put(whole, 0);
+    if (parts[i].names.empty() || rows <= kSmall) Put(whole, parts[i].entry->address.sequence, 0);
     files[i] = parts[i].names.empty() ? whole : Cut(*whole, parts[i]);
   }
   return absl::OkStatus();

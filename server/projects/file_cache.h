@@ -21,13 +21,16 @@ class FileCache {
       : log_(log), cache_(cache), project_(std::move(project)) {}
 
   // Of a file that was just added. Its gate is about to ask for it.
-  void Add(std::shared_ptr<const ontology::EvidenceFile> file) { Put(std::move(file), 0); }
+  void Add(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t sequence) {
+    Put(std::move(file), sequence, 0);
+  }
 
   absl::StatusOr<ontology::SharedFiles> Read(std::span<const ontology::FilePart> parts);
 
  private:
-  std::string KeyOf(const ontology::FileId& id, uint64_t part) const;
-  void Put(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t part);
+  // The sequence is that of the file's entry, since its id is free again once it is pruned.
+  std::string KeyOf(const ontology::FileId& id, uint64_t sequence, uint64_t part) const;
+  void Put(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t sequence, uint64_t part);
   std::shared_ptr<const ontology::EvidenceFile> Cached(const ontology::FilePart& part);
   std::shared_ptr<const ontology::EvidenceFile> Cut(const ontology::EvidenceFile& whole,
                                                     const ontology::FilePart& part);

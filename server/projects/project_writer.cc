@@ -8,12 +8,15 @@
 #include "ontology/evidence/history.h"
 #include "ontology/tree/checkout.h"
 #include "server/log/job_store.h"
+#include "server/log/timestamps.h"
 #include "server/ops/webhook.h"
 #include "server/projects/admit.h"
+#include "server/projects/blob_sweep.h"
 #include "server/projects/first_checkout.h"
 #include "server/projects/main_verdict.h"
 #include "server/projects/problem_messages.h"
 #include "server/projects/project.h"
+#include "server/projects/prune_plan.h"
 #include "server/projects/replay.h"
 #include "server/projects/stored_files.h"
 #include "server/projects/stored_history.h"
@@ -60,6 +63,7 @@ absl::Status ProjectWriter::CatchUp() {
 
 absl::StatusOr<v1::IngestResponse> ProjectWriter::Ingest(const access::Caller& caller, Batch batch,
                                                          const v1::IngestOptions& options, StoredJob* job) {
+  KG_RETURN_IF_ERROR(StoreLosses());
   v1::IngestResponse response;
   const auto decide = [&](Draft& draft) {
     KG_RETURN_IF_ERROR(DraftIngest(caller, batch, options, draft, response));
@@ -106,18 +110,51 @@ absl::Status ProjectWriter::DraftIngest(const access::Caller& caller, Batch& bat
   if (!rejected.empty() && !options.keep_going()) return RejectBatch(rejected);
   KG_RETURN_IF_ERROR(CheckHostsOf(caller, files, state->index));
   AddProblems(rejected, *response.mutable_refused());
+  for (const AdmittedFile& admitted : files) {
+    if (admitted.file->rejection() == nullptr) Acknowledge(admitted, response);
+  }
+  for (std::string& id : NotesLiftedBy(files, response.build(), caller, state->index)) {
+    draft.entry.change.mutable_retraction()->add_labels(std::move(id));
+    draft.entry.change.mutable_retraction()->set_reason("what a failed upload lost was sent again");
+  }
+  DraftFiles(files, draft);
+  return absl::OkStatus();
+}
+
+void ProjectWriter::NoteLoss(const access::Caller& caller, LostUpload upload) {
+  {
+    constexpr size_t kMostWaiting = 1000;
+    const absl::MutexLock lock(&losses_mutex_);
+    if (losses_.size() < kMostWaiting) losses_.emplace_back(caller, std::move(upload));
+  }
+  StoreLosses().IgnoreError();
+}
+
+absl::Status ProjectWriter::StoreLosses() {
+  const absl::MutexLock lock(&losses_mutex_);
+  for (; !losses_.empty(); losses_.pop_front()) {
+    const access::Caller& caller = losses_.front().first;
+    const LostUpload& upload = losses_.front().second;
+    const auto decide = [&](Draft& draft) {
+      std::vector<AdmittedFile> notes = NotesOf(upload, caller, draft.state->index);
+      DraftFiles(notes, draft);
+      return absl::OkStatus();
+    };
+    KG_RETURN_IF_ERROR(Commit(caller, upload.options.writer(), decide).status());
+  }
+  return absl::OkStatus();
+}
+
+void ProjectWriter::DraftFiles(std::vector<AdmittedFile>& files, Draft& draft) {
   for (AdmittedFile& admitted : files) {
-    const bool is_sound = admitted.file->rejection() == nullptr;
-    if (is_sound) Acknowledge(admitted, response);
     if (admitted.outcome != AdmittedFile::Outcome::kAdded) continue;
     storage::Receipts& stored = *draft.entry.change.add_added() =
         ToStored(*admitted.file, admitted.blob.digest);
     stored.set_files_digest(admitted.files_blob.digest);
     if (admitted.file->record != nullptr) draft.blobs.push_back(std::move(admitted.files_blob));
     draft.files.push_back(admitted.file);
-    if (is_sound) draft.blobs.push_back(std::move(admitted.blob));
+    if (admitted.file->rejection() == nullptr) draft.blobs.push_back(std::move(admitted.blob));
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<const ontology::Declarations>> ProjectWriter::DraftBinding(
@@ -238,6 +275,7 @@ absl::StatusOr<bool> ProjectWriter::WasMainBranch(const std::string& build, cons
 
 absl::Status ProjectWriter::Record(const access::Caller& caller, const std::string& build,
                                    const ontology::RecordedGate& gate) {
+  KG_RETURN_IF_ERROR(StoreLosses());
   const auto decide = [&](Draft& draft) {
     const std::shared_ptr<const ProjectState>& state = draft.state;
     const ontology::Build* known = state->index.BuildCalled(build);
@@ -273,6 +311,31 @@ absl::StatusOr<v1::RetractResponse> ProjectWriter::Retract(const access::Caller&
   return response;
 }
 
+absl::StatusOr<v1::PruneResponse> ProjectWriter::Prune(const access::Caller& caller,
+                                                       const v1::PruneRequest& request) {
+  if (!request.has_before()) return InvalidArgument("say before which time builds are to be pruned");
+  KG_RETURN_IF_ERROR(CatchUp());
+  // Most of the way first, while writers need not wait for it.
+  PrunePlan plan(FromProto(request.before()), sets_);
+  const std::shared_ptr<const ProjectState> first = project_.State();
+  KG_RETURN_IF_ERROR(plan.Update(first->index, first->sequence));
+  v1::PruneResponse response;
+  const auto decide = [&](Draft& draft) {
+    KG_RETURN_IF_ERROR(plan.Update(draft.state->index, draft.state->sequence));
+    storage::Pruning pruning;
+    plan.Describe(draft.state->index, pruning, response);
+    if (!request.dry_run() && !pruning.builds().empty())
+      *draft.entry.change.mutable_pruning() = std::move(pruning);
+    return absl::OkStatus();
+  };
+  KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(caller, request.writer(), decide));
+  response.set_sequence(sequence);
+  if (request.dry_run()) return response;
+  KG_ASSIGN_OR_RETURN(const uint64_t freed, SweepBlobs(log_));
+  response.set_freed_bytes(freed);
+  return response;
+}
+
 absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, const std::string& writer,
                                                absl::FunctionRef<absl::Status(Draft&)> decide) {
   const absl::MutexLock lock(&mutex_);
@@ -301,7 +364,7 @@ absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, con
   }));
   if (entry.sequence == 0) return draft.state->sequence;
   Advance(project_, next);
-  for (auto& file : draft.files) project_.files().Add(std::move(file));
+  for (auto& file : draft.files) project_.files().Add(std::move(file), entry.sequence);
   // A build that was gated in a pull request may come onto main by a fast-forward.
   if (webhook_ != nullptr &&
       (entry.change.has_gate() || entry.change.has_placing() || !entry.change.commits().empty())) {

@@ -13,6 +13,7 @@
 #include "server/log/log.h"
 #include "server/projects/batch.h"
 #include "server/projects/declaration_sets.h"
+#include "server/projects/lost_upload.h"
 #include "server/projects/project.h"
 
 namespace kernelgraph::server {
@@ -34,6 +35,9 @@ class ProjectWriter {
                                             const v1::IngestOptions& options, StoredJob* job = nullptr);
   absl::StatusOr<v1::RetractResponse> Retract(const access::Caller& caller,
                                               const v1::RetractRequest& request);
+  absl::StatusOr<v1::PruneResponse> Prune(const access::Caller& caller, const v1::PruneRequest& request);
+  // If the log cannot take the notes now, they go before this writer's next ingest or gate.
+  void NoteLoss(const access::Caller& caller, LostUpload upload);
   // Makes it the build's gate. To repeat the project's last gate writes nothing.
   absl::Status Record(const access::Caller& caller, const std::string& build,
                       const ontology::RecordedGate& gate);
@@ -47,6 +51,8 @@ class ProjectWriter {
     storage::DeclarationSet set;  // that it binds
   };
 
+  absl::Status StoreLosses();
+  static void DraftFiles(std::vector<AdmittedFile>& files, Draft& draft);
   absl::Status DraftIngest(const access::Caller& caller, Batch& batch, const v1::IngestOptions& options,
                            Draft& draft, v1::IngestResponse& response);
   // Returns the declarations that the batch makes.
@@ -72,6 +78,8 @@ class ProjectWriter {
   Log& log_;
   DeclarationSets& sets_;
   Webhook* const webhook_;
+  absl::Mutex losses_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  std::deque<std::pair<access::Caller, LostUpload>> losses_ ABSL_GUARDED_BY(losses_mutex_);
   absl::Mutex mutex_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "kernels/contract/contract.h"
+#include "server/log/prunings.h"
 #include "server/log/schema.h"
 #include "server/ops/events.h"
 #include "server/projects/stored_files.h"
@@ -36,12 +37,14 @@ void BeginEntry(const LogEntry& entry, const storage::DeclarationSet& set, ontol
 // `files` are some of those that the entry added, from its `first` on.
 void AddFiles(const LogEntry& entry, int first, const ontology::SharedFiles& files,
               ontology::EvidenceIndex& index) {
+  std::vector<ontology::EvidenceIndex::NewFile> added;
   for (const auto& file : files) {
     ontology::FileAddress address = AddressOf(entry.change.added(first++));
     address.sequence = entry.sequence;
     address.time = entry.time;
-    index.Add(file, std::move(address));
+    added.push_back({file, std::move(address)});
   }
+  index.Add(added);
 }
 
 // What later entries take back need not be read, and it may be that it cannot.
@@ -49,16 +52,27 @@ struct TakenBack {
   static absl::StatusOr<TakenBack> After(uint64_t sequence, const Log& log, const std::string& project) {
     TakenBack all;
     KG_RETURN_IF_ERROR(log.VisitEntries(project, sequence, [&](const LogEntry& entry) {
-      for (const auto* labels : {&entry.change.retraction().labels(), &entry.change.pruning().labels()})
-        all.files.insert(labels->begin(), labels->end());
-      for (const std::string& build : entry.change.pruning().builds()) all.builds[build] = entry.sequence;
+      for (const std::string& label : entry.change.retraction().labels())
+        all.retracted[label] = entry.sequence;
+      all.prunings.Note(entry.sequence, entry.change);
       return absl::OkStatus();
     }));
     return all;
   }
 
-  StringSet files;
-  StringMap<uint64_t> builds;  // that were pruned, with the last entry that did
+  // The labels of those that the entry added.
+  StringSet FilesOf(const LogEntry& entry) const {
+    StringSet labels;
+    for (const storage::Receipts& file : entry.change.added()) {
+      const uint64_t* last = FindOrNull(retracted, file.label());
+      if ((last != nullptr && *last > entry.sequence) || prunings.HasFile(file.label(), entry.sequence))
+        labels.insert(file.label());
+    }
+    return labels;
+  }
+
+  StringMap<uint64_t> retracted;  // by label: the last entry that did
+  Prunings prunings;
 };
 
 // Returns how many rows it had.
@@ -66,18 +80,18 @@ absl::StatusOr<size_t> ReplayEntry(const LogEntry& entry, const TakenBack& gone,
                                    ontology::EvidenceIndex& index) {
   storage::DeclarationSet set;
   const storage::Binding& binding = entry.change.binding();
-  const uint64_t* pruned = FindOrNull(gone.builds, binding.build());
-  if (!binding.set_digest().empty() && (pruned == nullptr || *pruned < entry.sequence)) {
+  if (!binding.set_digest().empty() && !gone.prunings.HasBuild(binding.build(), entry.sequence)) {
     KG_ASSIGN_OR_RETURN(set, ReadSet(log, binding.set_digest()));
   }
   BeginEntry(entry, set, index);
   // Enough for all cores. One entry may have the files of hundreds of builds.
   constexpr int kFilesAtOnce = 16;
   const auto& added = entry.change.added();
+  const StringSet unread = gone.FilesOf(entry);
   size_t rows = 0;
   for (int first = 0; first < added.size(); first += kFilesAtOnce) {
     const std::span some(added.data() + first, std::min(kFilesAtOnce, added.size() - first));
-    KG_ASSIGN_OR_RETURN(const ontology::SharedFiles files, ReadStoredFiles(log, some, gone.files));
+    KG_ASSIGN_OR_RETURN(const ontology::SharedFiles files, ReadStoredFiles(log, some, unread));
     AddFiles(entry, first, files, index);
     for (const auto& file : files) rows += file->observations().rows.size();
   }

@@ -45,7 +45,8 @@ absl::StatusOr<ontology::EvidenceFile> ReadStored(const Log& log, const storage:
   const ontology::FileHeader header{stored.label(), stored.name(), stored.build(), stored.build_assumed(),
                                     context.host()};
   if (!stored.refusal().empty())
-    return ontology::EvidenceFile{header, ontology::RejectedFile{stored.refusal()}};
+    return ontology::EvidenceFile{
+        header, ontology::RejectedFile{.reason = stored.refusal(), .was_lost = stored.lost()}};
   if (is_retracted) return ontology::EvidenceFile{header};
   KG_ASSIGN_OR_RETURN(const ontology::Document document, StoredDocument(log, stored));
   absl::StatusOr<ontology::EvidenceFile> file =
@@ -71,7 +72,10 @@ storage::Receipts ToStored(const ontology::EvidenceFile& file, const std::string
   stored.set_label(file.id);
   stored.set_build(file.build);
   stored.set_build_assumed(file.build_assumed);
-  if (file.rejection() != nullptr) stored.set_refusal(file.rejection()->reason);
+  if (file.rejection() != nullptr) {
+    stored.set_refusal(file.rejection()->reason);
+    stored.set_lost(file.rejection()->was_lost);
+  }
   if (!file.given_host) return stored;
   storage::ResultContext& context = *stored.mutable_context();
   context.set_host(*file.given_host);

@@ -2,7 +2,6 @@
 
 #include "base/status.h"
 #include "base/strings.h"
-#include "ontology/verdicts/files_in_scope.h"
 #include "ontology/verdicts/reading.h"
 #include "ontology/verdicts/selection.h"
 #include "server/projects/file_cache.h"
@@ -23,9 +22,7 @@ class KernelFiles {
 
   // Oldest first.
   std::vector<ontology::FilePart> Find(const ontology::RowFilter& filter) {
-    for (const ontology::FilePart& part :
-         FilesInScope(*context_.declarations(), context_.evidence(), context_.options().scope))
-      Add(*part.entry);
+    for (const ontology::FilePart& part : filter.Parts()) Add(*part.entry);
     if (!request_.only_counting()) AddOthers(filter);
     std::vector<ontology::FilePart> parts;
     for (auto& [place, part] : parts_) parts.push_back(std::move(part));

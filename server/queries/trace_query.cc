@@ -180,6 +180,7 @@ absl::StatusOr<std::vector<Trace>> TraceCells(const QueryContext& context,
   const auto excused = std::ranges::find_if_not(cells, ontology::Blocks, &ontology::Cell::state);
   cells = {cells.begin(), excused};
   Tracer tracer(context, cells);
+  KG_RETURN_IF_ERROR(context.status());
   for (const ontology::Cell& cell : cells) {
     KG_ASSIGN_OR_RETURN(traces.emplace_back(), tracer.Of(cell));
   }

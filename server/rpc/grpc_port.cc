@@ -1,6 +1,7 @@
 #include "server/rpc/grpc_port.h"
 
 #include <absl/time/clock.h>
+#include <grpc/grpc_security.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/resource_quota.h>
 #include <sys/stat.h>
@@ -18,17 +19,46 @@ ino_t InodeOf(int descriptor) {
   return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
-std::shared_ptr<grpc::ServerCredentials> ServerCredentialsFor(const access::TlsIdentity* tls) {
+// gRPC's C++ has no credentials that ask for the certificate at each handshake.
+class RenewedCredentials final : public grpc::ServerCredentials {
+ public:
+  explicit RenewedCredentials(const access::TlsFiles& files) : files_(files) {}
+
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {}
+
+ private:
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    grpc_server_credentials* const credentials = grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, Fetch, this));
+    const int port = grpc_server_add_http2_port(server, address.c_str(), credentials);
+    grpc_server_credentials_release(credentials);
+    return port;
+  }
+
+  // gRPC makes one call at a time.
+  static grpc_ssl_certificate_config_reload_status Fetch(void* data,
+                                                         grpc_ssl_server_certificate_config** config) {
+    auto& self = *static_cast<RenewedCredentials*>(data);
+    const std::shared_ptr<const access::TlsIdentity> now = self.files_.Current();
+    if (std::exchange(self.given_, now) == now) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    const grpc_ssl_pem_key_cert_pair pair{now->key().c_str(), now->certificates().c_str()};
+    *config = grpc_ssl_server_certificate_config_create(nullptr, &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+
+  const access::TlsFiles& files_;
+  std::shared_ptr<const access::TlsIdentity> given_;
+};
+
+std::shared_ptr<grpc::ServerCredentials> ServerCredentialsFor(const access::TlsFiles* tls) {
   if (tls == nullptr) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options;
-  options.pem_key_cert_pairs.push_back({tls->key(), tls->certificates()});
-  return grpc::SslServerCredentials(options);
+  return std::make_shared<RenewedCredentials>(*tls);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<GrpcPort>> GrpcPort::Bind(const Address& address,
-                                                         const access::TlsIdentity* tls,
+absl::StatusOr<std::unique_ptr<GrpcPort>> GrpcPort::Bind(const Address& address, const access::TlsFiles* tls,
                                                          const access::TrafficLimits& limits,
                                                          grpc::ServerBuilder& builder) {
   auto port = std::make_unique<GrpcPort>();

@@ -26,8 +26,7 @@ class Requests;
 class GrpcPort {
  public:
   // Takes the port, and sets the builder up for it. `tls` is null for plain text.
-  static absl::StatusOr<std::unique_ptr<GrpcPort>> Bind(const Address& address,
-                                                        const access::TlsIdentity* tls,
+  static absl::StatusOr<std::unique_ptr<GrpcPort>> Bind(const Address& address, const access::TlsFiles* tls,
                                                         const access::TrafficLimits& limits,
                                                         grpc::ServerBuilder& builder);
   GrpcPort();

@@ -56,6 +56,7 @@ void DescribeEntry(const LogEntry& entry, graph::Transaction& transaction) {
     add("build", receipts.build());
   }
   for (const std::string& label : entry.change.retraction().labels()) add("retracted", label);
+  for (const std::string& build : entry.change.pruning().builds()) add("pruned", build);
   add("reason", entry.change.retraction().reason());
   add("declarations", entry.change.binding().set_digest());
   add("build", entry.change.binding().build());

@@ -141,6 +141,8 @@ past("Nesting in JSON, YAML, XML and Turtle", "more than {n} deep",
      json=lambda n: evidence("r.json", "[" * n * 1000), yaml=lambda n: yaml("a: " + "[" * n * 1000),
      xml=lambda n: evidence("r.xml", "<testsuite>" * n * 1000 + "</testsuite>" * n * 1000),
      turtle=lambda n: documents({"s.ttl": "<a> <b> " + "(" * n * 1000}))
+past("Triples of one RDF file", "more than {n:,} triples",
+     objects=lambda n: documents({"s.ttl": "<a> <b> " + "1," * n + "1 ."}))
 past("The IRIs of Turtle, with prefixes and base written out", "more than {mib} MiB and 16 times",
      prefix=lambda n: documents({"s.ttl": f"@prefix : <urn:{'p' * LONG}> . <a> <b> :{', :'.join(names(10_000))} ."}),
      base=lambda n: documents({"s.ttl": f"@base <{'b' * 1000}/> . " * 1000}))
@@ -153,6 +155,8 @@ past("The names and reasons of those pairs", "more than {n:,} bytes",
      host=lambda n: yaml(settings(names(n // LONG), ["h" * LONG])),
      waiver=lambda n: yaml(settings(["k"], names(n // LONG),
                                     waivers=[{"kernel": "k", "reason": "r" * LONG, "expires": "2999-01-01"}])))
+past("Waivers", "more than {n:,} waivers",
+     waivers=lambda n: yaml(settings(waivers=[{"kernel": "k", "reason": "r", "expires": "2999-01-01"}] * (n + 1))))
 past("A project's name", "at most {n} bytes", name=project_name)
 
 past("A manifest's files", "limit of {n:,} files",

@@ -1,3 +1,4 @@
+import hashlib
 import random
 import resource
 import sqlite3
@@ -114,7 +115,7 @@ def stop_and_change(server, statement):
     server.run("ingest", tree("tree", settings(), a=receipt(row())), expect=0)
     server.stop()
     database = sqlite3.connect(server.data / "log.sqlite", isolation_level=None)
-    database.execute(statement)
+    database.executescript(statement)
     database.close()
 
 
@@ -127,8 +128,22 @@ def test_a_newer_log_is_refused_untouched(server):
 
 
 @sqlite_only
-@pytest.mark.parametrize("harm", ["UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1)",
-                                  "UPDATE entries SET sequence = 2"])
-def test_a_damaged_log_is_refused(server, harm):
-    stop_and_change(server, harm)
-    assert "is damaged" in serve(server.data, expect=4)
+@pytest.mark.parametrize("is_indexed", [True, False])
+def test_a_damaged_project_fails_its_calls_and_no_other(server, is_indexed):
+    server.run("ingest", tree("other", settings(), a=receipt(row(time=1.01))), "--project", "other", expect=0)
+    digest = hashlib.sha256(receipt(row()).encode()).hexdigest()
+    stop_and_change(server, f"UPDATE blobs SET zstd = substr(zstd, 1, length(zstd) - 1) WHERE digest = '{digest}'"
+                    + ("" if is_indexed else "; DELETE FROM records"))
+    server.start()
+    assert "is damaged" in server.run("gate", "--build", A, expect=4).stderr
+    server.run("gate", "--build", A, "--project", "other", "--checks", "parity", expect=0)
+    assert 'kernelgraph_project_readable{project="default"} 0' in server.http("/metrics").text
+    assert server.http("/readyz").status == 200
+
+
+@sqlite_only
+@pytest.mark.parametrize("harm", ["", "; DELETE FROM records"])
+def test_a_log_that_lacks_an_entry_gives_no_verdict(server, harm):
+    stop_and_change(server, "UPDATE entries SET sequence = 2" + harm)
+    server.start()
+    assert "the log" in server.run("gate", "--build", A, expect=4).stderr

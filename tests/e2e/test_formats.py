@@ -1,10 +1,14 @@
 """Logs of every released format open. A dump stands for users' data, so it is never regenerated."""
 
+import signal
 import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from harness import A, B, C, ROOT, Server, run, states
+from harness import A, B, BINARY, C, ROOT, Server, log_flags, row, run, states, wait_until
 from postgres import sql
 
 DUMPS = ROOT / "tests/e2e/logs"
@@ -78,3 +82,37 @@ def test_a_log_of_any_format_moves_to_postgres_and_is_left_as_it_was(dump, postg
     with Server(file.parent) as old, Server(url) as moved:
         for command in [["export"], ["jobs", "--all"]]:
             assert moved.run(*command, expect=0).stdout == old.run(*command, expect=0).stdout
+
+
+@pytest.mark.storage
+def test_a_server_that_is_killed_while_it_indexes_a_log_goes_on_at_its_next_start(server, api):
+    for number in range(400):
+        api.write.AddRows(api.AddRowsRequest(build=f"{number // 4:040}", rows=[row(cos=1 - number / 1000)] * 50))
+    expected = [server.run(command, expect=0).stdout for command in ["export", "status"]]
+    server.stop()
+
+    def execute(statement):
+        if isinstance(server.data, str):
+            return sql(server.data, statement)
+        with closing(sqlite3.connect(server.data / "log.sqlite", isolation_level=None, timeout=0.1)) as database:
+            return "".join(str(found[0]) for found in database.execute(statement))
+
+    def indexed():
+        return int(execute("SELECT coalesce(max(sequence), 0) FROM records"))
+
+    execute("DELETE FROM records")
+    command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log_flags(server.data)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        def has_begun():
+            # It runs in short spells, so that it cannot finish between two looks.
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.002)
+            process.send_signal(signal.SIGSTOP)
+            # A process that is stopped may hold one of SQLite's locks.
+            with suppress(sqlite3.OperationalError):
+                return indexed() > 0
+        wait_until(has_begun)
+        process.kill()
+    assert 0 < indexed() < 400
+    server.start()
+    assert [server.run(command, expect=0).stdout for command in ["export", "status"]] == expected

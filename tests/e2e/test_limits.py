@@ -2,12 +2,13 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import grpc
 import pytest
 import test_traffic_limits
-from api import connect
-from harness import ROOT, SANITIZER, Server
+from api import batch, connect
+from harness import ROOT, SANITIZER, Server, receipt, row
 from limit_cases import CASES
 from limit_doors import STOPWATCH, cap_memory
 
@@ -55,12 +56,20 @@ def test_input_past_a_limit_is_refused(case, generated, tmp_path, record_propert
                 # For bench/limits.py.
                 record_property(name, STOPWATCH.seconds())
                 assert any(part in refusal for part in case.says.format(n=limit, mib=limit >> 20).split("|")), refusal
-        assert api.read.ListLog(api.ListLogRequest()) == before
+        # An upload that fails leaves only a note of that.
+        later = api.read.ListLog(api.ListLogRequest()).entries[len(before.entries):]
+        assert not any(entry.added or entry.declarations for entry in later)
     shutil.rmtree(tmp_path)
 
 
 @pytest.mark.parametrize("data", ["sqlite"], indirect=True)
-def test_a_compressed_message_is_refused_unread(server, api):
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_a_compressed_message_is_inflated_only_up_to_the_limit(server, api, compression):
+    files = {"r.json": receipt(*[row()] * 1000)}
+    stored = api.write.Ingest(batch(api, files), compression=compression)
+    assert stored.receipts[0].rows == 1000
     with pytest.raises(grpc.RpcError) as caught:
-        api.read.ListBuilds(api.ListBuildsRequest(host="h" * 100_000), compression=grpc.Compression.Gzip)
-    assert caught.value.code() == grpc.StatusCode.UNIMPLEMENTED and "gzip" in caught.value.details()
+        api.read.ListBuilds(api.ListBuildsRequest(host="h" * (200 << 20)), compression=compression)
+    assert "once it is inflated" in caught.value.details()
+    peak_kib = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
+    assert peak_kib < 150_000 or SANITIZER

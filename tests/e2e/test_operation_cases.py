@@ -14,7 +14,8 @@ CASES = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "cases/operations
 @pytest.mark.skipif(not CASES.is_dir(), reason="KERNELGRAPH_SHARED is not set")
 @pytest.mark.parametrize("name", ["interrupt_leaves_process", "interrupt_leaves_folders",
                                   "printing_reference_fills_disk", "full_cache_fails_sound_kernel",
-                                  "clock_set_back_strands_job"])
+                                  "clock_set_back_strands_job", "keep_builds_does_not_bound_gate",
+                                  "memory_per_result"])
 def test_case(name):
     mounting = "unshare -rm mount -t tmpfs none ."
     if name.startswith("full") and subprocess.run(mounting, shell=True, check=False).returncode != 0:

@@ -4,13 +4,14 @@ import json
 import os
 import ssl
 import subprocess
+import time
 from contextlib import closing
 from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 
 import pytest
 from certificates import certify, tls_files
-from harness import A, BINARY, Server, receipt, row, run, settings, tree
+from harness import A, BINARY, Server, receipt, row, run, settings, tree, wait_until
 from probes import project, worker
 
 
@@ -101,3 +102,19 @@ def test_pem_files_read_as_windows_saves_them(tmp_path):
         Path(name).write_bytes(Path(name).read_text().replace("\n", " \r\n\r\n").encode("utf-16"))
     with Server(tmp_path / "data", *flags) as server:
         server.run("status", "--tls-ca", authority, expect=0)
+
+
+def test_a_renewed_certificate_is_used_without_a_restart(secured, tmp_path):
+    renewed = tmp_path / "renewed"
+    renewed.mkdir()
+    authority, _ = tls_files(renewed)
+    # Half of a renewal changes nothing.
+    (renewed / "server.pem").replace(tmp_path / "server.pem")
+    time.sleep(1.1)
+    secured.run("status", "--tls-ca", secured.authority, expect=0)
+    (renewed / "server.key").replace(tmp_path / "server.key")
+    wait_until(lambda: secured.run("status", "--tls-ca", authority).returncode == 0)
+    secured.authority = authority
+    with https(secured) as connection:
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200

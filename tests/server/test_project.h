@@ -105,6 +105,14 @@ class TestProject {
   // Afterwards nothing is in memory, and each file and record has to be read back.
   void RestartWithEmptyCache() { Restart({.bytes = 0}); }
 
+  // As after a restore: the index is made again from the log alone.
+  void RestartWithoutIndex() {
+    catalog_.reset();
+    EXPECT_EQ(Outcome(Unwrap(OpenSqlite(LogFileIn(folder_.path() / "log")))->Run("DELETE FROM records")),
+              "ok");
+    Restart();
+  }
+
   // Returns the arguments that name it all.
   std::vector<std::string> Write(const std::string& name, const TestCheckout& checkout) const {
     const std::filesystem::path root = folder_.path() / name;
@@ -161,6 +169,7 @@ class TestProject {
     return Ingest(Write(build.substr(0, 1), checkout), build);
   }
 
+  const std::filesystem::path& folder() const { return folder_.path(); }
   ProjectWriter& writer() { return *Unwrap(catalog_->ForWriting("default")); }
 
   // `more` has further fields of the request.

@@ -37,6 +37,22 @@ TEST_F(WorkerRegistryTest, ASilentWorkerGoesOfflineAndAHeartbeatBringsItBack) {
   EXPECT_TRUE(registry_.Find("w"));
 }
 
+TEST_F(WorkerRegistryTest, RetiredMachinesAreForgottenButForTheDriverOfTheLast) {
+  for (const char* machine : {"first", "second"}) {
+    Record(Heartbeat(machine));
+    registry_.Leave(machine, 1);
+    clock_.Advance(absl::Hours(24));
+  }
+  EXPECT_EQ(registry_.Workers().size(), 2);
+  const std::vector<std::string> drivers = Drivers();
+  clock_.Advance(absl::Hours(30 * 24));
+  EXPECT_THAT(registry_.Workers(), IsEmpty());
+  EXPECT_EQ(Drivers(), drivers);
+  ASSERT_EQ(Outcome(WorkerRegistry(*log_, kLeaseTime).Load()), "ok");
+  EXPECT_THAT(Unwrap(WorkerStore(*log_).LastOfEachMachine()),
+              ElementsAre(testing::Property(&v1::Worker::machine, "second")));
+}
+
 TEST_F(WorkerRegistryTest, TheEndOfAnOldStreamDoesNotEndANewOne) {
   Record(Heartbeat("w"), 1);
   Record(Heartbeat("w"), 2);

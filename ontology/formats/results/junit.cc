@@ -19,8 +19,9 @@ namespace {
 
 // GoogleTest disables a test by renaming it, which must not take it out of its kernel's patterns.
 std::string WithoutDisabledMark(const std::string& name) {
-  const std::string plain = absl::StrReplaceAll(name, {{".DISABLED_", "."}, {"/DISABLED_", "/"}});
   constexpr std::string_view kMark = "DISABLED_";
+  if (name.find(kMark) == std::string::npos) return name;
+  const std::string plain = absl::StrReplaceAll(name, {{".DISABLED_", "."}, {"/DISABLED_", "/"}});
   return plain.starts_with(kMark) ? plain.substr(kMark.size()) : plain;
 }
 
@@ -46,11 +47,13 @@ class JunitReader {
     if (const size_t nul = text_.find('\0'); nul != std::string_view::npos)
       return InputError(file_name_, PositionAt(text_, nul), "invalid XML: a NUL byte");
     KG_RETURN_IF_ERROR(CheckValueCount(file_name_, std::ranges::count(text_, '<')));
-    KG_RETURN_IF_ERROR(CheckRowCount(CountCases(text_)));
+    const size_t cases = CountCases(text_);
+    KG_RETURN_IF_ERROR(CheckRowCount(cases));
     pugi::xml_document document;
     const pugi::xml_parse_result parsed =
         document.load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!parsed) return SyntaxError(parsed);
+    file_.results.reserve(cases);
     for (const pugi::xml_node root : document.children()) {
       if (const std::string_view tag = root.name(); tag != "testsuites" && tag != "testsuite")
         return ErrorAt(

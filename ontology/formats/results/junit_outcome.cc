@@ -17,6 +17,7 @@ bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> word
 
 void ReadStatus(pugi::xml_node test, TestResult& result) {
   for (const char* attribute : {"status", "result"}) {
+    if (!test.attribute(attribute)) continue;
     const std::string word = AsciiLower(Attribute(test, attribute));
     if (IsOneOf(word, {"skipped", "skip"})) {
       result.Worsen(TestStatus::kSkipped, "");
@@ -119,6 +120,7 @@ void ReadCtestLog(pugi::xml_node test, TestResult& result) {
 }  // namespace
 
 void ReadOutcomeElements(pugi::xml_node node, TestResult& result) {
+  if (!node.first_child()) return;
   const bool may_fail = MayFail(node) && !EndedBySignal(node);
   for (const pugi::xml_node child : node.children()) {
     const std::string tag = AsciiLower(child.name());

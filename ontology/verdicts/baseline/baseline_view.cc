@@ -10,8 +10,8 @@
 namespace kernelgraph::ontology {
 
 BaselineView::BaselineView(const Declarations& declarations, const Evidence& evidence,
-                           const GateOptions& options)
-    : declarations_(declarations), options_(options), index_(evidence.index()) {
+                           const GateOptions& options, RowOwners& owners)
+    : declarations_(declarations), options_(options), index_(evidence.index()), owners_(owners) {
   was_found() ? SortOutMainLine() : SelectNamed(evidence);
 }
 
@@ -42,20 +42,21 @@ void BaselineView::SelectNamed(const Evidence& evidence) {
 }
 
 void BaselineView::SortOutMainLine() {
-  RowOwners owners(declarations_);
   for (const auto& [place, list] : options_.baseline->main_line->cases) {
     const auto& [host, check] = place;
+    std::vector<PastCases*> lists(declarations_.kernels.size());
     for (const auto& past : *list.cases) {
       const bool is_result = past->row_name.empty();
       const std::span<const size_t> indexes =
-          is_result ? owners.Of(past->result) : declarations_.KernelsNamedByRow(past->row_name);
+          is_result ? owners_.Of(past->result) : declarations_.KernelsNamedByRow(past->row_name);
       if (indexes.empty() && options_.undeclared)
         of_main_[{IdOfUndeclared(is_result ? past->result.family : past->row_name), host, check}].push_back(
             past);
       for (const size_t index : indexes) {
         const Kernel& kernel = declarations_.kernels[index];
-        if (is_result ? TakesResult(kernel, past->result, check) : kernel.probe == nullptr)
-          of_main_[{kernel.id, host, check}].push_back(past);
+        if (!(is_result ? TakesOwnResult(kernel, past->result, check) : kernel.probe == nullptr)) continue;
+        if (lists[index] == nullptr) lists[index] = &of_main_[{kernel.id, host, check}];
+        lists[index]->push_back(past);
       }
     }
   }
@@ -85,8 +86,8 @@ PastCases BaselineView::CasesAt(const Kernel& kernel, Check check, const std::st
         cases.push_back(std::make_shared<PastCase>(std::move(past)));
     }
   }
-  std::ranges::stable_sort(cases, {},
-                           [](const auto& past) -> const std::string& { return past->result.name; });
+  const auto name_of = [](const auto& past) -> const std::string& { return past->result.name; };
+  if (!std::ranges::is_sorted(cases, {}, name_of)) std::ranges::stable_sort(cases, {}, name_of);
   return cases;
 }
 
@@ -103,8 +104,7 @@ PastCases BaselineView::InventoryTestsAt(const std::string& host) const {
           PastCase::Of(each, time_, tallies_).WithRenames(options_.baseline->renamed)));
     }
   }
-  RowOwners owners(declarations_);
-  std::erase_if(tests, [&](const auto& past) { return !IsInventoryTest(*past, declarations_, owners); });
+  std::erase_if(tests, [&](const auto& past) { return !IsInventoryTest(*past, declarations_, owners_); });
   return tests;
 }
 

@@ -6,10 +6,11 @@
 
 namespace kernelgraph::ontology {
 
-// It borrows the evidence and the options, which have a baseline.
+// It borrows its arguments. The options have a baseline, and the owners are of the declarations.
 class BaselineView {
  public:
-  BaselineView(const Declarations& declarations, const Evidence& evidence, const GateOptions& options);
+  BaselineView(const Declarations& declarations, const Evidence& evidence, const GateOptions& options,
+               RowOwners& owners);
   BaselineView(const BaselineView&) = delete;
 
   const std::string& build() const { return options_.baseline->build; }
@@ -42,6 +43,7 @@ class BaselineView {
   const Declarations& declarations_;
   const GateOptions& options_;
   const EvidenceIndex& index_;
+  RowOwners& owners_;
   mutable RunTallies tallies_{index_};
 
   // Of one that was named. The declarations are this build's, with the revisions of the baseline: a pattern

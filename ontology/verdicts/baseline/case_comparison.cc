@@ -37,7 +37,7 @@ CaseComparison::CaseComparison(const BaselineView& baseline, const Kernel& kerne
       since_(baseline.build().empty() ? "the start of main" : BuildWords(baseline.build())) {}
 
 void CaseComparison::Compare(const Case& now) {
-  const std::string name(now.name());
+  const std::string& name = now.readings().front().test()->name;
   const auto found = std::ranges::lower_bound(
       before_, name, {}, [](const auto& past) -> const std::string& { return past->result.name; });
   const PastCase* before = found != before_.end() && (*found)->result.name == name ? found->get() : nullptr;

@@ -1,4 +1,4 @@
-"""`serve --keep-builds N` changes what is in memory, and no verdict."""
+"""What a server has in memory changes no answer."""
 
 import os
 from contextlib import ExitStack
@@ -16,10 +16,10 @@ D = "d" * 40
 
 
 class Servers:
-    """The first has no window. All get each call, and have to answer alike."""
+    """The first has the default settings. All get each call, and have to answer alike."""
 
-    def __init__(self, stack, folder, windows):
-        flags = [[], *(["--keep-builds", builds] for builds in windows)]
+    def __init__(self, stack, folder, *others):
+        flags = [[], *others]
         self.servers = [stack.enter_context(Server(folder / f"log-{index}", *more)) for index, more in enumerate(flags)]
         self.stack = stack
         self.apis = [self.connect(server) for server in self.servers]
@@ -73,10 +73,10 @@ def inspect(servers, history, build):
                      api.GetDocumentRequest(project=project, document=random.choice(history.documents)))
 
 
-def test_every_answer_is_that_of_a_server_without_a_window(tmp_path, generated):
+def test_every_answer_is_that_of_a_server_with_room(tmp_path, generated):
     seen = set()
     with ExitStack() as stack:
-        servers = Servers(stack, tmp_path, [1, 3])
+        servers = Servers(stack, tmp_path, ["--keep-builds", 1], ["--memory", "1M"])
         for seed in range(SEEDS):
             api = servers.apis[0]
             history = History(api, servers.call, seed)
@@ -97,7 +97,7 @@ def test_every_answer_is_that_of_a_server_without_a_window(tmp_path, generated):
 def test_a_file_that_is_neither_new_nor_reused_still_counts(tmp_path, generated):
     """Each fault is in a file that later ones have superseded in the index of newest rows."""
     with ExitStack() as stack:
-        servers = Servers(stack, tmp_path, [1])
+        servers = Servers(stack, tmp_path, ["--memory", "1K"])
         api = servers.apis[0]
         history = History(api, servers.call, 0, settings=2)
         [first] = history.builds
@@ -129,9 +129,9 @@ def test_a_file_that_is_neither_new_nor_reused_still_counts(tmp_path, generated)
 
 
 def test_the_default_graph_depends_on_the_log_alone(tmp_path, generated):
-    """One server is asked all along, and the other replays."""
+    """One server is asked all along, and another is restarted."""
     with ExitStack() as stack:
-        servers = Servers(stack, tmp_path, [2, 2])
+        servers = Servers(stack, tmp_path, ["--keep-builds", 2], ["--keep-builds", 2])
         history = History(servers.apis[0], servers.call, 1)
         export = history.api.ExportRequest(project=history.project)
         for step in range(80):
@@ -140,9 +140,9 @@ def test_the_default_graph_depends_on_the_log_alone(tmp_path, generated):
             if step % 20 == 19:
                 ask(servers, history, history.builds[0])
                 servers.restart(2)
-                whole, asked, replayed = servers.answers("read.Export", export)
-                assert asked == replayed
-        assert replayed != whole
+                fresh, asked, restarted = (sorted("".join(piece.text.decode() for piece in pieces).splitlines())
+                                           for pieces in servers.answers("read.Export", export))
+                assert fresh == asked == restarted and fresh
 
 
 @pytest.fixture
@@ -153,42 +153,38 @@ def four_builds(server):
     return server
 
 
-@pytest.mark.parametrize("server", [["--keep-builds", 2]], indirect=True)
-def test_a_view_of_the_window_says_so(four_builds):
+FAILURES = "SELECT ?row { ?row kern:cos ?cos FILTER (?cos < 1) }"
+
+
+@pytest.mark.parametrize("server", [["--memory", "2K"]], indirect=True)
+def test_what_has_no_room_is_refused_with_a_question_that_works(four_builds):
     server = four_builds
-    export = server.run("export", expect=0)
-    assert C in export.stdout and B not in export.stdout
-    assert '<urn:kernelgraph:buildsLeftOut> "2"' in export.stdout and "2 older builds" in export.stderr
-    failures = "SELECT ?row { ?row kern:cos ?cos FILTER (?cos < 1) }"
-    for query in [failures, failures.replace("{", "FROM kg:default {"), "DESCRIBE <urn:x>",
+    for query in [FAILURES, FAILURES.replace("{", "FROM kg:default {"), "DESCRIBE <urn:x>",
                   "CONSTRUCT WHERE { ?s ?p ?o }",
                   "ASK { GRAPH kg:latest { ?s ?p ?o } FILTER NOT EXISTS { ?row kern:cos 0.5 } }"]:
         refusal = server.run("query", "-e", query, expect=3)
-        assert "2 older builds" in refusal.stderr and "FROM kg:latest" in refusal.stderr and not refusal.stdout
+        assert "4 builds have 4 rows" in refusal.stderr and "FROM kg:latest" in refusal.stderr and not refusal.stdout
+    assert "--build SHA" in server.run("export", expect=3).stderr
     server.run("query", "-e", "ASK { GRAPH kg:latest { ?row kern:cos ?cos } }", expect=0)
-    old = server.run("query", "-e", failures.replace("{", f"FROM kg:build:{A} {{"), expect=0)
-    assert "r.json" in old.stdout and "older builds" not in old.stderr
-
-    assert "2 older builds" in server.run("why", "k", "--all", expect=0).stdout
-    why = server.run("why", "k", "--build", A, expect=0).stdout
-    assert "build aaaaaaaa" in why and "1 older build " in why
-
-
-@pytest.mark.parametrize("server", [["--keep-builds", 4]], indirect=True)
-def test_a_window_that_holds_all_says_nothing(four_builds):
-    for command in [["export"], ["why", "k"], ["query", "-e", "ASK { ?s ?p ?o }"]]:
-        result = four_builds.run(*command, expect=0)
-        assert "older build" not in result.stdout + result.stderr and "LeftOut" not in result.stdout
+    server.run("query", "-e", "SELECT * FROM kg:history { ?commit a kg:Commit }", expect=0)
+    assert "r.json" in server.run("query", "-e", FAILURES.replace("{", f"FROM kg:build:{A} {{"), expect=0).stdout
+    assert "build aaaaaaaa" in server.run("why", "k", "--all", expect=0).stdout
 
 
 @pytest.mark.parametrize("server", [["--keep-builds", 1]], indirect=True)
-def test_a_failure_from_outside_the_window_is_the_newest_again(four_builds):
+def test_the_default_graph_has_builds_whose_rows_have_left_memory(four_builds):
+    assert "r.json" in four_builds.run("query", "-e", FAILURES, expect=0).stdout
+
+
+@pytest.mark.parametrize("server", [["--keep-builds", 1]], indirect=True)
+def test_a_failure_whose_rows_have_left_memory_is_the_newest_again(four_builds):
     for build in [C, B, D]:
         assert states(four_builds.report("status")) == {("k", "h"): "pass"}
         four_builds.run("retract", "--build", build, "--reason", "a test", expect=0)
     assert states(four_builds.report("status")) == {("k", "h"): "fail"}
 
 
-@pytest.mark.parametrize("builds", ["0", "-1", "many"])
-def test_a_window_has_at_least_one_build(builds):
-    assert "--keep-builds" in run("serve", "--keep-builds", builds, expect=3).stderr
+@pytest.mark.parametrize("flag, value", [("--keep-builds", "0"), ("--keep-builds", "many"), ("--memory", "0G"),
+                                         ("--memory", "512"), ("--memory", "4X"), ("--memory", "1..G")])
+def test_a_bad_amount_is_refused(flag, value):
+    assert flag in run("serve", flag, value, expect=3).stderr

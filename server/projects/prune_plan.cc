@@ -1,0 +1,124 @@
+#include "server/projects/prune_plan.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "ontology/evidence/build_name.h"
+#include "ontology/evidence/history.h"
+#include "ontology/verdicts/scope.h"
+#include "server/log/timestamps.h"
+
+namespace kernelgraph::server {
+
+using ontology::Build;
+
+absl::Status PrunePlan::Update(const ontology::EvidenceIndex& index, uint64_t sequence) {
+  const std::string current = index.DeclarationsOf("").set;
+  const bool is_first = sequence_ == 0;
+  index.VisitBuilds(ontology::Order::kUp, [&](const Build& build) {
+    if (build.is_pruned) return true;
+    // One may come onto main without an entry of its own.
+    const bool is_old = build.time < before_ && (is_first || chosen_.contains(build.place)) &&
+                        build.sequence <= (is_first ? sequence : sequence_) && !index.IsOnMain(build.name);
+    if (is_old) {
+      chosen_.insert(build.place);
+      has_stamps_ |= build.commit == nullptr;
+      if (!current.empty() && build.declarations.set == current)
+        Keep(&build, "it has the project's current declarations");
+    } else if (chosen_.erase(build.place) > 0 || build.sequence > sequence_ || is_first) {
+      unvisited_.push_back(build.place);
+    }
+    return true;
+  });
+  sequence_ = sequence;
+  while (!unvisited_.empty() && !chosen_.empty()) {
+    // A copy, so that the lookups of a year of builds do not add up.
+    const ontology::EvidenceIndex own = index;
+    const Build* build = own.BuildAt(unvisited_.back());
+    unvisited_.pop_back();
+    if (build != nullptr) KG_RETURN_IF_ERROR(KeepWhatItRestsOn(*build, own));
+  }
+  // They tell which driver a host last had.
+  for (const std::string& host : index.Hosts()) {
+    for (const ontology::FileEntry* file : index.NewestOfEachSeries(host, /*only_receipts=*/true))
+      kept_files_.insert(file->place);
+  }
+  return index.status();
+}
+
+void PrunePlan::Keep(const Build* build, std::string_view reason) {
+  if (build == nullptr || chosen_.erase(build->place) == 0) return;
+  kept_[build->name] = reason;
+  unvisited_.push_back(build->place);
+}
+
+absl::Status PrunePlan::KeepWhatItRestsOn(const Build& build, const ontology::EvidenceIndex& index) {
+  const std::string name = ontology::Abbreviated(build.name);
+  Keep(ParentBuild(index, build), fmt::format("it is an ancestor of {}", name));
+  if (build.gate != nullptr) {
+    for (const std::string* baseline : {&build.gate->flags.baseline, &build.gate->found_baseline})
+      Keep(index.BuildCalled(*baseline), fmt::format("it is the baseline of {}", name));
+  }
+  constexpr size_t kShortestAbbreviation = 7;
+  constexpr size_t kFew = 100;
+  for (const std::string& other :
+       index.BuildsStartingWith(build.name.substr(0, kShortestAbbreviation), kFew)) {
+    if (other.size() >= kShortestAbbreviation && ontology::IsHex(other) && ontology::IsHex(build.name) &&
+        (build.name.starts_with(other) || other.starts_with(build.name)))
+      Keep(index.BuildCalled(other), fmt::format("its name is another spelling of {}", name));
+  }
+  for (const ontology::FileEntry* file : index.FilesOf(build.name)) {
+    if (!file->is_copy) continue;
+    for (const ontology::FileEntry* copy : index.CopiesOf(*file))
+      Keep(&index.BuildOf(*copy), fmt::format("one of its files was given for {} too", name));
+  }
+  return build.commit == nullptr && has_stamps_ ? KeepReusedResults(build, index) : absl::OkStatus();
+}
+
+absl::Status PrunePlan::KeepReusedResults(const Build& build, const ontology::EvidenceIndex& index) {
+  KG_ASSIGN_OR_RETURN(const auto declarations, sets_.Get(index.DeclarationsOf(build.name).set));
+  const ontology::Evidence evidence(index);
+  const ontology::Scope scope{ontology::Scope::Kind::kBuild, build.name};
+  for (const ontology::FilePart& part : ontology::RowFilter(*declarations, evidence, scope).Parts()) {
+    if (!part.entry->given_host || part.entry->build == build.name) continue;
+    oldest_reused_ = std::min(oldest_reused_, part.entry->place.build);
+    for (const ontology::FileEntry* copy : index.CopiesOf(*part.entry)) kept_files_.insert(copy->place);
+    kept_files_.insert(part.entry->place);
+  }
+  return absl::OkStatus();
+}
+
+void PrunePlan::Describe(const ontology::EvidenceIndex& index, storage::Pruning& pruning,
+                         v1::PruneResponse& response) const {
+  for (const uint64_t place : chosen_) {
+    const ontology::EvidenceIndex own = index;
+    const Build* build = own.BuildAt(place);
+    if (build == nullptr) continue;
+    pruning.add_builds(build->name);
+    v1::PruneResponse::Build& listed = *response.add_pruned();
+    listed.set_build(build->name);
+    *listed.mutable_time() = ToProto(build->time);
+    // Its trouble may stand against the reuse of older passes.
+    const bool objects = build->commit == nullptr && place >= oldest_reused_ &&
+                         std::ranges::any_of(own.FilesOf(build->name), &ontology::FileEntry::IsTrouble);
+    for (const ontology::FileEntry* file : own.AllFilesOf(build->name)) {
+      if (file->is_pruned) continue;
+      // A receipt with a revision counts for any build at that revision, also one that is yet to come.
+      const bool is_for_all =
+          (!file->given_host && file->has_revisions) || (file->rejected && file->rejected->was_stored);
+      if (!file->is_retracted && (objects || is_for_all || kept_files_.contains(file->place))) {
+        listed.set_kept_files(listed.kept_files() + 1);
+      } else {
+        listed.set_removed_files(listed.removed_files() + 1);
+        pruning.add_labels(file->id);
+      }
+    }
+  }
+  for (const auto& [build, reason] : kept_) {
+    v1::PruneResponse::Spared& spared = *response.add_spared();
+    spared.set_build(build);
+    spared.set_reason(reason);
+  }
+}
+
+}  // namespace kernelgraph::server

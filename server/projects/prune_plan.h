@@ -1,0 +1,42 @@
+// What `kernelgraph prune` removes: old builds that are not on main, but for what the verdict of any other
+// build rests on.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "kernelgraph/v1/ingest.pb.h"
+#include "ontology/evidence/index.h"
+#include "server/projects/declaration_sets.h"
+
+namespace kernelgraph::server {
+
+class PrunePlan {
+ public:
+  // It borrows the sets.
+  PrunePlan(absl::Time before, DeclarationSets& sets) : before_(before), sets_(sets) {}
+
+  // The first call chooses the builds, and takes long. Each further one spares what has come to need them.
+  absl::Status Update(const ontology::EvidenceIndex& index, uint64_t sequence);
+
+  // In the index of the last update.
+  void Describe(const ontology::EvidenceIndex& index, storage::Pruning& pruning,
+                v1::PruneResponse& response) const;
+
+ private:
+  void Keep(const ontology::Build* build, std::string_view reason);
+  absl::Status KeepWhatItRestsOn(const ontology::Build& build, const ontology::EvidenceIndex& index);
+  absl::Status KeepReusedResults(const ontology::Build& build, const ontology::EvidenceIndex& index);
+
+  const absl::Time before_;
+  DeclarationSets& sets_;
+  uint64_t sequence_ = 0;
+  std::set<uint64_t> chosen_;                // places
+  std::map<std::string, std::string> kept_;  // of those that were chosen: why, by name
+  std::vector<uint64_t> unvisited_;          // builds that stay
+  std::set<ontology::FilePlace> kept_files_;
+  uint64_t oldest_reused_ = UINT64_MAX;
+  bool has_stamps_ = false;  // some build that is chosen may be reused by its revisions
+};
+
+}  // namespace kernelgraph::server
