@@ -87,9 +87,9 @@ def started(flags: Sequence[str]) -> Iterator[Server]:
 
 
 @contextmanager
-def serving(tree: Path, flags: Sequence[str] = (), database: str | None = None) -> Iterator[Server]:
+def serving(tree: Path, database: str | None = None) -> Iterator[Server]:
     """With the tree ingested."""
-    with started([*(["--database", database] if database else ["--data", f"{tree}-data"]), *flags]) as server:
+    with started(["--database", database] if database else ["--data", f"{tree}-data"]) as server:
         run([BINARY, "ingest", tree, "--server", server.address], 0)
         yield server
 

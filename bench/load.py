@@ -2,7 +2,7 @@
 """Put a server with a million rows under load: 32 clients read its status while 8 hosts send new builds.
 
 By default it sets the 99th percentile during ingest against that without. With --soak it shows instead how the
-resident memory of a server with --keep-builds moves. The exit code is 1 if a call fails or a figure misses its
+resident memory of the server moves. The exit code is 1 if a call fails or a figure misses its
 target. It needs Debian's Python, with python3-grpcio.
 """
 
@@ -176,7 +176,7 @@ def soak(fleet: Fleet, args: argparse.Namespace) -> bool:
     readers.describe("status")
     others.describe("old builds and graph")
     writers.describe("ingest")
-    # The window and the caches fill in the first third.
+    # The cache fills in the first third.
     warm = len(sizes) // 3
     slope = statistics.linear_regression(times[warm:], sizes[warm:]).slope
     drift = slope * (times[-1] - times[warm]) / statistics.mean(sizes[warm:])
@@ -192,15 +192,13 @@ def main() -> int:
     parser.add_argument("--period", type=float, default=2, help="seconds from one build to the next (default: 2)")
     parser.add_argument("--seconds", type=float, default=60, help="of reading, with ingest and without (default: 60)")
     parser.add_argument("--soak", type=int, metavar="SECONDS", help="watch memory for so long")
-    parser.add_argument("--keep-builds", type=int, metavar="N", help="0 keeps all (default: 0, or 12 for --soak)")
     args = parser.parse_args()
-    window = args.keep_builds if args.keep_builds is not None else 12 if args.soak else 0
     os.environ["no_grpc_proxy"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch) / "fleet"
         generate_client(scratch)
         write_fleet(args.shared / "workload", tree, BUILDS)
-        with serving(tree, ["--keep-builds", str(window)] if window else [], args.database) as server:
+        with serving(tree, database=args.database) as server:
             print(f"{BUILDS} builds are stored, in {server.resident_bytes() / 1e6:.0f} MB of memory", flush=True)
             return int(not (soak if args.soak else measure_latency)(Fleet(server, tree), args))
 

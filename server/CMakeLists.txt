@@ -23,7 +23,7 @@ include(dashboard/dashboard.cmake)
 # libcurl and libpq themselves are loaded at run time.
 target_include_directories(kernelgraph_server_access SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_include_directories(kernelgraph_server_log SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
-target_link_libraries(kernelgraph_server_log PUBLIC absl::synchronization PRIVATE PkgConfig::zstd SQLite::SQLite3)
+target_link_libraries(kernelgraph_server_log PUBLIC absl::cord absl::synchronization PRIVATE PkgConfig::zstd SQLite::SQLite3)
 target_link_libraries(kernelgraph_server_access PUBLIC OpenSSL::SSL PkgConfig::prometheus)
 target_link_libraries(kernelgraph_server_ports PRIVATE Boost::headers ZLIB::ZLIB)
 # Beast is slow to compile, so no neighbour shares its unit.

@@ -137,8 +137,19 @@ absl::StatusOr<v1::IngestResponse> Client::Ingest(const server::Upload& upload,
                                                   v1::IngestOptions options) const {
   options.set_project(project());
   options.set_writer(WriterName());
-  KG_ASSIGN_OR_RETURN(v1::IngestResponse response,
-                      SendStream([&](const auto& write) { return upload.Send(options, write); }));
+  absl::StatusOr<v1::IngestResponse> stored =
+      SendStream([&](const auto& write) { return upload.Send(options, write); });
+  if (absl::IsUnavailable(stored.status()) &&
+      channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) {
+    // A proxy may have kept all of it from the server, which then learns from its first message what is lost.
+    SendStream([&](const auto& write) {
+      return upload.Send(options, [&](const v1::IngestRequest& first) {
+        write(first);
+        return false;
+      });
+    }).IgnoreError();
+  }
+  KG_ASSIGN_OR_RETURN(v1::IngestResponse response, std::move(stored));
 
   constexpr size_t kCommitsAtOnce = 2000;
   options.clear_build();

@@ -48,7 +48,7 @@ spec:
           ports:
             - {name: grpc, containerPort: 7433}
             - {name: https, containerPort: 7480}
-          # The ports open once the log is replayed, which this allows an hour.
+          # After an upgrade or a restore the ports open once the log is indexed, which this allows an hour.
           startupProbe:
             httpGet: {scheme: HTTPS, port: https, path: /healthz}
             periodSeconds: 2

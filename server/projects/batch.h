@@ -37,7 +37,7 @@ struct Batch {
   struct Rejected {
     Problem problem;
     std::string host;       // that it was given for
-    bool was_lost = false;  // see RejectedFile
+    bool was_lost = false;  // see RejectedFile; the problem's message is then the whole reason
   };
 
   // A declaration is kept as it is, and any other document as its rows and its compressed bytes.

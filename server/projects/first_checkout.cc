@@ -13,6 +13,8 @@
 namespace kernelgraph::server {
 namespace {
 
+constexpr const char* kOtherSources = "kernelgraph/other-sources";
+
 struct SentFile {
   std::string digest;
   std::string document;  // that which it is, or came with
@@ -58,11 +60,15 @@ absl::Status CheckSameSources(const ontology::Build& build, const DeclarationDoc
     }
   }
   if (differing.empty()) return absl::OkStatus();
-  return InvalidArgument(
+  absl::Status refusal = InvalidArgument(
       "build {} was first sent with other sources, which differ in {}; {}", ontology::Abbreviated(build.name),
       ListOf(std::vector(differing.begin(), differing.end())),
       has_history ? "if the build makes such a file, have git ignore it and leave it out of `sources`"
                   : "give these another name, or in a git checkout leave out --build");
+  refusal.SetPayload(kOtherSources, {});
+  return refusal;
 }
+
+bool IsOfOtherSources(const absl::Status& refusal) { return refusal.GetPayload(kOtherSources).has_value(); }
 
 }  // namespace kernelgraph::server

@@ -13,4 +13,7 @@ namespace kernelgraph::server {
 absl::Status CheckSameSources(const ontology::Build& build, const DeclarationDocuments& first,
                               const DeclarationDocuments& now);
 
+// Whether the error is that one. The results that came with those sources are then not of the build.
+bool IsOfOtherSources(const absl::Status& refusal);
+
 }  // namespace kernelgraph::server

@@ -66,11 +66,13 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
     if (build.empty() || !may_speak || ontology::IsLedgerName(file.name) ||
         HasFile(build, file, upload, index))
       continue;
-    by_build[build].push_back({{Shortened(AsUtf8(file.name), ontology::kMaxNameBytes),
-                                {},
-                                file.fault.empty() ? "its upload failed: " + upload.cause : file.fault},
-                               file.host,
-                               /*was_lost=*/true});
+    by_build[build].push_back(
+        {{Shortened(AsUtf8(file.name), ontology::kMaxNameBytes),
+          {},
+          file.fault.empty() ? fmt::format("{}: its upload failed: {}", file.name, upload.cause)
+                             : file.fault},
+         file.host,
+         /*was_lost=*/true});
   }
   std::vector<AdmittedFile> notes;
   for (auto& [build, rejected] : by_build) {

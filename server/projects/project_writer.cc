@@ -113,10 +113,8 @@ absl::Status ProjectWriter::DraftIngest(const access::Caller& caller, Batch& bat
   for (const AdmittedFile& admitted : files) {
     if (admitted.file->rejection() == nullptr) Acknowledge(admitted, response);
   }
-  for (std::string& id : NotesLiftedBy(files, response.build(), caller, state->index)) {
-    draft.entry.change.mutable_retraction()->add_labels(std::move(id));
-    draft.entry.change.mutable_retraction()->set_reason("what a failed upload lost was sent again");
-  }
+  for (std::string& id : NotesLiftedBy(files, response.build(), caller, state->index))
+    draft.entry.change.add_lifted(std::move(id));
   DraftFiles(files, draft);
   return absl::OkStatus();
 }

@@ -28,6 +28,7 @@ void BeginEntry(const LogEntry& entry, const storage::DeclarationSet& set, ontol
       index.AddContractSource({file.name(), file.digest()});
   }
   ApplyHistory(entry, index);
+  index.Retract(std::vector(change.lifted().begin(), change.lifted().end()));
   index.Retract(std::vector(change.retraction().labels().begin(), change.retraction().labels().end()));
   index.Retract(std::vector(change.pruning().labels().begin(), change.pruning().labels().end()),
                 /*is_pruned=*/true);

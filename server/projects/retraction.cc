@@ -48,6 +48,8 @@ absl::StatusOr<const ontology::FileEntry*> FindNamed(const ontology::EvidenceInd
   for (const ontology::FileEntry* each : all) {
     const ontology::FileEntry& entry = *each;
     if (entry.name != name || !entry.address.version.starts_with(digits)) continue;
+    // The note of a failed upload that has been made good is no version that anyone means.
+    if (digits.empty() && entry.is_retracted && entry.rejected && entry.rejected->was_lost) continue;
     found = &entry;
     spelled.push_back(
         fmt::format("{} (build {}{})", VersionedName(name, entry.address), ontology::Abbreviated(entry.build),

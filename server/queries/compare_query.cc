@@ -255,6 +255,8 @@ absl::StatusOr<v1::CompareBuildsResponse> Answer(Catalog& catalog, const v1::Com
   }
   for (Comparison::Change& change : after.context.Page(changes, request.page_size(), response))
     *response.add_changes() = std::move(change);
+  KG_RETURN_IF_ERROR(before.context.status());
+  KG_RETURN_IF_ERROR(after.context.status());
   return response;
 }
 

@@ -43,7 +43,8 @@ class RenewedCredentials final : public grpc::ServerCredentials {
     const std::shared_ptr<const access::TlsIdentity> now = self.files_.Current();
     if (std::exchange(self.given_, now) == now) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     const grpc_ssl_pem_key_cert_pair pair{now->key().c_str(), now->certificates().c_str()};
-    *config = grpc_ssl_server_certificate_config_create(nullptr, &pair, 1);
+    // It insists on authorities for clients, although none is asked for a certificate.
+    *config = grpc_ssl_server_certificate_config_create(pair.cert_chain, &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 

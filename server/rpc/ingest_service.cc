@@ -7,6 +7,7 @@
 #include "kernelgraph/v1/ingest.grpc.pb.h"
 #include "server/access/rules.h"
 #include "server/projects/batch.h"
+#include "server/projects/first_checkout.h"
 #include "server/rpc/call_authorizer.h"
 
 namespace kernelgraph::server {
@@ -186,6 +187,7 @@ class IngestService final : public AuthorizedService<v1::IngestService> {
 
   static void NoteLoss(const Call& call, LostUpload upload, const absl::Status& cause,
                        ProjectWriter& writer) {
+    if (IsOfOtherSources(cause)) return;
     constexpr size_t kLongest = 300;
     upload.cause = Shortened(FirstLine(MessageOf(cause)), kLongest);
     writer.NoteLoss(call.caller, std::move(upload));

@@ -47,7 +47,8 @@ const std::set<std::string>& KnownNames() {
 
 // Warnings about a valid query whose empty answer would be read as "nothing has failed".
 std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const WantedGraphs& wanted,
-                                       const graph::Snapshot& snapshot) {
+                                       const graph::Snapshot& snapshot,
+                                       const ontology::Declarations& declarations) {
   constexpr size_t kMostWarnings = 10;
   const bool sees_cells = wanted.names.size() > wanted.names.count(std::string(kLogGraphIri)) +
                                                     wanted.names.count(std::string(kHistoryGraphIri));
@@ -65,10 +66,9 @@ std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const 
                                   Quoted(name), Nearest(name.substr(0, 64), known)));
     }
   }
-  if (wanted.reads_default &&
-      !snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType)))) {
+  if (declarations.All().empty() &&
+      !snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType))))
     warnings.insert("the project declares no kernel");
-  }
   return {warnings.begin(), warnings.end()};
 }
 
@@ -126,10 +126,10 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
   SparqlAnswer answer{.rejected = state->rejected};
   KG_ASSIGN_OR_RETURN(answer.result, prepared->Run({}));
   KG_RETURN_IF_ERROR(CheckTextSize(answer.result, 2 * limits_.memory_mib, budget));
-  std::ranges::move(QueryWarnings(request.query, wanted, snapshot),
+  KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->index.DeclarationsOf("").set));
+  std::ranges::move(QueryWarnings(request.query, wanted, snapshot, *declarations),
                     std::back_inserter(answer.result.warnings));
   if (request.explain) answer.result.plan = prepared->Explain(ontology::kQueryPrefixes);
-  KG_ASSIGN_OR_RETURN(const auto declarations, catalog_.sets().Get(state->index.DeclarationsOf("").set));
   KG_RETURN_IF_ERROR(state->index.status());
   answer.rejected.insert(answer.rejected.begin(), declarations->rejected.begin(),
                          declarations->rejected.end());

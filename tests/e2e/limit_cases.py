@@ -142,7 +142,7 @@ past("Nesting in JSON, YAML, XML and Turtle", "more than {n} deep",
      xml=lambda n: evidence("r.xml", "<testsuite>" * n * 1000 + "</testsuite>" * n * 1000),
      turtle=lambda n: documents({"s.ttl": "<a> <b> " + "(" * n * 1000}))
 past("Triples of one RDF file", "more than {n:,} triples",
-     objects=lambda n: documents({"s.ttl": "<a> <b> " + "1," * n + "1 ."}))
+     objects=lambda n: documents({"s.ttl": "<a:a> <a:b> " + '"",' * n + '"" .'}))
 past("The IRIs of Turtle, with prefixes and base written out", "more than {mib} MiB and 16 times",
      prefix=lambda n: documents({"s.ttl": f"@prefix : <urn:{'p' * LONG}> . <a> <b> :{', :'.join(names(10_000))} ."}),
      base=lambda n: documents({"s.ttl": f"@base <{'b' * 1000}/> . " * 1000}))

@@ -50,7 +50,7 @@ RPCS = {
     "SparqlService/Query": Rule(READ, {**P, "query": "ASK {}"}),
     "IngestService/Ingest": Rule(INGEST, [{"options": P}, {"commit": {}}]),
     "IngestService/AddRows": Rule(INGEST, {**P, "build": B, "rows": [{"kernel": "a", "host": "one", "cos": 1}]}),
-    "IngestService/Prune": Rule(ADMIN, {**P, "before": {"seconds": 1}}),
+    "IngestService/Prune": Rule(ADMIN, {**P, "before": "1970-01-02T00:00:00Z"}),
     "IngestService/Retract": Rule(ADMIN, {**P, "documents": ["evidence/kernels/old.json"], "reason": "a test"}),
     "JobService/Submit": Rule(PROBE, {"gate": GATE}),
     "JobService/SubmitTrial": Rule(PROBE, P, "INVALID_ARGUMENT"),

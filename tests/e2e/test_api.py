@@ -63,7 +63,7 @@ def test_a_batch_is_all_or_nothing(api):
     ]:
         code, message = refusal(api.write.Ingest, stream(api, *parts))
         assert (code, cause in message) == (grpc.StatusCode.INVALID_ARGUMENT, True), message
-    assert not api.read.ListProjects(api.ListProjectsRequest()).projects
+    assert not any(entry.added or entry.declarations for entry in api.read.ListLog(api.ListLogRequest()).entries)
 
 
 def test_ingest_is_idempotent_and_keeps_other_bytes_beside_the_old(api):

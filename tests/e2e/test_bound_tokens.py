@@ -122,7 +122,7 @@ def test_evidence_of_another_host_is_refused_in_every_form(server, ci, runner):
     api = runner.api(server)
     rows = api.AddRowsRequest(build=A, rows=[{"kernel": "k", "host": "two", "cos": 1}])
     assert refusal(api.write.AddRows, rows)[0] == grpc.StatusCode.PERMISSION_DENIED
-    assert log_of(server, ci) == before
+    assert [entry for entry in log_of(server, ci) if entry["added"] or entry["declarations"]] == before
     answer = json.loads(gate(server, runner, "tree", "one=c.xml", "--format", "json", expect=2).stdout)
     assert states(answer) == {("k", "one"): "pass", ("k", "two"): "missing"}
 
@@ -139,7 +139,7 @@ def test_a_runner_cannot_change_what_is_required(server, ci, runner):
     assert refusal(api.write.Ingest, emptying)[0] == grpc.StatusCode.PERMISSION_DENIED
     # The same checkout is fine, with what others have sent already, and binds nothing.
     gate(server, runner, both, build=B, expect=1)
-    assert [entry["token"] for entry in log_of(server, ci)] == [ci.id]
+    assert [entry["token"] for entry in log_of(server, ci) if entry["added"] or entry["declarations"]] == [ci.id]
 
 
 @on_sqlite

@@ -67,7 +67,7 @@ def fill_then_recover(server, make_room):
     server.run("ingest", tree("first", settings(), a=receipt(row())), expect=0)
     large = tree("large", bad=receipt(row(cos=0)), bulk=noisy_receipt(random.Random(1), 80_000))
     assert "disk is full, so nothing was stored" in server.run("ingest", large, expect=4).stderr
-    server.run("gate", "--build", A, expect=0)
+    assert "bad.json: its upload failed" in server.run("gate", "--build", A, expect=2).stdout
     make_room()
     server.run("ingest", large, expect=0)
     server.run("gate", "--build", A, expect=1)

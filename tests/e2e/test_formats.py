@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from harness import A, B, BINARY, C, ROOT, Server, log_flags, row, run, states, wait_until
+from harness import A, B, BINARY, C, ROOT, Server, log_flags, run, states, wait_until
 from postgres import sql
 
 DUMPS = ROOT / "tests/e2e/logs"
@@ -87,7 +87,8 @@ def test_a_log_of_any_format_moves_to_postgres_and_is_left_as_it_was(dump, postg
 @pytest.mark.storage
 def test_a_server_that_is_killed_while_it_indexes_a_log_goes_on_at_its_next_start(server, api):
     for number in range(400):
-        api.write.AddRows(api.AddRowsRequest(build=f"{number // 4:040}", rows=[row(cos=1 - number / 1000)] * 50))
+        rows = [{"kernel": "k", "host": "h", "cos": 1 - number / 1000}] * 50
+        api.write.AddRows(api.AddRowsRequest(build=f"{number // 4:040}", rows=rows))
     expected = [server.run(command, expect=0).stdout for command in ["export", "status"]]
     server.stop()
 

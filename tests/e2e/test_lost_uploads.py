@@ -23,6 +23,11 @@ def gate(server):
     return server.report("gate", "--build", A)
 
 
+def write_broken():
+    Path("symbols.ttl").write_text("<cut")
+    return "symbols.ttl"
+
+
 def start_of_upload(api, name):
     yield api.IngestRequest(options={"build": A})
     if name:
@@ -34,20 +39,20 @@ def test_each_file_of_a_refused_upload_blocks_until_it_is_sent_again(proven):
     proven.run("ingest", "h=first.xml", "h=second.xml", "h=cut.xml", "--build", A, expect=3)
     proven.restart()
     blockers = gate(proven)["blockers"]
-    assert len(blockers) == 2 and "cut.xml:1" in blockers[0] and "second.xml: its upload failed" in blockers[1]
+    assert len(blockers) == 2 and "cut.xml:3" in blockers[0] and "second.xml: its upload failed" in blockers[1]
     proven.run("gate", "h=second.xml", "--build", A, expect=2)
     Path("cut.xml").write_text(junit("k.c"))
     assert "retracted" not in proven.run("gate", "h=cut.xml", "--build", A, expect=0).stdout
 
 
-def test_results_that_came_with_broken_settings_are_missed(proven):
-    proven.run("ingest", tree("broken", "{"), "h=second.xml", "--build", A, expect=3)
+def test_results_that_came_with_a_broken_declaration_are_missed(proven):
+    proven.run("ingest", write_broken(), "h=second.xml", "--build", A, expect=3)
     proven.run("gate", "t", "--build", A, expect=2)
     proven.run("gate", "t", "h=second.xml", "--build", A, expect=0)
 
 
-def test_a_refused_checkout_alone_blocks_nothing(proven):
-    proven.run("ingest", tree("broken", "{"), "--build", A, expect=3)
+def test_a_refused_declaration_alone_blocks_nothing(proven):
+    proven.run("ingest", write_broken(), "--build", A, expect=3)
     proven.run("gate", "--build", A, expect=0)
 
 
@@ -81,7 +86,7 @@ def test_a_client_that_goes_away_blocks(proven, api):
 
 def test_rows_that_are_refused_block(proven, api):
     with pytest.raises(grpc.RpcError):
-        api.write.AddRows(api.AddRowsRequest(build=A, rows=[row(cos=0.5), {"host": "h"}]))
+        api.write.AddRows(api.AddRowsRequest(build=A, rows=[{"kernel": "k", "host": "h", "cos": 0.5}, {"host": "h"}]))
     proven.run("gate", "--build", A, expect=2)
-    api.write.AddRows(api.AddRowsRequest(build=A, rows=[row()]))
+    api.write.AddRows(api.AddRowsRequest(build=A, rows=[{"kernel": "k", "host": "h", "cos": 1, "maxdiff": 0}]))
     proven.run("gate", "--build", A, expect=0)

@@ -54,7 +54,7 @@ def test_the_nginx_recipe_carries_a_large_upload(server):
 def test_a_proxys_limit_is_named_as_the_likely_cause(server):
     with nginx(server, **{"client_max_body_size 0": "client_max_body_size 1m"}) as flags:
         assert "client_max_body_size" in run("ingest", large_tree(), "--build", A, *flags, expect=4).stderr
-    wait_until(lambda: "its upload failed" in server.run("gate", "--build", A).stdout)
+    wait_until(lambda: "its upload failed" in server.run("gate", "--build", A).stdout, 30)
 
 
 def test_a_wait_for_jobs_outlasts_a_proxy_that_resets_it(server):

@@ -99,7 +99,7 @@ def test_a_replica_refuses_once_the_database_has_lost_what_it_saw(replicas):
     one.run("ingest", tree("second", b=receipt(row())), expect=0)
     other.run("gate", "--build", A, expect=0)
     one.kill()
-    sql(one.data, "DELETE FROM entries WHERE sequence > 1")
+    sql(one.data, "DELETE FROM entries WHERE sequence > 1; DELETE FROM records WHERE sequence > 1")
     assert "has lost entry 4" in other.run("gate", "--build", A, expect=4).stderr
 
     # Nor is it fooled when others take the same numbers.
