@@ -1,6 +1,7 @@
 """What the benchmarks share: the binary, the fleet, a server, and a fair way to time."""
 
 import argparse
+import importlib.util
 import os
 import re
 import statistics
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / "build" / "kernelgraph"
@@ -57,6 +59,15 @@ def fleet_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--shared", type=Path, default=os.environ.get("KERNELGRAPH_SHARED", ROOT.parent / "shared"),
                         help="the folder that has workload/")
     return parser
+
+
+def load_workload(script: Path) -> Any:
+    spec = importlib.util.spec_from_file_location("workload", script)
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    sys.dont_write_bytecode = True
+    spec.loader.exec_module(module)
+    return module
 
 
 def write_fleet(workload: Path, tree: Path, builds: int | None = None) -> None:

@@ -8,7 +8,6 @@ a figure misses its target.
 
 import argparse
 import hashlib
-import importlib.util
 import os
 import random
 import statistics
@@ -18,9 +17,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from common import BINARY, ROOT, Command, Figure, Server, fleet_parser, report, run, started
+from common import BINARY, ROOT, Command, Figure, Server, fleet_parser, load_workload, report, run, started
 
 EARLY = 30
 SAMPLES = 9
@@ -30,10 +28,7 @@ class Team:
     """The workload's checkout and results, one build after the other."""
 
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
-        spec = importlib.util.spec_from_file_location("workload", args.shared / "workload" / "year.py")
-        assert spec is not None and spec.loader is not None
-        self.workload: Any = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(self.workload)
+        self.workload = load_workload(args.shared / "workload" / "year.py")
         self.args, self.checkout, self.results = args, folder / "checkout", folder / "results"
         self.hosts = [f"host-{host}" for host in range(args.hosts)]
         self.builds = 0

@@ -145,6 +145,8 @@ absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::filesystem::path
   KG_RETURN_IF_ERROR(database->Open(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
   // An acknowledged receipt has to survive a loss of power.
   KG_RETURN_IF_ERROR(database->Run("PRAGMA synchronous = FULL"));
+  // Each connection has a cache of its own, between the system's and ours.
+  KG_RETURN_IF_ERROR(database->Run("PRAGMA cache_size = -512"));
   // Otherwise the write-ahead file keeps the size of the largest batch for good.
   KG_RETURN_IF_ERROR(database->Run("PRAGMA journal_size_limit = 16777216"));
   return database;
