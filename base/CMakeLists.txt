@@ -8,7 +8,8 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 kernelgraph_library(base)
 target_include_directories(kernelgraph_base SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(kernelgraph_base
-  PUBLIC absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::statusor absl::time Boost::headers fmt::fmt
+  PUBLIC absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::statusor absl::synchronization absl::time
+    Boost::headers fmt::fmt
   PRIVATE ${CMAKE_DL_LIBS} OpenSSL::Crypto PkgConfig::utf8proc Threads::Threads yaml-cpp)
 # RapidJSON 1.1.0 adds to a null pointer, to learn that an empty buffer has no room.
 set_source_files_properties(json.cc json_writer.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)

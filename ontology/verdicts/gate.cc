@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
+#include "base/parallel.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "ontology/evidence/build_name.h"
@@ -43,12 +45,14 @@ class Gate {
                     ? ShapeFindings{.blockers = {"the shapes were not validated"}}
                     : options_.apply_shapes(declarations_, evidence_, options_);
     report_.stats = selection_.stats;
-    for (size_t i = 0; i < declarations_.kernels.size(); ++i)
-      JudgeKernel(declarations_.kernels[i], selection_.declared[i]);
+    JudgeDeclared();
     JudgeUndeclared();
     JudgeOrphans();
     JudgeContracts();
     for (const auto& [node, result] : shapes_.elsewhere) Add({result, node, "", Check::kPolicy});
+    size_t count = 0;
+    for (const auto& [kind, cells] : cells_by_kind_) count += cells.size();
+    report_.cells.reserve(count);
     for (auto& [kind, cells] : cells_by_kind_) std::ranges::move(cells, std::back_inserter(report_.cells));
     report_.rejected = declarations_.rejected;
     report_.rejected.insert(report_.rejected.end(), options_.rejected.begin(), options_.rejected.end());
@@ -81,33 +85,60 @@ class Gate {
     return selected && (!family_ || (family_->ok() && (*family_)->contains(kernel.id)));
   }
 
+  // Kernels are independent, so each core takes a share of them.
+  void JudgeDeclared() {
+    std::vector<size_t> selected;
+    for (size_t i = 0; i < declarations_.kernels.size(); ++i) {
+      if (Selects(declarations_.kernels[i])) selected.push_back(i);
+    }
+    constexpr size_t kWorthAThread = 64;
+    const size_t shares = std::clamp<size_t>(selected.size() / kWorthAThread, 1, ThreadsToUse());
+    std::vector<std::vector<Cell>> cells(selected.size());
+    ParallelFor(shares, [&](size_t share) {
+      // These two remember what they find, and so are for one thread.
+      const Evidence evidence = evidence_.Anew();
+      const RowFilter filter(declarations_, evidence, options_.scope);
+      const CheckContext context{declarations_, share == 0 ? filter_ : filter, selection_, options_,
+                                 baseline_.get()};
+      for (size_t i = selected.size() * share / shares; i < selected.size() * (share + 1) / shares; ++i)
+        cells[i] = CellsOf(context, declarations_.kernels[selected[i]], selection_.declared[selected[i]]);
+    });
+    for (size_t i = 0; i < selected.size(); ++i)
+      TakeCells(declarations_.kernels[selected[i]], selection_.declared[selected[i]], std::move(cells[i]));
+  }
+
   void JudgeKernel(const Kernel& kernel, const KernelRows& rows) {
-    if (!Selects(kernel)) return;
-    ++report_.selected_kernels;
-    if (!kernel.checks.contains(Check::kTiming)) ++report_.untimed_kernels;
-    const std::set<std::string> by_default = {options_.default_host};
+    if (Selects(kernel)) TakeCells(kernel, rows, CellsOf(context_, kernel, rows));
+  }
+
+  const std::set<std::string>& HostsOf(const Kernel& kernel) const {
     const std::set<std::string>& declared = declarations_.HostsOf(kernel);
-    const std::set<std::string>& hosts = declared.empty() ? by_default : declared;
+    return declared.empty() ? default_hosts_ : declared;
+  }
+
+  // All but that of the policy.
+  std::vector<Cell> CellsOf(const CheckContext& context, const Kernel& kernel, const KernelRows& rows) const {
+    std::vector<Cell> cells;
+    cells.reserve(2 * HostsOf(kernel).size() + kernel.checks.size());
     for (const Check check : kernel.checks) {
       if (!Asks(check) || check == Check::kPolicy) continue;
       if (!NeedsHost(check)) {
-        Add({RunCheck(context_, kernel, rows, check, ""), kernel.id, "", check});
+        cells.push_back({RunCheck(context, kernel, rows, check, ""), kernel.id, "", check});
         continue;
       }
-      for (const std::string& host : hosts) {
-        Cell cell{RunCheck(context_, kernel, rows, check, host), kernel.id, host, check};
-        relied_on_.emplace(options_.scope.build, host);
-        if (cell.reused)
-          SeeReuse(kernel, host,
-                   kernel.forgotten_in.empty() ? rows.On(host) : RunsFor(kernel, host, selection_, filter_));
-        has_evidence_ |=
-            cell.attested || (!kernel.forgotten_in.empty() && cell.state == State::kInconclusive);
-        if (cell.attested && !kernel.forgotten_in.empty()) {
-          for (const CountedRow& run : RunsFor(kernel, host, selection_, filter_))
-            attesting_runs_[host].insert(run.file);
-        }
-        Add(std::move(cell));
-      }
+      for (const std::string& host : HostsOf(kernel))
+        cells.push_back({RunCheck(context, kernel, rows, check, host), kernel.id, host, check});
+    }
+    return cells;
+  }
+
+  void TakeCells(const Kernel& kernel, const KernelRows& rows, std::vector<Cell> cells) {
+    ++report_.selected_kernels;
+    if (!kernel.checks.contains(Check::kTiming)) ++report_.untimed_kernels;
+    const std::set<std::string>& hosts = HostsOf(kernel);
+    for (Cell& cell : cells) {
+      if (NeedsHost(cell.check)) SeeHostCell(kernel, rows, cell);
+      Add(std::move(cell));
     }
     if (Asks(Check::kPolicy)) AddPolicy(CheckPolicy(kernel, rows, hosts, filter_, shapes_), kernel);
     notes_.SeeRows(kernel, rows, hosts);
@@ -115,6 +146,18 @@ class Gate {
     // A probe needs only the baseline's sources.
     needs_baseline_rows_ |=
         kernel.probe == nullptr || !kernel.results.tests.empty() || !kernel.results.benchmarks.empty();
+  }
+
+  void SeeHostCell(const Kernel& kernel, const KernelRows& rows, const Cell& cell) {
+    const std::string& host = cell.host;
+    if (judged_hosts_.insert(host).second) relied_on_.emplace(options_.scope.build, host);
+    if (cell.reused)
+      SeeReuse(kernel, host,
+               kernel.forgotten_in.empty() ? rows.On(host) : RunsFor(kernel, host, selection_, filter_));
+    has_evidence_ |= cell.attested || (!kernel.forgotten_in.empty() && cell.state == State::kInconclusive);
+    if (!cell.attested || kernel.forgotten_in.empty()) return;
+    for (const CountedRow& run : RunsFor(kernel, host, selection_, filter_))
+      attesting_runs_[host].insert(run.file);
   }
 
   void SeeReuse(const Kernel& kernel, const std::string& host, std::span<const CountedRow> rows) {
@@ -324,8 +367,10 @@ class Gate {
   const std::unique_ptr<const BaselineView> baseline_;
   const CheckContext context_;
   Notes notes_{declarations_, evidence_, options_, selection_};
+  const std::set<std::string> default_hosts_ = {options_.default_host};
   Report report_;
-  std::map<std::pair<State, Check>, std::vector<Cell>> cells_by_kind_;
+  StringSet judged_hosts_;
+  std::map<std::pair<State, Check>, std::deque<Cell>> cells_by_kind_;
   std::set<std::string> matched_patterns_;
   std::set<Check> judged_checks_;
   std::set<Check> kernel_checks_;  // without those of contracts

@@ -87,7 +87,8 @@ Vouching VouchingOf(const EvidenceFile& file, const Declarations& declarations) 
 
 const Vouching& VouchingIn(const Selection& selection, const EvidenceFile& file,
                            const Declarations& declarations) {
-  const auto [known, fresh] = selection.vouchings.try_emplace(&file);
+  const absl::MutexLock lock(&selection.vouchings->mutex);
+  const auto [known, fresh] = selection.vouchings->by_run.try_emplace(&file);
   if (fresh) known->second = VouchingOf(file, declarations);
   return known->second;
 }

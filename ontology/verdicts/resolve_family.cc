@@ -19,6 +19,14 @@ uint32_t PortableWord(std::span<const uint32_t> tags, uint32_t mask) {
 #if defined(__x86_64__)
 // NOLINTBEGIN(portability-simd-intrinsics)
 
+// The processor's own prefetcher stops at the end of each page.
+void PrefetchAhead(const uint32_t* tags) {
+  constexpr uintptr_t kBytesAhead = 4096;
+  for (const uintptr_t line : {0, 64})
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where no pointer may point.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(tags) + kBytesAhead + line));
+}
+
 // All ones in the lane of each of eight nodes that is not of the family.
 [[gnu::target("avx2")]] __m256i Misses(const uint32_t* tags, __m256i mask) {
   const __m256i loaded = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(tags));
@@ -41,6 +49,7 @@ uint32_t PortableWord(std::span<const uint32_t> tags, uint32_t mask) {
 [[gnu::target("avx512f")]] void Avx512Words(const uint32_t* tags, uint32_t mask, std::span<uint32_t> words) {
   const __m512i wanted = _mm512_set1_epi32(static_cast<int>(mask));
   for (uint32_t& word : words) {
+    PrefetchAhead(tags);
     const uint32_t low = _mm512_test_epi32_mask(_mm512_loadu_si512(tags), wanted);
     const uint32_t high = _mm512_test_epi32_mask(_mm512_loadu_si512(tags + 16), wanted);
     word = low | high << 16;

@@ -57,7 +57,12 @@ struct Selection {
   std::vector<const EvidenceFile*> support_files;
   // The files that `kernelgraph run` made, whether or not they count for any kernel.
   Evidence::Files runs;
-  mutable std::map<const EvidenceFile*, Vouching> vouchings;  // of those that were asked
+  // Of those that were asked, from any thread.
+  struct Vouchings {
+    absl::Mutex mutex;
+    std::map<const EvidenceFile*, Vouching> by_run ABSL_GUARDED_BY(mutex);
+  };
+  std::unique_ptr<Vouchings> vouchings = std::make_unique<Vouchings>();
 };
 
 Selection SelectRows(const Declarations& declarations, const RowFilter& filter);

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "base/status.h"
+#include "base/string_map.h"
 #include "server/log/database.h"
 
 namespace kernelgraph::server {
@@ -45,7 +46,10 @@ class Sqlite final : public Database {
   explicit Sqlite(std::filesystem::path file) : file_(std::move(file)) {}
   Sqlite(const Sqlite&) = delete;
   Sqlite& operator=(const Sqlite&) = delete;
-  ~Sqlite() override { sqlite3_close(connection_); }
+  ~Sqlite() override {
+    for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+    sqlite3_close(connection_);
+  }
 
   absl::Status Open(int flags) {
     // A name that starts with "file:" would be taken for a URI.
@@ -94,13 +98,22 @@ class Sqlite final : public Database {
  private:
   absl::Status Execute(std::string_view sql, absl::Span<const Value> parameters,
                        absl::FunctionRef<void(const Row&)> on_row) override {
-    sqlite3_stmt* statement = nullptr;
-    const absl::Cleanup finalize = [&] { sqlite3_finalize(statement); };
     errno = 0;
-    if (sqlite3_prepare_v2(connection_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
-        SQLITE_OK) {
+    // It is taken out while it runs, since a row's callback may run the same one.
+    auto kept = statements_.extract(sql);
+    sqlite3_stmt* statement = kept.empty() ? nullptr : kept.mapped();
+    if (statement == nullptr && sqlite3_prepare_v2(connection_, sql.data(), static_cast<int>(sql.size()),
+                                                   &statement, nullptr) != SQLITE_OK)
       return LastError();
-    }
+    const absl::Cleanup put_back = [&] {
+      // To prepare a lookup takes longer than to run it.
+      constexpr size_t kMostKept = 64;
+      sqlite3_reset(statement);
+      sqlite3_clear_bindings(statement);
+      if (!sql.starts_with("SELECT") || statements_.size() >= kMostKept ||
+          !statements_.try_emplace(sql, statement).second)
+        sqlite3_finalize(statement);
+    };
     int index = 0;
     for (const Value& value : parameters) {
       if (Bind(statement, ++index, value) != SQLITE_OK) return LastError();
@@ -128,6 +141,7 @@ class Sqlite final : public Database {
 
   std::filesystem::path file_;
   sqlite3* connection_ = nullptr;
+  StringMap<sqlite3_stmt*> statements_;
 };
 
 }  // namespace

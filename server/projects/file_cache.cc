@@ -37,7 +37,13 @@ std::shared_ptr<const ontology::EvidenceFile> FileCache::Cut(const ontology::Evi
   return some;
 }
 
-absl::StatusOr<ontology::SharedFiles> FileCache::Read(std::span<const ontology::FilePart> parts) {
+void FileCache::Add(const ontology::SharedFiles& files, uint64_t sequence) {
+  for (const auto& file : files) {
+    if (file->build == files.back()->build) Put(file, sequence, 0);
+  }
+}
+
+absl::StatusOr<ontology::SharedFiles> FileCache::Read(bool keeps, std::span<const ontology::FilePart> parts) {
   // All that are there come first, or those that are read would push them out.
   ontology::SharedFiles files(parts.size());
   std::ranges::transform(parts, files.begin(), [&](const ontology::FilePart& part) { return Cached(part); });
@@ -48,13 +54,13 @@ absl::StatusOr<ontology::SharedFiles> FileCache::Read(std::span<const ontology::
     for (; end < files.size() && rows < kRowsATurn; ++end)
       rows += files[end] == nullptr ? parts[end].entry->rows + 1 : 0;
     if (rows > 0)
-      KG_RETURN_IF_ERROR(
-          ReadFromLog(parts.subspan(start, end - start), std::span(files).subspan(start, end - start)));
+      KG_RETURN_IF_ERROR(ReadFromLog(keeps, parts.subspan(start, end - start),
+                                     std::span(files).subspan(start, end - start)));
   }
   return files;
 }
 
-absl::Status FileCache::ReadFromLog(std::span<const ontology::FilePart> parts,
+absl::Status FileCache::ReadFromLog(bool keeps, std::span<const ontology::FilePart> parts,
                                     std::span<std::shared_ptr<const ontology::EvidenceFile>> files) {
   const absl::MutexLock turn(&reading_);
   std::map<uint64_t, storage::Change> changes;  // by sequence
@@ -90,7 +96,7 @@ absl::Status FileCache::ReadFromLog(std::span<const ontology::FilePart> parts,
     }
     // The next question may want another part, but a large file is not worth its room for that.
     constexpr size_t kSmall = 4096;
-    if (parts[i].names.empty() || rows <= kSmall) Put(whole, parts[i].entry->address.sequence, 0);
+    if (keeps && (parts[i].names.empty() || rows <= kSmall)) Put(whole, parts[i].entry->address.sequence, 0);
     files[i] = parts[i].names.empty() ? whole : Cut(*whole, parts[i]);
   }
   return absl::OkStatus();

@@ -20,12 +20,11 @@ class FileCache {
   FileCache(const Log& log, Cache& cache, std::string project)
       : log_(log), cache_(cache), project_(std::move(project)) {}
 
-  // Of a file that was just added. Its gate is about to ask for it.
-  void Add(std::shared_ptr<const ontology::EvidenceFile> file, uint64_t sequence) {
-    Put(std::move(file), sequence, 0);
-  }
+  // Of an entry that was just written. The gate of its last build is about to ask for them.
+  void Add(const ontology::SharedFiles& files, uint64_t sequence);
 
-  absl::StatusOr<ontology::SharedFiles> Read(std::span<const ontology::FilePart> parts);
+  // Without `keeps`, what it has to read does not stay in the cache.
+  absl::StatusOr<ontology::SharedFiles> Read(bool keeps, std::span<const ontology::FilePart> parts);
 
  private:
   // The sequence is that of the file's entry, since its id is free again once it is pruned.
@@ -35,7 +34,7 @@ class FileCache {
   std::shared_ptr<const ontology::EvidenceFile> Cut(const ontology::EvidenceFile& whole,
                                                     const ontology::FilePart& part);
   // Sets those of `files` that are null.
-  absl::Status ReadFromLog(std::span<const ontology::FilePart> parts,
+  absl::Status ReadFromLog(bool keeps, std::span<const ontology::FilePart> parts,
                            std::span<std::shared_ptr<const ontology::EvidenceFile>> files);
 
   const Log& log_;

@@ -1,8 +1,8 @@
 #include <deque>
 #include <future>
 #include <optional>
-#include <thread>
 
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "kernelgraph/v1/ingest.grpc.pb.h"
 #include "server/access/rules.h"
@@ -94,7 +94,7 @@ class BatchAssembler {
     if (ontology::IsDeclaration(document.name)) return batch_.Add(std::move(document), "");
     constexpr size_t kLargeBytes = 64 << 10;
     constexpr size_t kMostBytesAtOnce = 32 << 20;
-    const size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+    const size_t cores = ThreadsToUse();
     const size_t bytes = document.bytes.size();
     reads_.push_back(std::async(bytes < kLargeBytes ? std::launch::deferred : std::launch::async,
                                 [document = std::move(document), build = options_->assume_build(),

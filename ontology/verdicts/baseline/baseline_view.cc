@@ -76,11 +76,12 @@ PastCases BaselineView::CasesAt(const Kernel& kernel, Check check, const std::st
   if (const PastCases* found = FindOrNull(of_main_, std::tuple(kernel.id, host, check))) {
     cases = *found;
   } else if (!was_found() && (index || orphan != nullptr)) {
+    RunTallies tallies(index_);
     const Cases then = CasesOf(index ? as_before_.kernels[*index] : kernel,
                                index ? selection_.declared[*index] : orphan->rows, check, host,
                                {.compares_bare_times = check == Check::kTiming && kernel.probe == nullptr});
     for (const Case& each : then.named) {
-      PastCase past = PastCase::Of(each, time_, tallies_).WithRenames(options_.baseline->renamed);
+      PastCase past = PastCase::Of(each, time_, tallies).WithRenames(options_.baseline->renamed);
       for (auto& [device, times] : past.times) times.peers = each.PeersOn(device, options_.scope.build);
       if (!past.row_name.empty() || TakesResult(kernel, past.result, check))
         cases.push_back(std::make_shared<PastCase>(std::move(past)));
@@ -93,6 +94,7 @@ PastCases BaselineView::CasesAt(const Kernel& kernel, Check check, const std::st
 
 PastCases BaselineView::InventoryTestsAt(const std::string& host) const {
   PastCases tests;
+  RunTallies tallies(index_);
   if (was_found()) {
     const auto* all = FindOrNull(options_.baseline->main_line->cases, std::pair(host, Check::kParity));
     if (all != nullptr) tests = *all->cases;
@@ -101,7 +103,7 @@ PastCases BaselineView::InventoryTestsAt(const std::string& host) const {
     const Cases then = CasesOf(orphan.kernel, orphan.rows, Check::kParity, host, {});
     for (const Case& each : then.named) {
       tests.push_back(std::make_shared<PastCase>(
-          PastCase::Of(each, time_, tallies_).WithRenames(options_.baseline->renamed)));
+          PastCase::Of(each, time_, tallies).WithRenames(options_.baseline->renamed)));
     }
   }
   std::erase_if(tests, [&](const auto& past) { return !IsInventoryTest(*past, declarations_, owners_); });

@@ -18,6 +18,7 @@ class BaselineView {
   // Whether nothing that counts was measured of any kernel.
   bool IsEmpty() const;
 
+  // This and the others that are of one kernel may be called from any thread.
   PastCases CasesAt(const Kernel& kernel, Check check, const std::string& host) const;
   // Those that no kernel takes (see IsInventoryTest()).
   PastCases InventoryTestsAt(const std::string& host) const;
@@ -44,7 +45,6 @@ class BaselineView {
   const GateOptions& options_;
   const EvidenceIndex& index_;
   RowOwners& owners_;
-  mutable RunTallies tallies_{index_};
 
   // Of one that was named. The declarations are this build's, with the revisions of the baseline: a pattern
   // that is new still finds what ran there.
