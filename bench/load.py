@@ -19,13 +19,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import grpc
-from common import Server, fleet_parser, generate_client, serving, write_fleet
+from common import Server, fleet_parser, generate_client, serving, started, write_fleet
 
 BUILDS = 125
 HOSTS = 8
@@ -38,10 +38,11 @@ def sha_of(build: int) -> str:
 
 
 class Fleet:
-    """The calls of CI jobs and readers. Each thread has a connection of its own."""
+    """The calls of CI jobs and readers. Each thread has a connection of its own, to the next replica."""
 
-    def __init__(self, server: Server, tree: Path) -> None:
-        self.server = server
+    def __init__(self, replicas: list[Server], tree: Path) -> None:
+        self.replicas = replicas
+        self.addresses = itertools.cycle([replica.address for replica in replicas])
         self.local = threading.local()
         self.hosts = (tree / "evidence/kernels/REQUIRED_HOSTS").read_text()
         self.receipts = [path.read_bytes() for path in sorted((tree / "evidence/kernels/build-0000").iterdir())]
@@ -54,7 +55,8 @@ class Fleet:
     def channel(self) -> Any:
         if not hasattr(self.local, "channel"):
             self.local.channel = grpc.insecure_channel(
-                self.server.address, [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)])
+                next(self.addresses),
+                [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)])
         return self.local.channel
 
     def send(self, host: int) -> None:
@@ -169,7 +171,7 @@ def soak(fleet: Fleet, args: argparse.Namespace) -> bool:
         for second in range(1, args.soak + 1):
             time.sleep(max(0, start + second - time.monotonic()))
             times.append(second / 60)
-            sizes.append(fleet.server.resident_bytes() / 1e6)
+            sizes.append(sum(replica.resident_bytes() for replica in fleet.replicas) / 1e6)
             if second % (shown := max(1, args.soak // 20)) == 0:
                 print(f"{second:5} s {statistics.mean(sizes[-shown:]):6.0f} MB, at most {max(sizes[-shown:]):4.0f}; "
                       f"{sum(fleet.rows_sent):10,} more rows", flush=True)
@@ -188,19 +190,23 @@ def soak(fleet: Fleet, args: argparse.Namespace) -> bool:
 def main() -> int:
     parser = fleet_parser(__doc__)
     parser.add_argument("--database", metavar="URL", help="an empty PostgreSQL database (default: SQLite)")
+    parser.add_argument("--replicas", type=int, default=1, help="servers on that database (default: 1)")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--period", type=float, default=2, help="seconds from one build to the next (default: 2)")
     parser.add_argument("--seconds", type=float, default=60, help="of reading, with ingest and without (default: 60)")
     parser.add_argument("--soak", type=int, metavar="SECONDS", help="watch memory for so long")
     args = parser.parse_args()
+    if args.replicas > 1 and not args.database:
+        parser.error("--replicas needs --database")
     os.environ["no_grpc_proxy"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch) / "fleet"
         generate_client(scratch)
         write_fleet(args.shared / "workload", tree, BUILDS)
-        with serving(tree, database=args.database) as server:
+        with serving(tree, database=args.database) as server, ExitStack() as stack:
+            others = [stack.enter_context(started(["--database", args.database])) for _ in range(args.replicas - 1)]
             print(f"{BUILDS} builds are stored, in {server.resident_bytes() / 1e6:.0f} MB of memory", flush=True)
-            return int(not (soak if args.soak else measure_latency)(Fleet(server, tree), args))
+            return int(not (soak if args.soak else measure_latency)(Fleet([server, *others], tree), args))
 
 
 if __name__ == "__main__":

@@ -17,9 +17,9 @@ from probes import jobs_of, project, worker
 from scripted_worker import attending, completion
 
 SEED = int(os.environ.get("KERNELGRAPH_SEED", 1))
-KILLS = 50 if FULL else 15
+KILLS = 200 if FULL else 15
 WRITERS = 8
-# Or on a slow machine the log would outgrow the restarts that replay it.
+# So that the checks at the end take as long on any machine.
 BATCHES_PER_KILL = 24
 # With a real one at each replica, there are 8 workers.
 SCRIPTED_WORKERS = 6
