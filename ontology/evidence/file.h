@@ -87,6 +87,8 @@ struct RejectedFile {
   bool was_stored = false;
   // It came with an upload that failed, so its bytes may well have been sound.
   bool was_lost = false;
+  // With `was_lost`: they never came whole, so they may have been those of a file that is stored.
+  bool was_unseen = false;
 };
 
 struct EvidenceFile : FileHeader {

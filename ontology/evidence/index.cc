@@ -155,12 +155,12 @@ void EvidenceIndex::VisitByUse(const BranchTier& tier, absl::FunctionRef<bool(co
       [&](const std::string& /*item*/, const auto& name) { return visit(Required(BuildCalled(*name))); });
 }
 
-std::vector<const Build*> EvidenceIndex::TroubledBuildsAfter(uint64_t place) const {
+std::vector<const Build*> EvidenceIndex::TroubledBuilds() const {
   std::vector<const Build*> builds;
   tables_.Scan(tables::kTroubled, "", Order::kDown, kAfterAllItems,
-               [&](const std::string& /*item*/, const auto& own) {
-                 if (*own > place) builds.push_back(&Required(BuildAt(*own)));
-                 return *own > place;
+               [&](const std::string& /*item*/, const auto& place) {
+                 builds.push_back(&Required(BuildAt(*place)));
+                 return true;
                });
   return builds;
 }

@@ -108,8 +108,8 @@ class EvidenceIndex {
   void VisitByAge(const BranchTier& tier, const Build* newer,
                   absl::FunctionRef<bool(const Build&)> visit) const;
   void VisitByUse(const BranchTier& tier, absl::FunctionRef<bool(const Build&)> visit) const;
-  // Those after a place that have had a file of which FileEntry::IsTrouble() holds.
-  std::vector<const Build*> TroubledBuildsAfter(uint64_t place) const;
+  // Those that have had a file of which FileEntry::IsTrouble() holds.
+  std::vector<const Build*> TroubledBuilds() const;
   // Whether all changes that came after this sequence fit.
   bool AllChangesOfMain(uint64_t after, absl::FunctionRef<bool(const ChangeOfMain&)> fits) const;
 
@@ -155,6 +155,7 @@ class EvidenceIndex {
   // first. When `visit` returns false, it goes on with the next series.
   void VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const FileEntry&)> visit) const;
   bool HasStamp(const FileEntry& file, uint64_t stamp) const;
+  const std::vector<uint64_t>& StampsOf(const FileEntry& file) const;
 
  private:
   // What lookups point to. A copy starts without any.
@@ -197,7 +198,6 @@ class EvidenceIndex {
   // The next few files of a series, backwards.
   const std::vector<FilePlace>& SeriesBefore(uint64_t series, FilePlace before) const;
   void VisitSeries(uint64_t series, FilePlace last, absl::FunctionRef<bool(const FileEntry&)> visit) const;
-  const std::vector<uint64_t>& StampsOf(const FileEntry& file) const;
 
   // A copy to change, and to hand to Store().
   Build Open(const std::string& name);

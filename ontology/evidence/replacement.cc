@@ -55,10 +55,10 @@ std::vector<Replacements::NewLane> Replacements::NewLanes(const FileEntry& file,
     for (const uint64_t chunk : part.chunks) {
       for (const Lane& lane : Sorted(chunk).lanes) {
         if (!counts_for(lane.lane)) continue;
-        const uint64_t of_passes = Combined(part.setting, lane.lane << 2 | kind);
-        // A run stops counting when a kernel that it launched changes, and must not take a failure along.
-        const uint64_t of_others = Combined(
-            of_passes, listing.launches ^ (file.record != nullptr && file.has_failure ? file.stamps : 0));
+        // A run stops counting when a kernel that it launched changes, and must not take a result along.
+        const uint64_t of_passes = Combined(part.setting ^ listing.launches, lane.lane << 2 | kind);
+        const uint64_t of_others =
+            Combined(of_passes, file.record != nullptr && file.has_failure ? file.stamps : 0);
         if (See(of_others ^ chunk, lane.has_time, file))
           lanes.push_back({&lane, &file, of_passes, of_others});
       }

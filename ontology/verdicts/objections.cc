@@ -10,17 +10,11 @@
 #include "base/strings.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/verdicts/files_in_scope.h"
 
 namespace kernelgraph::ontology {
 namespace {
-
-bool StandsIn(const FileHeader& file, const FileEntry& rejected) {
-  // One that was stored may have had a failure, which no other file erases. A receipt names its own hosts,
-  // whichever it was sent for.
-  return !rejected.rejection()->was_stored && file.name == rejected.name &&
-         (!file.given_host || rejected.given_host->empty() || file.given_host == rejected.given_host);
-}
 
 std::string RetractCommand(const FileHeader& file) {
   return fmt::format("`kernelgraph retract {}{} --reason TEXT`", ShellWord(file.id),
@@ -86,22 +80,6 @@ bool MakesRunGood(const FileEntry& later, const FileEntry& cut_short, const Evid
 
 }  // namespace
 
-bool MakesGood(const EvidenceFile& file, const FileEntry& rejected) {
-  return file.rejection() == nullptr && StandsIn(file, rejected);
-}
-
-std::vector<const FileEntry*> OpenRejections(const EvidenceIndex& index, std::string_view build) {
-  std::vector<const FileEntry*> open;
-  for (const auto& file : index.FilesOf(build)) {
-    if (file->rejection() != nullptr) {
-      open.push_back(file);
-    } else {
-      std::erase_if(open, [&](const FileEntry* rejected) { return StandsIn(*file, *rejected); });
-    }
-  }
-  return open;
-}
-
 std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations, const Evidence& evidence,
                                                const GateOptions& options) {
   const EvidenceIndex& index = evidence.index();
@@ -121,7 +99,8 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
   }
   for (const Build* each : judged) {
     const Build& build = *each;
-    if (build.is_pruned && build.name == options.scope.build)
+    if (build.is_pruned && build.name != options.scope.build) continue;
+    if (build.is_pruned)
       blockers.emplace_back(
           "this build was pruned, so its results are gone; send its checkout and results again");
     const std::string which =

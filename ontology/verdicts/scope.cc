@@ -9,6 +9,7 @@
 #include "ontology/declarations/dependencies.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/verdicts/files_in_scope.h"
 
 namespace kernelgraph::ontology {
@@ -48,6 +49,36 @@ std::vector<const Environment*> EnvironmentsIn(const FileEntries& files, const s
     }
   }
   return environments;
+}
+
+// Of the others whose results a scope may reuse. Ancestors come nearest first.
+std::vector<const Build*> TroubledBuilds(const EvidenceIndex& index, const Scope& scope) {
+  std::vector<const Build*> builds;
+  if (scope.lineage == nullptr) {
+    builds = index.TroubledBuilds();
+    std::erase_if(builds, [](const Build* build) { return build->commit != nullptr; });
+  } else {
+    for (const Lineage::Member& member : scope.lineage->reusable()) builds.push_back(member.build);
+  }
+  std::erase_if(builds, [&](const Build* build) {
+    return build->name == scope.build ||
+           std::ranges::none_of(index.FilesOf(build->name), &FileEntry::IsTrouble);
+  });
+  return builds;
+}
+
+// Whether a file of this ancestor was refused, and no later one has sent a file in its place.
+bool HasLostFile(const EvidenceIndex& index, const Lineage& lineage, const Build& build,
+                 const std::string& host) {
+  const auto later = lineage.members().first(*lineage.DepthOf(build.name));
+  return std::ranges::any_of(OpenRejections(index, build.name), [&](const FileEntry* lost) {
+    const auto has_it = [&](const Lineage::Member& member) {
+      return std::ranges::any_of(index.FilesOf(member.build->name), [&](const FileEntry* file) {
+        return !file->rejected && StandsIn(*file, *lost);
+      });
+    };
+    return lost->given_host == host && std::ranges::none_of(later, has_it);
+  });
 }
 
 }  // namespace
@@ -121,33 +152,26 @@ std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::s
   const EvidenceIndex& index = evidence_.index();
   const Lineage* lineage = scope_.lineage.get();
   std::set<std::string> builds;
-  uint64_t oldest = UINT64_MAX;
-  size_t deepest = 0;
-  for (const EvidenceFile* file : reused) {
-    builds.insert(file->build);
-    oldest = std::min(oldest, index.BuildOf(*file).place);
-    const size_t* depth = lineage == nullptr ? nullptr : lineage->DepthOf(file->build);
-    deepest = std::max(deepest, depth == nullptr ? 0 : *depth);
-  }
+  for (const EvidenceFile* file : reused) builds.insert(file->build);
   const std::optional<size_t> own = declarations_.IndexOf(kernel.id);
-  const auto consider = [&](const Build& build) {
-    const FileEntries& files = index.FilesOf(build.name);
-    const auto would_count = [&](const FileEntry* file) {
-      return file->given_host &&
-             (lineage != nullptr || index.HasStamp(*file, KeyOfStamp(kernel.id, kernel.results.revision))) &&
-             listed_owners_.OfFile(*file, host).contains(*own);
-    };
-    if (own && build.name != scope_.build && std::ranges::any_of(files, &FileEntry::IsTrouble) &&
-        std::ranges::any_of(files, would_count))
-      builds.insert(build.name);
-  };
-  if (lineage != nullptr) {
-    for (const Lineage::Member& member : lineage->members().first(deepest)) consider(*member.build);
-    return builds;
+  if (!own || builds.empty()) return builds;
+  if (!troubled_) troubled_ = TroubledBuilds(index, scope_);
+  size_t last_measured = SIZE_MAX;
+  for (const std::string& build : builds) {
+    if (lineage != nullptr && lineage->Has(build))
+      last_measured = std::min(last_measured, *lineage->DepthOf(build));
   }
-  if (!troubled_ || oldest < troubled_->first) troubled_ = {oldest, index.TroubledBuildsAfter(oldest)};
-  for (const Build* build : troubled_->second) {
-    if (build->place > oldest && build->commit == nullptr) consider(*build);
+  const uint64_t stamp = KeyOfStamp(kernel.id, kernel.results.revision);
+  const auto would_count = [&](const FileEntry* file) {
+    return file->given_host && (lineage != nullptr || index.HasStamp(*file, stamp)) &&
+           listed_owners_.OfFile(*file, host).contains(*own);
+  };
+  for (const Build* build : *troubled_) {
+    if (lineage != nullptr && !lineage->Reaches(kernel, build->name)) break;
+    const bool is_since = lineage != nullptr && *lineage->DepthOf(build->name) < last_measured;
+    if (std::ranges::any_of(index.FilesOf(build->name), would_count) ||
+        (is_since && HasLostFile(index, *lineage, *build, host)))
+      builds.insert(build->name);
   }
   return builds;
 }

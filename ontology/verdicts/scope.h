@@ -79,8 +79,8 @@ class RowFilter {
   RowEligibility EligibilityOfRun(const Kernel& kernel, const EvidenceFile& run) const;
   // Whether a test that no kernel takes would count, if one did.
   bool SpeaksForBuild(const Kernel& undeclared, RowRef ref) const;
-  // The builds whose passes a kernel reuses on a host, by these rows. With them are those in between whose
-  // own passes were replaced, and that have some trouble.
+  // The builds whose passes a kernel reuses on a host, by these rows. With them are those with some trouble
+  // whose passes were replaced, and the ancestors since then that lost a file of that host.
   std::set<std::string> BuildsBehind(const Kernel& kernel, const std::string& host,
                                      const Evidence::Files& reused) const;
 
@@ -147,7 +147,7 @@ class RowFilter {
   // All rows of a result file that share an origin are alike to a kernel.
   mutable absl::flat_hash_map<std::tuple<const Kernel*, const EvidenceFile*, const Origin*>, RowEligibility>
       eligibilities_;
-  mutable std::optional<std::pair<uint64_t, std::vector<const Build*>>> troubled_;  // after a place
+  mutable std::optional<std::vector<const Build*>> troubled_;
   mutable std::map<const EvidenceFile*, const Kernel*> changed_kernels_;
   mutable std::map<std::string, std::set<Environment>> drivers_;
   mutable std::map<std::pair<const Kernel*, const Build*>, std::string> local_changes_;

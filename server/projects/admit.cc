@@ -7,9 +7,9 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/formats/evidence_reader.h"
 #include "ontology/formats/placement.h"
-#include "ontology/verdicts/objections.h"
 #include "server/access/rules.h"
 #include "server/projects/stored_files.h"
 
@@ -79,7 +79,7 @@ class Admission {
 
 void KeepRejected(const Batch& batch, const AdmitOptions& options, Admission& admission) {
   StringMap<size_t> sound = admission.CountSound(options.build);
-  for (const auto& [problem, host, was_lost] : batch.rejected) {
+  for (const auto& [problem, host, was_lost, was_unseen] : batch.rejected) {
     if (options.takes_ledgers && ontology::IsLedgerName(problem.file)) continue;
     const std::string reason = Printable(
         was_lost && problem.message.starts_with(problem.file) ? problem.message : problem.ToString());
@@ -89,7 +89,7 @@ void KeepRejected(const Batch& batch, const AdmitOptions& options, Admission& ad
                     .build = options.build,
                     .build_assumed = true,
                     .given_host = host.empty() ? options.host_of_rejected : host},
-                   ontology::RejectedFile{.reason = reason, .was_lost = was_lost}},
+                   ontology::RejectedFile{.reason = reason, .was_lost = was_lost, .was_unseen = was_unseen}},
                   {Sha256(count == 0 ? reason : fmt::format("{} {}", count, reason))});
   }
 }

@@ -38,6 +38,7 @@ struct Batch {
     Problem problem;
     std::string host;       // that it was given for
     bool was_lost = false;  // see RejectedFile; the problem's message is then the whole reason
+    bool was_unseen = false;
   };
 
   // A declaration is kept as it is, and any other document as its rows and its compressed bytes.

@@ -5,8 +5,8 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/formats/evidence_reader.h"
-#include "ontology/verdicts/objections.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -19,11 +19,26 @@ constexpr size_t kMostNotes = 1000;
 
 bool HasFile(const std::string& build, const LostUpload::File& lost, const LostUpload& upload,
              const ontology::EvidenceIndex& index) {
-  return std::ranges::any_of(index.FilesOf(build), [&](const ontology::FileEntry* file) {
+  return std::ranges::any_of(index.AllFilesOf(build), [&](const ontology::FileEntry* file) {
     if (file->name != lost.name || (file->given_host && *file->given_host != lost.host)) return false;
-    return !file->rejected &&
-           (file->address.digest == lost.digest || file->address.sequence > upload.began_after);
+    return file->has_bytes() && !file->rejected &&
+           (file->address.digest == lost.digest ||
+            (!file->is_retracted && file->address.sequence > upload.began_after));
   });
+}
+
+using RejectedByBuild = std::map<std::string, std::vector<Batch::Rejected>>;
+
+std::vector<AdmittedFile> AdmitNotes(RejectedByBuild by_build, const std::string& host,
+                                     const ontology::EvidenceIndex& index) {
+  std::vector<AdmittedFile> notes;
+  for (auto& [build, rejected] : by_build) {
+    Batch batch{.rejected = std::move(rejected)};
+    std::ranges::move(
+        Admit(batch, {.build = build, .keeps_rejected = true, .host_of_rejected = host}, {}, index),
+        std::back_inserter(notes));
+  }
+  return notes;
 }
 
 }  // namespace
@@ -58,7 +73,7 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
   const std::string named =
       Trim(given).empty() ? "" : index.ResolveBuild(given).value_or(ontology::NormalBuild(given));
   const std::string& own_host = caller.token.host();
-  std::map<std::string, std::vector<Batch::Rejected>> by_build;
+  RejectedByBuild by_build;
   for (const LostUpload::File& file : files) {
     const std::string& build =
         file.build.empty() || file.build == ontology::CommitOfScratch(named) ? named : file.build;
@@ -72,16 +87,24 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
           file.fault.empty() ? fmt::format("{}: its upload failed: {}", file.name, upload.cause)
                              : file.fault},
          file.host,
+         /*was_lost=*/true,
+         /*was_unseen=*/file.digest.empty() && file.fault.empty()});
+  }
+  return AdmitNotes(std::move(by_build), own_host, index);
+}
+
+std::vector<AdmittedFile> NotesOf(const storage::Pruning& pruning, const ontology::EvidenceIndex& index) {
+  RejectedByBuild by_build;
+  for (const std::string& label : pruning.labels()) {
+    const ontology::EvidenceIndex own = index;  // so that the lookups do not add up
+    const ontology::FileEntry* file = own.Find(label);
+    if (file == nullptr || !(file->has_failure || file->IsTrouble())) continue;
+    by_build[file->build].push_back(
+        {{file->name, {}, fmt::format("{}: it had a failure, and was pruned", file->name)},
+         file->given_host.value_or(""),
          /*was_lost=*/true});
   }
-  std::vector<AdmittedFile> notes;
-  for (auto& [build, rejected] : by_build) {
-    Batch batch{.rejected = std::move(rejected)};
-    std::ranges::move(
-        Admit(batch, {.build = build, .keeps_rejected = true, .host_of_rejected = own_host}, {}, index),
-        std::back_inserter(notes));
-  }
-  return notes;
+  return AdmitNotes(std::move(by_build), "", index);
 }
 
 std::vector<ontology::FileId> NotesLiftedBy(const std::vector<AdmittedFile>& files,
@@ -97,6 +120,9 @@ std::vector<ontology::FileId> NotesLiftedBy(const std::vector<AdmittedFile>& fil
   for (const auto& [build, own] : by_build) {
     for (const ontology::FileEntry* note : OpenRejections(index, build)) {
       const auto lifts = [&](const AdmittedFile* admitted) {
+        using enum AdmittedFile::Outcome;
+        if (admitted->outcome != kAdded && !(admitted->outcome == kUnchanged && note->rejected->was_unseen))
+          return false;
         return note->name == kUnnamed ? admitted->file->rejection() == nullptr
                                       : MakesGood(*admitted->file, *note);
       };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernelgraph/v1/ingest.pb.h"
+#include "log/change.pb.h"
 #include "ontology/evidence/index.h"
 #include "server/access/caller.h"
 #include "server/projects/admit.h"
@@ -33,7 +34,11 @@ struct LostUpload {
 std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller& caller,
                                   const ontology::EvidenceIndex& index);
 
-// The ids of the notes that these files lift, even if the project had the files already.
+// A failure that is pruned is lost too, and is missed if its build is sent again.
+std::vector<AdmittedFile> NotesOf(const storage::Pruning& pruning, const ontology::EvidenceIndex& index);
+
+// The ids of the notes that these files lift. One that the project had already lifts only that of unseen
+// bytes.
 std::vector<ontology::FileId> NotesLiftedBy(const std::vector<AdmittedFile>& files,
                                             const std::string& named_build, const access::Caller& caller,
                                             const ontology::EvidenceIndex& index);

@@ -57,7 +57,7 @@ std::shared_ptr<const ProjectState> Project::StateAt(uint64_t sequence) const {
 }
 
 ontology::Evidence Project::EvidenceOf(const ProjectState& state) const {
-  return ontology::Evidence(state.index, std::bind_front(&FileCache::Read, files_.get()));
+  return ontology::Evidence(state.index, std::bind_front(&FileCache::Read, files_.get(), /*keeps=*/true));
 }
 
 absl::Status Project::CheckRoomForAllRows(const ProjectState& state, size_t bytes_of_a_row,
@@ -66,8 +66,8 @@ absl::Status Project::CheckRoomForAllRows(const ProjectState& state, size_t byte
   KG_RETURN_IF_ERROR(state.index.status());
   const size_t most = cache_.capacity_bytes() / bytes_of_a_row;
   if (totals.rows <= most) return absl::OkStatus();
-  return InvalidArgument("the project's {} have {} rows, and the server's --memory has room for {}; {}",
-                         Counted(totals.builds, "build"), WithThousands(totals.rows), WithThousands(most),
+  return InvalidArgument("the project has {} rows in {}, and the server's --memory has room for {}; {}",
+                         WithThousands(totals.rows), Counted(totals.builds, "build"), WithThousands(most),
                          advice);
 }
 
@@ -84,7 +84,9 @@ absl::StatusOr<graph::Snapshot> Project::Graph(DeclarationSets& sets) {
                                          "kg:build:SHA or FROM kg:history, or export with "
                                          "--build SHA"));
   if (graph == nullptr) graph = std::make_shared<DefaultGraph>();
-  const absl::Status updated = graph->Update(state->sequence, EvidenceOf(*state), sets);
+  const ontology::Evidence once(state->index,
+                                std::bind_front(&FileCache::Read, files_.get(), /*keeps=*/false));
+  const absl::Status updated = graph->Update(state->sequence, once, sets);
   cache_.Put(key, updated.ok() ? graph : nullptr, updated.ok() ? BytesOf(graph->snapshot()) : 0);
   KG_RETURN_IF_ERROR(updated);
   return graph->snapshot();

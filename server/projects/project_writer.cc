@@ -28,7 +28,10 @@ absl::Status RejectBatch(const std::vector<Problem>& problems) {
   constexpr size_t kListed = 10;
   std::string message;
   for (size_t i = 0; i < std::min(problems.size(), kListed); ++i) message += problems[i].ToString() + '\n';
-  return InvalidArgument("{}{} refused, so nothing was stored", message, Counted(problems.size(), "file"));
+  return InvalidArgument(
+      "{}{} refused, so nothing was stored; a build that lacks one of the results stays unproven until that "
+      "is sent again or retracted",
+      message, Counted(problems.size(), "file"));
 }
 
 absl::StatusOr<std::string> BuildOfBatch(const Batch& batch, const v1::IngestOptions& options,
@@ -322,8 +325,10 @@ absl::StatusOr<v1::PruneResponse> ProjectWriter::Prune(const access::Caller& cal
     KG_RETURN_IF_ERROR(plan.Update(draft.state->index, draft.state->sequence));
     storage::Pruning pruning;
     plan.Describe(draft.state->index, pruning, response);
-    if (!request.dry_run() && !pruning.builds().empty())
-      *draft.entry.change.mutable_pruning() = std::move(pruning);
+    if (request.dry_run() || pruning.builds().empty()) return absl::OkStatus();
+    std::vector<AdmittedFile> notes = NotesOf(pruning, draft.state->index);
+    DraftFiles(notes, draft);
+    *draft.entry.change.mutable_pruning() = std::move(pruning);
     return absl::OkStatus();
   };
   KG_ASSIGN_OR_RETURN(const uint64_t sequence, Commit(caller, request.writer(), decide));
@@ -362,7 +367,7 @@ absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, con
   }));
   if (entry.sequence == 0) return draft.state->sequence;
   Advance(project_, next);
-  for (auto& file : draft.files) project_.files().Add(std::move(file), entry.sequence);
+  project_.files().Add(draft.files, entry.sequence);
   // A build that was gated in a pull request may come onto main by a fast-forward.
   if (webhook_ != nullptr &&
       (entry.change.has_gate() || entry.change.has_placing() || !entry.change.commits().empty())) {

@@ -15,22 +15,23 @@ using ontology::Build;
 absl::Status PrunePlan::Update(const ontology::EvidenceIndex& index, uint64_t sequence) {
   const std::string current = index.DeclarationsOf("").set;
   const bool is_first = sequence_ == 0;
+  uint64_t last_with_current = 0;
   index.VisitBuilds(ontology::Order::kUp, [&](const Build& build) {
     if (build.is_pruned) return true;
+    if (!current.empty() && build.declarations.set == current) last_with_current = build.place;
     // One may come onto main without an entry of its own.
     const bool is_old = build.time < before_ && (is_first || chosen_.contains(build.place)) &&
                         build.sequence <= (is_first ? sequence : sequence_) && !index.IsOnMain(build.name);
     if (is_old) {
       chosen_.insert(build.place);
       has_stamps_ |= build.commit == nullptr;
-      if (!current.empty() && build.declarations.set == current)
-        Keep(&build, "it has the project's current declarations");
     } else if (chosen_.erase(build.place) > 0 || build.sequence > sequence_ || is_first) {
       unvisited_.push_back(build.place);
     }
     return true;
   });
   sequence_ = sequence;
+  Keep(index.BuildAt(last_with_current), "it has the project's current declarations");
   while (!unvisited_.empty() && !chosen_.empty()) {
     // A copy, so that the lookups of a year of builds do not add up.
     const ontology::EvidenceIndex own = index;
@@ -77,11 +78,12 @@ absl::Status PrunePlan::KeepWhatItRestsOn(const Build& build, const ontology::Ev
 
 absl::Status PrunePlan::KeepReusedResults(const Build& build, const ontology::EvidenceIndex& index) {
   KG_ASSIGN_OR_RETURN(const auto declarations, sets_.Get(index.DeclarationsOf(build.name).set));
+  for (const ontology::Kernel& kernel : declarations->kernels)
+    stamps_.insert(ontology::KeyOfStamp(kernel.id, kernel.results.revision));
   const ontology::Evidence evidence(index);
   const ontology::Scope scope{ontology::Scope::Kind::kBuild, build.name};
   for (const ontology::FilePart& part : ontology::RowFilter(*declarations, evidence, scope).Parts()) {
     if (!part.entry->given_host || part.entry->build == build.name) continue;
-    oldest_reused_ = std::min(oldest_reused_, part.entry->place.build);
     for (const ontology::FileEntry* copy : index.CopiesOf(*part.entry)) kept_files_.insert(copy->place);
     kept_files_.insert(part.entry->place);
   }
@@ -98,15 +100,20 @@ void PrunePlan::Describe(const ontology::EvidenceIndex& index, storage::Pruning&
     v1::PruneResponse::Build& listed = *response.add_pruned();
     listed.set_build(build->name);
     *listed.mutable_time() = ToProto(build->time);
-    // Its trouble may stand against the reuse of older passes.
-    const bool objects = build->commit == nullptr && place >= oldest_reused_ &&
-                         std::ranges::any_of(own.FilesOf(build->name), &ontology::FileEntry::IsTrouble);
+    const auto is_of_kept_revision = [&](const ontology::FileEntry* file) {
+      return std::ranges::any_of(own.StampsOf(*file),
+                                 [&](uint64_t stamp) { return stamps_.contains(stamp); });
+    };
+    // Its trouble stands against the reuse of any pass at the same revision.
+    const bool objects = std::ranges::any_of(own.FilesOf(build->name), &ontology::FileEntry::IsTrouble) &&
+                         std::ranges::any_of(own.FilesOf(build->name), is_of_kept_revision);
     for (const ontology::FileEntry* file : own.AllFilesOf(build->name)) {
       if (file->is_pruned) continue;
       // A receipt with a revision counts for any build at that revision, also one that is yet to come.
-      const bool is_for_all =
-          (!file->given_host && file->has_revisions) || (file->rejected && file->rejected->was_stored);
-      if (!file->is_retracted && (objects || is_for_all || kept_files_.contains(file->place))) {
+      const bool is_for_all = !file->given_host && file->has_revisions;
+      // What was retracted or rejected has to stay so if the build is sent again.
+      if (file->is_retracted || file->rejected || objects || is_for_all ||
+          kept_files_.contains(file->place)) {
         listed.set_kept_files(listed.kept_files() + 1);
       } else {
         listed.set_removed_files(listed.removed_files() + 1);

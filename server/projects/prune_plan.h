@@ -35,8 +35,8 @@ class PrunePlan {
   std::map<std::string, std::string> kept_;  // of those that were chosen: why, by name
   std::vector<uint64_t> unvisited_;          // builds that stay
   std::set<ontology::FilePlace> kept_files_;
-  uint64_t oldest_reused_ = UINT64_MAX;
-  bool has_stamps_ = false;  // some build that is chosen may be reused by its revisions
+  std::set<uint64_t> stamps_;  // of the kernels of builds without history that stay
+  bool has_stamps_ = false;    // some build that is chosen may be reused by its revisions
 };
 
 }  // namespace kernelgraph::server

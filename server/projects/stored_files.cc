@@ -46,7 +46,8 @@ absl::StatusOr<ontology::EvidenceFile> ReadStored(const Log& log, const storage:
                                     context.host()};
   if (!stored.refusal().empty())
     return ontology::EvidenceFile{
-        header, ontology::RejectedFile{.reason = stored.refusal(), .was_lost = stored.lost()}};
+        header, ontology::RejectedFile{
+                    .reason = stored.refusal(), .was_lost = stored.lost(), .was_unseen = stored.unseen()}};
   if (is_retracted) return ontology::EvidenceFile{header};
   KG_ASSIGN_OR_RETURN(const ontology::Document document, StoredDocument(log, stored));
   absl::StatusOr<ontology::EvidenceFile> file =
@@ -75,6 +76,7 @@ storage::Receipts ToStored(const ontology::EvidenceFile& file, const std::string
   if (file.rejection() != nullptr) {
     stored.set_refusal(file.rejection()->reason);
     stored.set_lost(file.rejection()->was_lost);
+    stored.set_unseen(file.rejection()->was_unseen);
   }
   if (!file.given_host) return stored;
   storage::ResultContext& context = *stored.mutable_context();

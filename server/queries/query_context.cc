@@ -4,9 +4,9 @@
 #include "base/strings.h"
 #include "ontology/evidence/build_name.h"
 #include "ontology/evidence/history.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/facts/validation.h"
 #include "ontology/formats/rdf_files.h"
-#include "ontology/verdicts/objections.h"
 #include "server/access/rules.h"
 #include "server/queries/convert.h"
 

@@ -45,6 +45,15 @@ def test_each_file_of_a_refused_upload_blocks_until_it_is_sent_again(proven):
     assert "retracted" not in proven.run("gate", "h=cut.xml", "--build", A, expect=0).stdout
 
 
+@pytest.mark.parametrize("cut", [20, 0])
+def test_bytes_that_were_stored_before_are_not_those_that_were_refused(proven, cut):
+    stored, failing = Path("first.xml").read_text(), junit("k.a:fail")
+    Path("first.xml").write_text(failing[: len(failing) - cut])
+    proven.run("ingest", write_broken(), "h=first.xml", "--build", A, expect=3)
+    Path("first.xml").write_text(stored)
+    proven.run("gate", "h=first.xml", "--build", A, expect=2)
+
+
 def test_results_that_came_with_a_broken_declaration_are_missed(proven):
     proven.run("ingest", write_broken(), "h=second.xml", "--build", A, expect=3)
     proven.run("gate", "t", "--build", A, expect=2)

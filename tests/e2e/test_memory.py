@@ -163,7 +163,7 @@ def test_what_has_no_room_is_refused_with_a_question_that_works(four_builds):
                   "CONSTRUCT WHERE { ?s ?p ?o }",
                   "ASK { GRAPH kg:latest { ?s ?p ?o } FILTER NOT EXISTS { ?row kern:cos 0.5 } }"]:
         refusal = server.run("query", "-e", query, expect=3)
-        assert "4 builds have 4 rows" in refusal.stderr and "FROM kg:latest" in refusal.stderr and not refusal.stdout
+        assert "has 4 rows in 4 builds" in refusal.stderr and "FROM kg:latest" in refusal.stderr and not refusal.stdout
     assert "--build SHA" in server.run("export", expect=3).stderr
     server.run("query", "-e", "ASK { GRAPH kg:latest { ?row kern:cos ?cos } }", expect=0)
     server.run("query", "-e", "SELECT * FROM kg:history { ?commit a kg:Commit }", expect=0)

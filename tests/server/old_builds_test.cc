@@ -35,6 +35,40 @@ TEST_F(OldBuilds, AFailureStandsBehindAnyNumberOfPassesWhileTheRowsReadStayLevel
   EXPECT_EQ(OnMain().exit_code(), 0);
 }
 
+TEST_F(OldBuilds, ARefusedFileStandsAgainstThePassesThatReplacedThoseOfItsBuild) {
+  Commit();
+  ASSERT_EQ(
+      OnMain({Junit({"K.a", "K.b", "Other.a"}), Benchmarks({{"B/1", 100}}), {"<testsuite"}}).exit_code(), 2);
+  for (int build = 0; build < 25; ++build) {
+    Commit({{"README.md", ""}});
+    OnMain();
+  }
+  Commit({{"README.md", ""}});
+  EXPECT_THAT(OnMain({}).blockers(), testing::Contains(HasSubstr("was refused")));
+}
+
+TEST_F(OldBuilds, OneThatHasOnlyARefusedFileBlocksReuseUntilItsHostRunsAgain) {
+  const auto next = [&](const std::vector<GivenFile>& results) {
+    Commit({{"README.md", ""}});
+    return OnMain(results).exit_code();
+  };
+  ASSERT_EQ(next(RunOf()), 0);
+  ASSERT_EQ(next({{"<testsuite"}}), 2);
+  EXPECT_EQ(next({}), 2);
+  EXPECT_EQ(next(RunOf()), 0);
+  EXPECT_EQ(next({}), 0);
+}
+
+TEST(BuildsWithoutHistory, KeepARefusedFileAgainstThePassesThatReplacedTheirs) {
+  TestProject project;
+  const Edits tree = {{"kernelgraph.yaml", SettingsOf("checks: [parity], sources: [k.cc]")}, {"k.cc", "k"}};
+  project.Ingest(project.Write(kBuildA, {tree, {Junit({"k.a"}), {"<testsuite"}}}), kBuildA);
+  project.Send({tree, {Junit({"k.a"})}}, kBuildB);
+  const std::string last(40, 'c');
+  project.Send({tree}, last);
+  EXPECT_THAT(project.Gate(last).blockers(), testing::Contains(HasSubstr("was refused")));
+}
+
 TEST_F(OldBuilds, APassIsReusedAtAnyAgeUntilItsFileChanges) {
   Commit();
   OnMain();
@@ -192,7 +226,7 @@ TEST(StoredRecords, KeepTheirLayout) {
                                      wire::Encode(ontology::ListedRow()).size(),
                                      wire::Encode(ontology::Listing{{{}}}).size(),
                                      wire::Encode(ontology::Ancestry::Step()).size()};
-  EXPECT_THAT(sizes, testing::ElementsAre(127, 137, 48, 45, 23, 20, 11));
+  EXPECT_THAT(sizes, testing::ElementsAre(127, 138, 48, 45, 23, 20, 11));
   EXPECT_EQ(ontology::StableHash("kernelgraph"), 7343850063616189909U);
 }
 

@@ -66,9 +66,22 @@ TEST_F(Prune, TakesOldBranchesAndLeavesMainAndTheAncestorsOfNewBuilds) {
   EXPECT_THAT(project_.Gate(abandoned).blockers(), testing::Contains(HasSubstr("was pruned")));
 
   std::tie(commit_, tree_) = at_abandoned;
-  EXPECT_EQ(InPullRequest().exit_code(), 0);
+  EXPECT_THAT(InPullRequest().blockers(), ElementsAre(HasSubstr("it had a failure, and was pruned")));
   CheckLogIsWhole(project_);
-  EXPECT_EQ(Record().exit_code(), 0);
+  EXPECT_EQ(Record().exit_code(), 2);
+}
+
+TEST(PruneWithoutHistory, LeavesARetractionInForceAndOneBuildWithTheDeclarations) {
+  TestProject project;
+  const TestCheckout passing{{{"kernelgraph.yaml", SettingsOf("checks: [parity]")}}, {Junit({"k.a"})}};
+  v1::RetractRequest request;
+  request.set_build(project.Send(passing, kBuildA).build());
+  request.set_reason("a test");
+  Unwrap(project.writer().Retract(access::Caller::Unrestricted(), request));
+  project.Send({passing.tree}, kBuildB);
+  EXPECT_THAT(PrunedIn(PruneBefore(project, absl::Now())), ElementsAre(kBuildA));
+  CheckLogIsWhole(project);
+  EXPECT_EQ(project.Send(passing, kBuildA).receipts(0).outcome(), v1::StoredReceipts::OUTCOME_RETRACTED);
 }
 
 TEST(PruneWithoutHistory, LetsAFileCountAgainThatIsSentAgain) {
@@ -81,6 +94,7 @@ TEST(PruneWithoutHistory, LetsAFileCountAgainThatIsSentAgain) {
   EXPECT_EQ(project.Send(failing, kBuildA).receipts(0).outcome(), v1::StoredReceipts::OUTCOME_ADDED);
   CheckLogIsWhole(project);
   EXPECT_EQ(project.Gate(kBuildA).exit_code(), 1);
+  EXPECT_THAT(project.Gate(kBuildA).blockers(), IsEmpty());
 }
 
 TEST(PruneWithoutHistory, ChangesNoCellOfABuildThatStays) {
