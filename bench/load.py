@@ -206,7 +206,8 @@ def main() -> int:
         with serving(tree, database=args.database) as server, ExitStack() as stack:
             others = [stack.enter_context(started(["--database", args.database])) for _ in range(args.replicas - 1)]
             print(f"{BUILDS} builds are stored, in {server.resident_bytes() / 1e6:.0f} MB of memory", flush=True)
-            return int(not (soak if args.soak else measure_latency)(Fleet([server, *others], tree), args))
+            is_met = (soak if args.soak else measure_latency)(Fleet([server, *others], tree), args)
+    return int(not is_met)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ class Team:
         self.hosts = [f"host-{host}" for host in range(args.hosts)]
         self.builds = 0
         self.sha = ""
-        self.workload.write_checkout(self.checkout, argparse.Namespace(**vars(args), build=0, anywhere=False), self.hosts)
+        first = argparse.Namespace(**vars(args), build=0, anywhere=False)
+        self.workload.write_checkout(self.checkout, first, self.hosts)
         if not args.no_git:
             self.git("init", "-q", "-b", "main")
             self.git("add", "-A")
@@ -118,21 +119,24 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
 
     early, late = stages
     yield Figure("the server's peak memory in MB", peak / 1e6, 1000)
-    yield Figure(f"its memory, late over early ({late[0] / 1e6:.0f} MB / {early[0] / 1e6:.0f} MB)", late[0] / early[0], 1.2)
+    yield Figure(f"its memory, late over early ({late[0] / 1e6:.0f} MB / {early[0] / 1e6:.0f} MB)",
+                 late[0] / early[0], 1.2)
     for index, name in ((1, "an upload and its gate"), (2, "a start"), (3, "the first gate after a start")):
-        yield Figure(f"{name}, late over early ({late[index]:.3f} s / {early[index]:.3f} s)", late[index] / early[index], 1.2)
+        yield Figure(f"{name}, late over early ({late[index]:.3f} s / {early[index]:.3f} s)",
+                     late[index] / early[index], 1.2)
     taken, parse = statistics.median(from_upload), statistics.median(parses)
     yield Figure(f"upload to verdict over a bare parse ({taken:.3f} s / {parse:.3f} s)", taken / parse, 10)
     if not args.database:
         stored = sum(path.stat().st_size for path in data.iterdir()) / team.builds
         sent = sum(path.stat().st_size for path in team.result_files())
-        yield Figure(f"a build on disk over its result files ({stored / 1e3:,.0f} kB / {sent / 1e3:,.0f} kB)", stored / sent, 0.1)
+        yield Figure(f"a build on disk over its result files ({stored / 1e3:,.0f} kB / {sent / 1e3:,.0f} kB)",
+                     stored / sent, 0.1)
 
 
 def main() -> int:
     parser = fleet_parser(__doc__)
-    for name, default in {"builds": 300, "kernels": 300, "hosts": 8, "tests": 20_000, "benchmarks": 500, "files": 50_000,
-                          "edits": 3}.items():
+    for name, default in {"builds": 300, "kernels": 300, "hosts": 8, "tests": 20_000, "benchmarks": 500,
+                          "files": 50_000, "edits": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default {default}")
     parser.add_argument("--no-git", action="store_true", help="send builds that have no history")
     parser.add_argument("--database", metavar="URL", help="an empty PostgreSQL database, in place of a data folder")

@@ -48,7 +48,7 @@ void CheckHeaders(const http::Request& request) {
     address->BareHost();
   }
   const http::Route route{.takes_post = true};
-  if (!CheckHead(request, &route, /*on_loopback=*/true)) {
+  if (!CheckHead(request, &route, /*on_loopback=*/true, /*is_allowed_origin=*/false)) {
     Require(
         host.starts_with("127.") || host.starts_with("[::1]") || AsciiLower(host).starts_with("localhost"),
         "loopback answers only to its own names", host);

@@ -12,6 +12,7 @@
 #include <map>
 
 #include "base/status.h"
+#include "proto/field_limit.h"
 #include "server/access/address.h"
 #include "server/access/dial.h"
 #include "server/access/listener.h"

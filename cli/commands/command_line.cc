@@ -2,9 +2,9 @@
 #include <csignal>
 
 #include "base/status.h"
+#include "base/token_text.h"
 #include "cli/commands/commands.h"
 #include "cli/reports/terminal.h"
-#include "server/access/secret.h"
 
 namespace kernelgraph::cli {
 namespace {
@@ -14,7 +14,7 @@ absl::Status CheckNoMisplacedSecrets(const std::vector<std::string_view>& argume
   std::string_view before;
   bool is_ours = true;  // and not the command's that `run` starts
   for (const std::string_view argument : arguments) {
-    if (server::access::ContainsSecret(argument)) {
+    if (ContainsSecret(argument)) {
       return InvalidArgument(
           "an argument holds a token, which others on this machine can see; use --token-file FILE or "
           "KERNELGRAPH_TOKEN");

@@ -29,9 +29,9 @@ Outcome Prune(const Pruning& pruning) {
     PrintLine({fmt::format("{} {} of {}: {}{}", verb, ontology::Abbreviated(build.build()),
                            absl::FormatTime("%Y-%m-%d", server::FromProto(build.time()), absl::UTCTimeZone()),
                            Counted(build.removed_files(), "file"),
-                           build.kept_files() == 0
-                               ? ""
-                               : fmt::format(", and not {} that other builds need", build.kept_files()))});
+                           build.kept_files() == 0 ? ""
+                                                   : fmt::format(", and not {} on which a verdict may rest",
+                                                                 build.kept_files()))});
   }
   for (const v1::PruneResponse::Spared& build : response.spared())
     PrintLine({fmt::format("Kept {}, since {}", ontology::Abbreviated(build.build()), build.reason())});

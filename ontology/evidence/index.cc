@@ -343,11 +343,12 @@ void EvidenceIndex::VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const Fi
   uint64_t series = 0;
   // Of the series: all from here on have been seen, or are not wanted.
   FilePlace done;
-  const auto ends = tables_.All(tables::kStretches, SortableBytes(stamp));
-  for (auto end = ends.rbegin(); end != ends.rend(); ++end) {
-    if (std::exchange(series, (*end)->series) != (*end)->series) done = {UINT64_MAX, UINT64_MAX};
-    if ((*end)->last >= done) continue;
-    VisitSeries(series, (*end)->last, [&](const FileEntry& file) {
+  auto ends = tables_.All(tables::kStretches, SortableBytes(stamp));
+  std::ranges::reverse(ends);
+  for (const auto& end : ends) {
+    if (std::exchange(series, end->series) != end->series) done = {UINT64_MAX, UINT64_MAX};
+    if (end->last >= done) continue;
+    VisitSeries(series, end->last, [&](const FileEntry& file) {
       done = file.place;
       if (!HasStamp(file, stamp)) return false;
       if (file.is_retracted || visit(file)) return true;

@@ -47,6 +47,8 @@ class EvidenceIndex {
   EvidenceIndex() = default;
   explicit EvidenceIndex(std::shared_ptr<const StoredTables> stored) : tables_(std::move(stored)) {}
 
+  // What a copy looks up goes with it, so that a walk over all builds does not keep them.
+  EvidenceIndex Copy() const { return *this; }
   // Other copies share their status.
   EvidenceIndex WithOwnStatus() const;
   absl::Status status() const { return tables_.status(); }

@@ -79,17 +79,23 @@ void Tables::Walk(StoredTables::Range range, StoredTables::Decoder decode, Visit
     }
     return true;
   };
+  const auto visit_stored = [&](const StoredTables::Record& record) {
+    return visit_own(&record.item) && (is_hidden || visit(record.item, record.value));
+  };
+  if (WalkStored(std::move(range), decode, visit_stored)) visit_own(nullptr);
+}
+
+bool Tables::WalkStored(StoredTables::Range range, StoredTables::Decoder decode,
+                        absl::FunctionRef<bool(const StoredTables::Record&)> visit) const {
+  const bool is_up = range.order == Order::kUp;
   // Most walks end soon, and those downwards after a record or two.
   constexpr size_t kLargestPage = 1024;
   for (range.limit = is_up ? 32 : 12;; range.limit = std::min(range.limit * 4, kLargestPage)) {
     const auto page = ReadStored(range, decode);
-    for (const StoredTables::Record& record : *page) {
-      if (!visit_own(&record.item) || (!is_hidden && !visit(record.item, record.value))) return;
-    }
-    if (page->size() < range.limit) break;
+    if (!std::ranges::all_of(*page, visit)) return false;
+    if (page->size() < range.limit) return true;
     range.from = is_up ? page->back().item + '\0' : page->back().item;
   }
-  visit_own(nullptr);
 }
 
 void Tables::Set(const std::string& group, const std::string& item, Written written) {

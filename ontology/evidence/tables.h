@@ -135,6 +135,9 @@ class Tables {
   std::shared_ptr<const void> Find(std::string group, const std::string& item,
                                    StoredTables::Decoder decode) const;
   void Walk(StoredTables::Range range, StoredTables::Decoder decode, Visitor visit) const;
+  // False if `visit` was.
+  bool WalkStored(StoredTables::Range range, StoredTables::Decoder decode,
+                  absl::FunctionRef<bool(const StoredTables::Record&)> visit) const;
   void Set(const std::string& group, const std::string& item, Written written);
 
   std::shared_ptr<const StoredTables> stored_;

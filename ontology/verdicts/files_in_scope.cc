@@ -45,12 +45,13 @@ class FileFinder {
       AddCopiesOnOtherHosts();
     }
     std::vector<FilePart> parts;
+    parts.reserve(parts_.size());
     for (auto& [place, part] : parts_) parts.push_back(std::move(part));
     return parts;
   }
 
  private:
-  void Add(FilePart part) { parts_.try_emplace(part.entry->place, std::move(part)); }
+  void Add(const FilePart& part) { parts_.try_emplace(part.entry->place, part); }
 
   void AddReceipts() {
     RevisionKeys of_any_build;
@@ -87,11 +88,11 @@ class FileFinder {
       });
       for (const FilePlace place : results) {
         const FileEntry& file = *index_.FileAt(place);
-        Replacements::Rest rest = replacements.Take(file);
+        const Replacements::Rest rest = replacements.Take(file);
         if (vouches && file.record != nullptr) {
           Add({&file});
         } else if (std::ranges::any_of(rest.rows, may_count)) {
-          Add(std::move(rest.part));
+          Add(rest.part);
         }
       }
     }
@@ -134,9 +135,9 @@ class FileFinder {
       });
     }
     for (const auto& entry : found) {
-      Replacements::Rest rest = replacements.Take(
+      const Replacements::Rest rest = replacements.Take(
           *index_.FileAt(entry.first), [&](size_t kernel) { return entry.second.contains(kernel); });
-      if (!rest.rows.empty()) Add(std::move(rest.part));
+      if (!rest.rows.empty()) Add(rest.part);
     }
   }
 

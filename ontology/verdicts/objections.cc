@@ -40,6 +40,19 @@ void AddAbbreviatedBuilds(const EvidenceIndex& index, const std::string& sha,
   }
 }
 
+void AddGapsOfBaseline(const EvidenceIndex& index, const GateOptions& options,
+                       std::vector<std::string>& blockers) {
+  // One that was found rests on all of main, and so lacks nothing for one lost file.
+  if (!options.baseline || options.baseline->main_line != nullptr ||
+      options.baseline->build == options.scope.build)
+    return;
+  if (const Build* baseline = index.BuildCalled(options.baseline->build);
+      baseline != nullptr && baseline->is_pruned)
+    blockers.emplace_back("the baseline was pruned; name another");
+  for (const FileEntry* file : OpenRejections(index, options.baseline->build))
+    blockers.push_back("the baseline lacks a file that was refused: " + file->rejection()->reason);
+}
+
 bool CameWithOtherSources(const EvidenceFile& file, const Kernel& kernel, const Evidence& evidence,
                           const Lineage* lineage) {
   if (!file.given_host || file.observations().may_repeat) return false;
@@ -115,15 +128,7 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
           RetractCommand(*file)));
     }
   }
-  // One that was found rests on all of main, and so lacks nothing for one lost file.
-  if (options.baseline && options.baseline->main_line == nullptr &&
-      options.baseline->build != options.scope.build) {
-    if (const Build* baseline = index.BuildCalled(options.baseline->build);
-        baseline != nullptr && baseline->is_pruned)
-      blockers.emplace_back("the baseline was pruned; name another");
-    for (const FileEntry* file : OpenRejections(index, options.baseline->build))
-      blockers.push_back("the baseline lacks a file that was refused: " + file->rejection()->reason);
-  }
+  AddGapsOfBaseline(index, options, blockers);
   return blockers;
 }
 

@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "server/access/secret.h"
+#include "base/token_text.h"
 #include "server/log/log.h"
 
 namespace kernelgraph::server::access {

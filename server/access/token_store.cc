@@ -9,8 +9,8 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "base/token_text.h"
 #include "server/access/rules.h"
-#include "server/access/secret.h"
 #include "server/log/log.h"
 #include "server/log/timestamps.h"
 

@@ -236,9 +236,9 @@ RequestOutcome OutcomeOf(const Exchange& exchange, const Response& response) {
 
 class BeastServer final : public HttpServer {
  public:
-  BeastServer(std::unique_ptr<access::Listener> listener, const PortOptions& options, const Routes& routes,
+  BeastServer(std::unique_ptr<access::Listener> listener, PortOptions options, const Routes& routes,
               Requests& requests)
-      : options_(options),
+      : options_(std::move(options)),
         address_(listener->address()),
         requests_(requests),
         listener_(std::move(listener)) {

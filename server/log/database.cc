@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <new>
+#include <optional>
 
 #include "base/digest.h"
 #include "base/status.h"

@@ -10,7 +10,7 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/text.h"
-#include "server/access/secret.h"
+#include "base/token_text.h"
 
 namespace kernelgraph::server {
 namespace {
@@ -19,7 +19,7 @@ EventFormat event_format = EventFormat::kText;
 
 std::string Loggable(std::string_view text) {
   // A client may have put its token into a path or a parameter.
-  if (access::ContainsSecret(text)) return "(left out, since it holds a token)";
+  if (ContainsSecret(text)) return "(left out, since it holds a token)";
   return Shortened(text, 1000);
 }
 

@@ -45,6 +45,7 @@ std::vector<AdmittedFile> AdmitNotes(RejectedByBuild by_build, const std::string
 
 std::vector<LostUpload::File> LostUpload::FilesOf(const Batch& batch) {
   std::vector<File> files;
+  files.reserve(batch.rejected.size() + batch.files.size());
   for (const Batch::Rejected& file : batch.rejected)
     files.push_back({.name = file.problem.file, .host = file.host, .fault = file.problem.ToString()});
   for (const auto& [read, blob, files_blob] : batch.files) {
@@ -96,7 +97,7 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
 std::vector<AdmittedFile> NotesOf(const storage::Pruning& pruning, const ontology::EvidenceIndex& index) {
   RejectedByBuild by_build;
   for (const std::string& label : pruning.labels()) {
-    const ontology::EvidenceIndex own = index;  // so that the lookups do not add up
+    const ontology::EvidenceIndex own = index.Copy();
     const ontology::FileEntry* file = own.Find(label);
     if (file == nullptr || !(file->has_failure || file->IsTrouble())) continue;
     by_build[file->build].push_back(

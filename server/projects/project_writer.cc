@@ -361,7 +361,7 @@ absl::StatusOr<uint64_t> ProjectWriter::Commit(const access::Caller& caller, con
   KG_RETURN_IF_ERROR(log_.Append(draft, [&] {
     KG_RETURN_IF_ERROR(FollowLog(log_, project_, /*indexes=*/false));
     draft.state = project_.State();
-    const absl::Status decided = decide(draft);
+    absl::Status decided = decide(draft);
     KG_RETURN_IF_ERROR(draft.state->index.status());
     return decided;
   }));

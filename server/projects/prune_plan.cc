@@ -33,8 +33,7 @@ absl::Status PrunePlan::Update(const ontology::EvidenceIndex& index, uint64_t se
   sequence_ = sequence;
   Keep(index.BuildAt(last_with_current), "it has the project's current declarations");
   while (!unvisited_.empty() && !chosen_.empty()) {
-    // A copy, so that the lookups of a year of builds do not add up.
-    const ontology::EvidenceIndex own = index;
+    const ontology::EvidenceIndex own = index.Copy();
     const Build* build = own.BuildAt(unvisited_.back());
     unvisited_.pop_back();
     if (build != nullptr) KG_RETURN_IF_ERROR(KeepWhatItRestsOn(*build, own));
@@ -93,7 +92,7 @@ absl::Status PrunePlan::KeepReusedResults(const Build& build, const ontology::Ev
 void PrunePlan::Describe(const ontology::EvidenceIndex& index, storage::Pruning& pruning,
                          v1::PruneResponse& response) const {
   for (const uint64_t place : chosen_) {
-    const ontology::EvidenceIndex own = index;
+    const ontology::EvidenceIndex own = index.Copy();
     const Build* build = own.BuildAt(place);
     if (build == nullptr) continue;
     pruning.add_builds(build->name);

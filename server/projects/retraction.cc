@@ -86,8 +86,7 @@ absl::StatusOr<std::vector<ontology::FileEntry>> SelectForRetraction(const ontol
     selected.push_back(*entry);
   };
   const auto select_all_of = [&](const std::string& name) {
-    // A copy, so that a search of all builds does not keep them.
-    const ontology::EvidenceIndex own = index;
+    const ontology::EvidenceIndex own = index.Copy();
     std::ranges::for_each(own.AllFilesOf(name), select);
     return true;
   };

@@ -25,6 +25,7 @@ class KernelFiles {
     for (const ontology::FilePart& part : filter.Parts()) Add(*part.entry);
     if (!request_.only_counting()) AddOthers(filter);
     std::vector<ontology::FilePart> parts;
+    parts.reserve(parts_.size());
     for (auto& [place, part] : parts_) parts.push_back(std::move(part));
     return parts;
   }

@@ -218,7 +218,7 @@ class IngestService final : public AuthorizedService<v1::IngestService> {
     LostUpload upload = IfItFails(call, assembler.options());
     const absl::Status received = ReceiveRest(stream, assembler);
     // One whose token was revoked meanwhile may not even leave a note.
-    const absl::Status confirmed = authorizer_.authenticator().Confirm(call.caller);
+    absl::Status confirmed = authorizer_.authenticator().Confirm(call.caller);
     if (!confirmed.ok() && !absl::IsUnavailable(confirmed)) return confirmed;
     upload.files = assembler.FilesSoFar();
     const absl::Status ready = received.ok() ? confirmed : received;

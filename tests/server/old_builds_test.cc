@@ -118,8 +118,8 @@ TEST_F(OldBuilds, LateFilesAndRetractionsGiveTheVerdictsOfALogThatIsReadAnew) {
   std::vector<std::pair<ontology::Commit, Edits>> commits;
   const auto answers = [&] {
     std::vector<std::string> all;
-    for (const auto& [commit, tree] : std::views::reverse(commits))
-      all.push_back(project_.Gate(commit.sha).DebugString());
+    std::transform(commits.rbegin(), commits.rend(), std::back_inserter(all),
+                   [&](const auto& each) { return project_.Gate(each.first.sha).DebugString(); });
     return all;
   };
   for (int step = 1; step <= 60; ++step) {
