@@ -85,7 +85,7 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool
                    f"{tenfold:.2f} ms, {tenfold / ours:.1f} times as long"), \
                 same and speedups[-1] >= 1 and tenfold <= 12 * ours
     mean = statistics.geometric_mean(speedups)
-    yield f"geometric mean: {mean:.1f} times faster", mean >= 8
+    yield f"geometric mean: {mean:.1f} times faster", mean >= 25
 
 
 def main() -> int:
