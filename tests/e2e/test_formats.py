@@ -102,18 +102,29 @@ def test_a_server_that_is_killed_while_it_indexes_a_log_goes_on_at_its_next_star
         return int(execute("SELECT coalesce(max(sequence), 0) FROM records"))
 
     execute("DELETE FROM records")
+    is_sqlite = not isinstance(server.data, str)
+    if is_sqlite:
+        # A process that was stopped could hold one of SQLite's locks, so there a write that never ends holds it up.
+        execute("""CREATE TRIGGER stall BEFORE INSERT ON records WHEN NEW.sequence > 200 BEGIN SELECT count(*)
+                   FROM (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless) SELECT n FROM endless);
+                   END""")
     command = [BINARY, "serve", "--listen", "127.0.0.1:0", *log_flags(server.data)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         def has_begun():
-            # It runs in short spells, so that it cannot finish between two looks.
-            process.send_signal(signal.SIGCONT)
-            time.sleep(0.002)
-            process.send_signal(signal.SIGSTOP)
-            # A process that is stopped may hold one of SQLite's locks.
+            assert process.poll() is None
+            if not is_sqlite:
+                # It runs in short spells, so that it cannot finish between two looks.
+                process.send_signal(signal.SIGCONT)
+                time.sleep(0.002)
+                process.send_signal(signal.SIGSTOP)
             with suppress(sqlite3.OperationalError):
                 return indexed() > 0
-        wait_until(has_begun)
-        process.kill()
+        try:
+            wait_until(has_begun)
+        finally:
+            process.kill()
+    if is_sqlite:
+        execute("DROP TRIGGER stall")
     assert 0 < indexed() < 400
     server.start()
     assert [server.run(command, expect=0).stdout for command in ["export", "status"]] == expected
