@@ -24,13 +24,17 @@ from urllib.parse import urlencode
 from common import BINARY, fleet_parser, medians, run, serving, write_fleet
 
 
-def fetch(connection: HTTPConnection, query: Path) -> bytes:
-    """As the script for Virtuoso does."""
-    connection.request("GET", "/sparql?" + urlencode({"query": query.read_text(), "format": "tsv"}))
+def url_of(query: Path) -> str:
+    return "/sparql?" + urlencode({"query": query.read_text(), "format": "tsv"})
+
+
+def fetch(connection: HTTPConnection, url: str) -> bytes:
+    """Just what the script for Virtuoso times."""
+    connection.request("GET", url)
     response = connection.getresponse()
     text = response.read()
     if response.status != 200:
-        sys.exit(f"{query.name}: {text.decode()}")
+        sys.exit(text.decode())
     return text
 
 
@@ -72,9 +76,10 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool
     with serving(small) as near, serving(large) as far, closing(HTTPConnection(near.http_address)) as to_near, \
             closing(HTTPConnection(far.http_address)) as to_far:
         for query in queries:
-            rows = rows_of(fetch(to_near, query))
-            fetch(to_far, query)
-            ours, tenfold = (1000 * medians(args.rounds, partial(fetch, connection, query))[0]
+            url = url_of(query)
+            rows = rows_of(fetch(to_near, url))
+            fetch(to_far, url)
+            ours, tenfold = (1000 * medians(args.rounds, partial(fetch, connection, url))[0]
                              for connection in (to_near, to_far))
             times = {name: answer["queries"][query.stem]["ms"] for name, answer in peers.items()
                      if answer["queries"][query.stem]}

@@ -18,6 +18,7 @@ bool IsWhole(std::string_view text) {
 }
 
 bool MayBeBare(const Term& term) {
+  if (term.datatype.empty()) return false;
   if (term.datatype == kXsdDouble) return IsWhole<lexeme::Double>(term.value);
   if (term.datatype == kXsdInteger) return IsWhole<lexeme::Integer>(term.value);
   if (term.datatype == kXsdDecimal) return IsWhole<lexeme::Decimal>(term.value);
@@ -25,7 +26,8 @@ bool MayBeBare(const Term& term) {
 }
 
 void AppendIri(std::string_view iri, std::span<const Prefix> prefixes, std::string& out) {
-  if (const std::string name = PrefixedName(iri, prefixes); IsWhole<lexeme::PrefixedName>(name)) {
+  if (const std::string name = prefixes.empty() ? "" : PrefixedName(iri, prefixes);
+      IsWhole<lexeme::PrefixedName>(name)) {
     out += name;
   } else {
     out.append("<").append(iri).append(">");
@@ -34,7 +36,7 @@ void AppendIri(std::string_view iri, std::span<const Prefix> prefixes, std::stri
 
 void AppendQuoted(std::string_view text, std::string& out) {
   const auto needs_escape = [](char c) {
-    return c == '\t' || c == '\n' || c == '\r' || c == '"' || c == '\\';
+    return c == '\\' || (c <= '"' && (c == '"' || c == '\t' || c == '\n' || c == '\r'));
   };
   out += '"';
   for (const auto* special = std::ranges::find_if(text, needs_escape); special != text.end();

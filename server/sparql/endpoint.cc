@@ -66,7 +66,7 @@ std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const 
                                   Quoted(name), Nearest(name.substr(0, 64), known)));
     }
   }
-  if (declarations.All().empty() &&
+  if (declarations.kernels.empty() && declarations.contracts.empty() &&
       !snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType))))
     warnings.insert("the project declares no kernel");
   return {warnings.begin(), warnings.end()};
@@ -103,7 +103,8 @@ SparqlEndpoint::SparqlEndpoint(Catalog& catalog, QueryLimits limits)
 absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, SparqlRequest request) {
   KG_RETURN_IF_ERROR(access::RequireProject(caller, request.project));
   KG_ASSIGN_OR_RETURN(const std::string project, ProjectName(request.project));
-  KG_ASSIGN_OR_RETURN(const auto state, catalog_.StateOf(project));
+  KG_ASSIGN_OR_RETURN(Project* const current, catalog_.ForReading(project));
+  const std::shared_ptr<const ProjectState> state = current->State();
   // Another server may have made the first project just now.
   if (state->sequence == 0) KG_RETURN_IF_ERROR(catalog_.CatchUp());
   // In a misspelt project, or the default one where that is not used, nothing would ever have failed.
@@ -118,7 +119,8 @@ absl::StatusOr<SparqlAnswer> SparqlEndpoint::Run(const access::Caller& caller, S
                                 .cancelled = request.client_left});
   if (!request.dataset.empty()) request.query.dataset = request.dataset;
   KG_ASSIGN_OR_RETURN(const WantedGraphs wanted, ResolveGraphs(request.query, state->index));
-  KG_ASSIGN_OR_RETURN(const auto graphs, ProjectGraphs(catalog_, project).With(wanted, budget));
+  KG_ASSIGN_OR_RETURN(const auto graphs,
+                      ProjectGraphs(catalog_, project).With(*current, *state, wanted, budget));
   const graph::Snapshot& snapshot = graphs->snapshot;
   KG_ASSIGN_OR_RETURN(const auto prepared,
                       graph::sparql::PreparedQuery::Prepare(request.query, snapshot, {}, budget));

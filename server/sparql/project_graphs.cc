@@ -71,13 +71,11 @@ void DescribeEntry(const LogEntry& entry, graph::Transaction& transaction) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With(
-    const WantedGraphs& wanted, graph::sparql::Budget& budget) {
-  KG_ASSIGN_OR_RETURN(Project* const project, catalog_.ForReading(project_));
-  const std::shared_ptr<const ProjectState> state = project->State();
+    Project& project, const ProjectState& state, const WantedGraphs& wanted, graph::sparql::Budget& budget) {
   KG_ASSIGN_OR_RETURN(ontology::HostDevices devices, catalog_.Devices(project_));
-  const Moment now{state->sequence, std::move(devices), catalog_.clock().Today()};
+  const Moment now{state.sequence, std::move(devices), catalog_.clock().Today()};
   const std::string key = "graphs " + project_;
-  std::shared_ptr<const Made> last = project->cache().Get<const Made>(key);
+  std::shared_ptr<const Made> last = project.cache().Get<const Made>(key);
   if (last != nullptr && (last->moment != now || last->has_traces != wanted.traces ||
                           (wanted.reads_default && !last->has_default) ||
                           (wanted.exactly && !std::ranges::includes(wanted.names, last->names)))) {
@@ -90,7 +88,7 @@ absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With
   if (last != nullptr && NamedTriples(last->snapshot) < kMaxNamedTriples / 2) {
     made = *last;
   } else if (wanted.reads_default) {
-    KG_ASSIGN_OR_RETURN(made.snapshot, MakeDefault(*project, *state, now.devices));
+    KG_ASSIGN_OR_RETURN(made.snapshot, MakeDefault(project, state, now.devices));
   }
   graph::Transaction transaction(made.snapshot);
   size_t triples = 0;
@@ -111,7 +109,7 @@ absl::StatusOr<std::shared_ptr<const ProjectGraphs::Graphs>> ProjectGraphs::With
   }
   made.snapshot = std::move(transaction).Commit();
   auto whole = std::make_shared<const Made>(std::move(made));
-  project->cache().Put(key, whole, BytesOf(whole->snapshot));
+  project.cache().Put(key, whole, BytesOf(whole->snapshot));
   return whole;
 }
 

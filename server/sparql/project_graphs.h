@@ -27,9 +27,9 @@ class ProjectGraphs {
     std::map<std::string, std::vector<Problem>> rejected;
   };
 
-  // Each graph has every ingest that was acknowledged before the call. Of those that come during it, one
-  // graph may have more than another.
-  absl::StatusOr<std::shared_ptr<const Graphs>> With(const WantedGraphs& wanted,
+  // Each graph has all that the state has. Of what came since, one graph may have more than another.
+  absl::StatusOr<std::shared_ptr<const Graphs>> With(Project& project, const ProjectState& state,
+                                                     const WantedGraphs& wanted,
                                                      graph::sparql::Budget& budget);
 
  private:

@@ -1,6 +1,7 @@
 #include "graph/sparql/run/batch.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -10,7 +11,7 @@ namespace {
 TermId PartAt(const TermId* column, size_t row) { return column == nullptr ? TermId() : column[row]; }
 
 // Fibonacci hashing: the high bits of the product depend on all bits of the id.
-uint32_t HashOfRow(const KeyColumns& key, size_t row) {
+uint32_t HashOfRow(const auto& key, size_t row) {
   uint64_t hash = 0;
   for (const TermId* column : key) {
     hash = (std::rotl(hash, 29) ^ std::bit_cast<uint64_t>(PartAt(column, row))) * 0x9e3779b97f4a7c15;
@@ -18,7 +19,24 @@ uint32_t HashOfRow(const KeyColumns& key, size_t row) {
   return static_cast<uint32_t>(hash >> 32);
 }
 
+// Most keys have one or two parts, and loops that know as much are several times quicker.
+void WithWidthKnown(const KeyColumns& key, const auto& use) {
+  if (key.size() == 1) return use(std::array{key[0]});
+  if (key.size() == 2) return use(std::array{key[0], key[1]});
+  use(key);
+}
+
 }  // namespace
+
+bool IsAllBound(std::span<const TermId> column) {
+  // Without an early way out, the compiler takes many at once.
+  uint64_t any_unbound = 0;
+  for (const TermId id : column) {
+    const auto bits = std::bit_cast<uint64_t>(id);
+    any_unbound |= (bits - 1) & ~bits;
+  }
+  return any_unbound >> 63 == 0;
+}
 
 Column Gather(const Column& column, std::span<const uint32_t> rows) {
   Column gathered(rows.size());
@@ -83,14 +101,15 @@ KeyColumns KeyColumnsOf(const Batch& batch, std::span<const Variable> variables)
   return key;
 }
 
-inline size_t KeyTable::SlotOf(const KeyColumns& key, size_t row, uint32_t hash) const {
+template <typename Key>
+inline size_t KeyTable::SlotOf(const Key& key, size_t row, uint32_t hash) const {
   for (size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
     const Slot slot = slots_[at];
     if (slot.number == kAbsent) return at;
     if (slot.hash != hash) continue;
     size_t part = 0;
-    while (part < width_ && Part(slot.number, part) == PartAt(key[part], row)) ++part;
-    if (part == width_) return at;
+    while (part < key.size() && keys_[slot.number * key.size() + part] == PartAt(key[part], row)) ++part;
+    if (part == key.size()) return at;
   }
 }
 
@@ -117,21 +136,39 @@ bool KeyTable::Insert(const KeyColumns& key, size_t rows, RowList& numbers) {
   // The hashes stand in for the numbers at first, so that slots can be fetched before they are needed.
   constexpr size_t kLookAhead = 16;
   numbers.resize(rows);
-  for (size_t row = 0; row < rows; ++row) numbers[row] = HashOfRow(key, row);
-  for (size_t row = 0; row < rows; ++row) {
-    if (row + kLookAhead < rows) __builtin_prefetch(&slots_[numbers[row + kLookAhead] >> shift_]);
-    Slot& slot = slots_[SlotOf(key, row, numbers[row])];
-    if (slot.number == kAbsent) {
-      slot = {numbers[row], static_cast<uint32_t>(size_++)};
-      for (const TermId* column : key) keys_.push_back(PartAt(column, row));
+  WithWidthKnown(key, [&](const auto& parts) {
+    for (size_t row = 0; row < rows; ++row) numbers[row] = HashOfRow(parts, row);
+    for (size_t row = 0; row < rows; ++row) {
+      const auto repeats = [&](const TermId* column) {
+        return PartAt(column, row) == PartAt(column, row - 1);
+      };
+      if (row > 0 && std::ranges::all_of(parts, repeats)) {
+        numbers[row] = numbers[row - 1];
+        continue;
+      }
+      if (row + kLookAhead < rows) __builtin_prefetch(&slots_[numbers[row + kLookAhead] >> shift_]);
+      Slot& slot = slots_[SlotOf(parts, row, numbers[row])];
+      if (slot.number == kAbsent) {
+        slot = {numbers[row], static_cast<uint32_t>(size_++)};
+        for (const TermId* column : parts) keys_.push_back(PartAt(column, row));
+      }
+      numbers[row] = slot.number;
     }
-    numbers[row] = slot.number;
-  }
+  });
   return true;
 }
 
 uint32_t KeyTable::Find(const KeyColumns& key, size_t row) const {
   return size_ == 0 ? kAbsent : slots_[SlotOf(key, row, HashOfRow(key, row))].number;
+}
+
+RowList KeyTable::FindAll(const KeyColumns& key, size_t rows) const {
+  RowList numbers(rows, kAbsent);
+  WithWidthKnown(key, [&](const auto& parts) {
+    for (size_t row = 0; row < rows && size_ > 0; ++row)
+      numbers[row] = slots_[SlotOf(parts, row, HashOfRow(parts, row))].number;
+  });
+  return numbers;
 }
 
 void KeyTable::Clear() {

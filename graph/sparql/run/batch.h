@@ -27,6 +27,7 @@ struct Batch {
 };
 
 Column Gather(const Column& column, std::span<const uint32_t> rows);
+bool IsAllBound(std::span<const TermId> column);
 
 // Any number of rows, within the budget.
 class Table {
@@ -69,6 +70,8 @@ class KeyTable {
   // Gives the number of each row's key, adding those that are new. False if they might not fit.
   bool Insert(const KeyColumns& key, size_t rows, RowList& numbers);
   uint32_t Find(const KeyColumns& key, size_t row) const;
+  // The number of each row's key.
+  RowList FindAll(const KeyColumns& key, size_t rows) const;
   void Clear();
 
   size_t size() const { return size_; }
@@ -83,7 +86,8 @@ class KeyTable {
 
   bool MakeRoom(size_t keys);
   // The slot that has the key, or the free one where it belongs.
-  size_t SlotOf(const KeyColumns& key, size_t row, uint32_t hash) const;
+  template <typename Key>
+  size_t SlotOf(const Key& key, size_t row, uint32_t hash) const;
 
   size_t width_ = 0;
   size_t size_ = 0;

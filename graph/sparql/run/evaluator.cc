@@ -55,9 +55,11 @@ template <typename Operation>
 bool OnDoubles(const Operand& left, const Operand& right, Column& results, const Operation& operation) {
   size_t done = 0;
   for (size_t row = 0; row < results.size(); ++row) {
-    const double x = RealOf(left.ids[row], left.constant);
-    const double y = RealOf(right.ids[row], right.constant);
-    if ((!left.ids[row].is_double() && !right.ids[row].is_double()) || std::isunordered(x, y)) continue;
+    const TermId a = left.ids[row];
+    const TermId b = right.ids[row];
+    const double x = RealOf(a, left.constant);
+    const double y = RealOf(b, right.constant);
+    if ((!a.is_double() && !b.is_double()) || std::isunordered(x, y)) continue;
     results[row] = operation(x, y);
     ++done;
   }
@@ -177,7 +179,12 @@ Column ColumnEvaluator::OnIds(const Expression& expression, const Batch& batch) 
   const Operand left = operand(expression.arguments[0]);
   const Operand right = operand(expression.arguments[1]);
   const Op op = expression.op;
-  const auto compare = [&terms, op](double x, double y) { return terms.Boolean(Satisfies(op, x <=> y)); };
+  const std::array by_order = {terms.Boolean(Satisfies(op, 0.0 <=> 1.0)),
+                               terms.Boolean(Satisfies(op, 0.0 <=> 0.0)),
+                               terms.Boolean(Satisfies(op, 1.0 <=> 0.0))};
+  const auto compare = [&by_order](double x, double y) {
+    return by_order[(x >= y ? 1 : 0) + (x > y ? 1 : 0)];
+  };
   const auto calculate = [op](double x, double y) {
     const double value = CalculateReal(op, x, y);
     return std::isnan(value) ? TermId() : TermId::Double(value);
@@ -207,6 +214,7 @@ TermId ColumnEvaluator::ForRow(Batch& batch, size_t row) {
 Column ColumnEvaluator::Evaluate(Batch& batch) {
   Column results =
       is_condition_ && !IsComparison(expression_.op) ? Column(batch.rows) : OnIds(expression_, batch);
+  if (IsAllBound(results)) return results;
   for (size_t row = 0; row < batch.rows; ++row) {
     if (!results[row]) results[row] = ForRow(batch, row);
   }

@@ -112,41 +112,46 @@ class Accumulator {
     }
   };
 
+  // Rows of one group often follow each other, and are then taken together.
   bool AddAll(const Batch& batch, const RowList& groups) {
-    if (aggregate_.kind == Kind::kCountRows) {
-      for (const uint32_t group : groups) ++states_[group].count;
-      return true;
-    }
-    const std::span<const TermId> values = batch.columns[aggregate_.arguments[0]];
-    const auto each = [&](const auto& add) {
-      for (size_t row = 0; row < groups.size(); ++row) {
-        State& state = states_[groups[row]];
-        if (const TermId id = values.empty() ? TermId() : values[row]) {
-          add(state, id);
-          ++state.count;
-        } else {
-          state.spoiled = aggregate_.kind != Kind::kCount && aggregate_.kind != Kind::kSample;
-        }
+    const bool counts_rows = aggregate_.kind == Kind::kCountRows;
+    const auto values = counts_rows ? std::span<const TermId>() : batch.columns[aggregate_.arguments[0]];
+    const bool is_all_bound = !values.empty() && IsAllBound(values);
+    for (size_t first = 0, end = 0; first < groups.size(); first = end) {
+      State& state = states_[groups[first]];
+      ++end;
+      while ((counts_rows || is_all_bound) && end < groups.size() && groups[end] == groups[first]) ++end;
+      if (!counts_rows && (values.empty() || !values[first])) {
+        state.spoiled = aggregate_.kind != Kind::kCount && aggregate_.kind != Kind::kSample;
+        continue;
       }
-    };
-    if (aggregate_.kind == Kind::kSum || aggregate_.kind == Kind::kAverage) {
-      each([&](State& state, TermId id) {
-        if (id.is_double() && state.sum_type == Type::kDouble) {
-          state.real_sum += id.real();
-        } else {
-          AddToSum(state, id);
-        }
-      });
-    } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
-      each([&](State& state, TermId id) {
-        if (!state.chosen || Outranks(id, state.chosen)) state.chosen = id;
-      });
-    } else if (aggregate_.kind == Kind::kConcat) {
-      each([&](State& state, TermId id) { AddToText(state, id); });
-    } else {
-      each([](State& state, TermId id) { state.chosen = id; });
+      if (!counts_rows) AddValues(state, values.subspan(first, end - first));
+      state.count += static_cast<int64_t>(end - first);
     }
     return context_.budget.Spend(batch.rows);
+  }
+
+  void AddValues(State& state, std::span<const TermId> ids) {
+    if (aggregate_.kind == Kind::kSum || aggregate_.kind == Kind::kAverage) {
+      for (size_t i = 0; i < ids.size();) {
+        double sum = state.real_sum;
+        for (; i < ids.size() && ids[i].is_double() && state.sum_type == Type::kDouble; ++i)
+          sum += ids[i].real();
+        state.real_sum = sum;
+        if (i < ids.size()) AddToSum(state, ids[i++]);
+      }
+    } else if (aggregate_.kind == Kind::kMin || aggregate_.kind == Kind::kMax) {
+      // The ids of doubles are in their order, and above all others.
+      const auto [least, greatest] = std::ranges::minmax(ids);
+      const TermId best = aggregate_.kind == Kind::kMin ? least : greatest;
+      for (const TermId id : least.is_double() ? std::span(&best, 1) : ids) {
+        if (!state.chosen || Outranks(id, state.chosen)) state.chosen = id;
+      }
+    } else if (aggregate_.kind == Kind::kConcat) {
+      for (size_t i = 0; i < ids.size(); ++i) AddToText(state, ids[i], /*is_first=*/state.count + i == 0);
+    } else {
+      state.chosen = ids.back();
+    }
   }
 
   // As in XPath, NaN is both the least and the greatest number, so neither MIN nor MAX hides one.
@@ -170,12 +175,12 @@ class Accumulator {
     }
   }
 
-  void AddToText(State& state, TermId id) {
+  void AddToText(State& state, TermId id, bool is_first) {
     std::string scratch;
     const Term term = context_.terms.View(id, scratch);
     state.spoiled |= term.kind == TermKind::kBlank;
     if (!memory_.Grow(2 * (aggregate_.separator.size() + term.value.size()))) return;
-    if (state.count > 0) state.text += aggregate_.separator;
+    if (!is_first) state.text += aggregate_.separator;
     state.text += term.value;
   }
 

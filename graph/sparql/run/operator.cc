@@ -68,6 +68,19 @@ Matches::Matches(Stage& stage, const Batch& input, std::span<const Node> nodes)
   }
 }
 
+void Matches::AddMany(size_t row, size_t count, std::span<const TermId* const> columns) {
+  for (size_t done = 0; done < count && going_;) {
+    const size_t piece = std::min(count - done, capacity_ - count_);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (nodes_[i].is_variable()) std::copy_n(columns[i] + done, piece, &values_[i * capacity_ + count_]);
+    }
+    std::fill_n(&rows_[count_], piece, row);
+    done += piece;
+    count_ += piece;
+    if (count_ == capacity_) Flush();
+  }
+}
+
 bool Matches::AddIfCompatible(size_t row, std::span<TermId> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const TermId own = input_.At(nodes_[i].index, row);

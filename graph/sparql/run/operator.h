@@ -118,6 +118,10 @@ class Matches {
     return Wants(row);
   }
 
+  // Adds `count` matches of one row, whether or not it is settled. There is a column of values for each node,
+  // which for a constant may be null.
+  void AddMany(size_t row, size_t count, std::span<const TermId* const> columns);
+
   // As Add(), unless the row binds one of the variables otherwise. An unbound value fits anything.
   bool AddIfCompatible(size_t row, std::span<TermId> values);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "graph/sparql/plan/conditions.h"
 #include "graph/sparql/run/operator.h"
@@ -71,6 +72,28 @@ size_t GallopPast(std::span<const TermId> sorted, size_t from, TermId key) {
   return Gallop(sorted, from, [key](TermId id) { return id == key; });
 }
 
+// The rows whose key stands where Locate() says.
+RowList RowsFound(std::span<const TermId> sorted, std::span<const TermId> wanted,
+                  const std::vector<size_t>& positions) {
+  if (sorted.empty()) return {};
+  RowList rows(wanted.size());
+  size_t count = 0;
+  for (uint32_t row = 0; row < wanted.size(); ++row) {
+    rows[count] = row;
+    count += sorted[std::min(positions[row], sorted.size() - 1)] == wanted[row] ? 1 : 0;
+  }
+  rows.resize(count);
+  return rows;
+}
+
+// A variable that every row binds, and one that none does.
+bool IsGiven(Node node, const Batch& batch) {
+  return node.is_variable() && !batch.columns[node.index].empty() && IsAllBound(batch.columns[node.index]);
+}
+bool IsOpen(Node node, const Batch& batch) { return node.is_variable() && batch.columns[node.index].empty(); }
+
+bool IsSingleValued(const Columns& index) { return index.distinct_keys() == index.size(); }
+
 enum Given : uint8_t { kNeither, kSubject, kObject, kBoth };
 
 // Rows of a batch that give the same ends of the pattern.
@@ -89,7 +112,16 @@ class ScanOperator final : public Stage {
         repeats_(nodes_[0] == nodes_[1] || nodes_[0] == nodes_[2] || nodes_[1] == nodes_[2]) {}
 
   bool Push(Batch& batch) override {
-    if (IsSingleValued(batch)) return AddObjects(batch);
+    if (scan_.sources.size() == 1 && nodes_[1].is_constant()) {
+      const Run& run = *scan_.sources[0].run;
+      const bool has_subjects = IsGiven(nodes_[0], batch);
+      if (has_subjects && IsOpen(nodes_[2], batch) && IsSingleValued(run.by_subject))
+        return AddColumn(batch, nodes_[0], run.by_subject, nodes_[2]);
+      if (IsOpen(nodes_[0], batch) && IsGiven(nodes_[2], batch) && IsSingleValued(run.by_object))
+        return AddColumn(batch, nodes_[2], run.by_object, nodes_[0]);
+      if (has_subjects && nodes_[2].is_constant())
+        return KeepSubjectsAmong(run.by_object.ValuesOf(context().terms.IdOf(nodes_[2])), batch);
+    }
     Matches matches(*this, batch, nodes_);
     const bool by_predicate = nodes_[1].is_variable() && !batch.columns[nodes_[1].index].empty();
     std::array<Probes, 4> probes;
@@ -105,33 +137,30 @@ class ScanOperator final : public Stage {
   }
 
  private:
-  // Most patterns ask for a property of which each subject has at most one value.
-  bool IsSingleValued(const Batch& batch) const {
-    return scan_.sources.size() == 1 && nodes_[0].is_variable() && nodes_[1].is_constant() &&
-           nodes_[2].is_variable() && batch.columns[nodes_[2].index].empty() &&
-           scan_.sources[0].run->by_subject.distinct_keys() == scan_.sources[0].run->by_subject.size() &&
-           !batch.columns[nodes_[0].index].empty() &&
-           std::ranges::count(batch.columns[nodes_[0].index], TermId()) == 0;
+  // Most patterns ask for a property with at most one value for each key. The batch just gains a column.
+  bool AddColumn(Batch& batch, Node given, const Columns& index, Node open) {
+    const std::span<const TermId> keys = index.keys();
+    const std::span<const TermId> wanted = batch.columns[given.index];
+    Column& found = batch.columns[open.index];
+    // Things that were stored together mostly have the same properties, and so lie alike in each column.
+    const size_t first = std::ranges::lower_bound(keys, wanted.front()) - keys.begin();
+    if (keys.size() - first >= wanted.size() &&
+        std::memcmp(&keys[first], wanted.data(), wanted.size_bytes()) == 0) {
+      const std::span<const TermId> values = index.values().subspan(first, wanted.size());
+      found.assign(values.begin(), values.end());
+      return Emit(batch);
+    }
+    const std::vector<size_t> positions = Locate(keys, wanted);
+    found.resize(wanted.size());
+    for (size_t row = 0; row < wanted.size(); ++row)
+      found[row] = index.values()[std::min(positions[row], keys.size() - 1)];
+    return EmitRows(batch, RowsFound(keys, wanted, positions));
   }
 
-  // The batch then just gains a column.
-  bool AddObjects(Batch& batch) {
-    const std::span<const TermId> keys = scan_.sources[0].run->by_subject.keys();
-    const std::span<const TermId> values = scan_.sources[0].run->by_subject.values();
+  bool KeepSubjectsAmong(std::span<const TermId> sorted, Batch& batch) {
     const std::span<const TermId> subjects = batch.columns[nodes_[0].index];
-    const std::vector<size_t> positions = Locate(keys, subjects);
-    Column objects(subjects.size());
-    RowList kept(subjects.size());
-    size_t count = 0;
-    for (uint32_t row = 0; row < subjects.size(); ++row) {
-      const size_t at = std::min(positions[row], keys.size() - 1);
-      objects[row] = values[at];
-      kept[count] = row;
-      count += keys[at] == subjects[row] ? 1 : 0;
-    }
-    kept.resize(count);
-    batch.columns[nodes_[2].index] = std::move(objects);
-    return EmitRows(batch, kept);
+    return context().budget.Spend(batch.rows) &&
+           EmitRows(batch, RowsFound(sorted, subjects, Locate(sorted, subjects)));
   }
 
   std::array<Probes, 4> SortOut(const Batch& batch, TermId predicate) const {
@@ -195,6 +224,10 @@ class ScanOperator final : public Stage {
   // There is an object for each subject.
   void Add(size_t row, std::span<const TermId> subjects, TermId predicate, std::span<const TermId> objects,
            Matches& matches) const {
+    constexpr size_t kWorthCopying = 8;
+    if (subjects.size() >= kWorthCopying && nodes_[1].is_constant() && !repeats_ && settled() == nullptr)
+      return matches.AddMany(row, subjects.size(),
+                             std::array<const TermId*, 3>{subjects.data(), nullptr, objects.data()});
     for (size_t i = 0; i < subjects.size() && matches.Wants(row); ++i) {
       const std::array<TermId, 3> triple{subjects[i], predicate, objects[i]};
       if (!repeats_ || AgreesWithItself(triple)) {

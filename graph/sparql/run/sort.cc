@@ -72,6 +72,7 @@ class SortOperator final : public Stage {
       }
       batch = batch.Pick(better);
     }
+    if (sort_.keep && batch.rows / 4 > *sort_.keep) DropOutranked(batch);
     if (!table_.Append(batch)) return false;
     constexpr size_t kFewestToPrune = 64;
     if (sort_.keep && table_.rows() / 2 >= std::max<uint64_t>(*sort_.keep, kFewestToPrune)) {
@@ -99,6 +100,23 @@ class SortOperator final : public Stage {
   }
 
  private:
+  // Where the first key is a double, that alone rules out most rows, and no text has to be read for them.
+  void DropOutranked(Batch& batch) const {
+    const SortKey& key = sort_.keys.front();
+    const Column& column = batch.columns[key.variable];
+    if (column.empty() || !std::ranges::all_of(column, &TermId::is_double)) return;
+    const auto rank = [&](TermId id) { return key.descending ? -id.real() : id.real(); };
+    std::vector<double> ranks(column.size());
+    std::ranges::transform(column, ranks.begin(), rank);
+    const auto last = ranks.begin() + static_cast<ptrdiff_t>(*sort_.keep - 1);
+    std::ranges::nth_element(ranks, last);
+    RowList kept;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      if (rank(column[row]) <= *last) kept.push_back(row);
+    }
+    batch = batch.Pick(kept);
+  }
+
   bool BeatsWorstKept(const Batch& batch, size_t row) const {
     for (size_t i = 0; i < sort_.keys.size(); ++i) {
       const auto order = CompareIds(batch.At(sort_.keys[i].variable, row), worst_kept_[i], context().terms);

@@ -26,6 +26,10 @@ class TableIndex {
     for (size_t row = rows_; row-- > 0;) next_[row] = std::exchange(first_[next_[row]], row);
   }
 
+  // Whether no two rows have the same key. Then a key's number is its row.
+  bool is_unique() const { return numbers_.size() == rows_; }
+  RowList RowsWith(const KeyColumns& key, size_t rows) const { return numbers_.FindAll(key, rows); }
+
   // Calls `visit` with the table's rows that may fit, until it returns false.
   template <typename Visit>
   void ForEachCandidate(const KeyColumns& key, size_t row, const Visit& visit) const {
@@ -46,8 +50,6 @@ class TableIndex {
   Reservation memory_;
 };
 
-bool IsAllBound(const Column& column) { return std::ranges::find(column, TermId()) == column.end(); }
-
 class HashJoinOperator final : public Stage {
  public:
   HashJoinOperator(const HashJoin& join, const Wiring& wiring)
@@ -63,7 +65,10 @@ class HashJoinOperator final : public Stage {
     const std::vector<Variable> keys = KeysFor(batch);
     const TableIndex& index = indexes_.try_emplace(keys, table_, keys, context().budget).first->second;
     const KeyColumns key = KeyColumnsOf(batch, keys);
-    return context().budget.ok() && (join_.minus ? Subtract(batch, index, key) : Join(batch, index, key));
+    if (!context().budget.ok()) return false;
+    if (join_.minus) return Subtract(batch, index, key);
+    return index.is_unique() && SharesOnly(keys, batch) ? AddColumns(batch, index, key)
+                                                        : Join(batch, index, key);
   }
 
  private:
@@ -87,6 +92,33 @@ class HashJoinOperator final : public Stage {
     std::vector<Variable> of_all = of_any;
     std::erase_if(of_all, [&](Variable variable) { return !IsAllBound(batch.columns[variable]); });
     return of_all.empty() ? of_any : of_all;
+  }
+
+  // Whether every row binds these, and none binds another of the table's variables.
+  bool SharesOnly(const std::vector<Variable>& keys, const Batch& batch) const {
+    return std::ranges::all_of(join_.columns, [&](Variable variable) {
+      const Column& column = batch.columns[variable];
+      return std::ranges::count(keys, variable) > 0 ? IsAllBound(column) : column.empty();
+    });
+  }
+
+  // Where a row has at most one partner, the batch just gains columns.
+  bool AddColumns(Batch& batch, const TableIndex& index, const KeyColumns& key) {
+    RowList partners = index.RowsWith(key, batch.rows);
+    if (std::ranges::count(partners, KeyTable::kAbsent) > 0) {
+      RowList kept;
+      kept.reserve(batch.rows);
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        if (partners[row] != KeyTable::kAbsent) kept.push_back(row);
+      }
+      std::erase(partners, KeyTable::kAbsent);
+      batch = batch.Pick(kept);
+    }
+    for (size_t i = 0; i < join_.columns.size(); ++i) {
+      Column& column = batch.columns[join_.columns[i]];
+      if (column.empty()) column = Gather(table_.columns()[i], partners);
+    }
+    return Emit(batch);
   }
 
   bool Join(Batch& batch, const TableIndex& index, const KeyColumns& key) {
