@@ -90,12 +90,15 @@ def measure(teams: list[Team], builds: int) -> Iterator[Figure]:
 
     with ExitStack() as servers:
         began = time.perf_counter()
+        sizes = []
         for team, count in zip(teams, (EARLY, builds)):
             team.connect(servers.enter_context(started(team.log)))
             while team.builds < count:
                 team.send_and_gate()
+            # At once, since the system takes the pages of its code from a server that is idle for long.
+            sizes.append(team.server.resident_bytes() / 1e6)
         print(f"{builds:,} builds after {time.perf_counter() - began:.0f} s", flush=True)
-        early, late = (team.server.resident_bytes() / 1e6 for team in teams)
+        early, late = sizes
         yield Figure(f"memory, late over early ({late:.0f} MB / {early:.0f} MB)", late / early, 1.2)
         yield compare("an upload and its gate", (team.send_and_gate for team in teams))
     yield compare("a start and a stop", (team.start for team in teams))
