@@ -4,7 +4,6 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -85,16 +84,23 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   }
 
   // The file is valid UTF-8, but an escape can still spell half of a surrogate pair.
-  bool CheckEscapes(std::string_view text) {
-    return !has_escapes_ || IsUtf8(text) ||
-           Reject(text.data() - 1, "a \\u escape is half of a surrogate pair");
+  bool CheckEscapes(std::string_view text) { return !has_escapes_ || CheckSurrogates(text); }
+  [[gnu::noinline]] bool CheckSurrogates(std::string_view text) {
+    return IsUtf8(text) || Reject(text.data() - 1, "a \\u escape is half of a surrogate pair");
   }
 
   bool IndexKeys(JsonValue& object) {
-    for (const JsonValue& member : object) object.key_bits_ |= JsonValue::KeyBit(member.key());
-    if (static_cast<size_t>(std::popcount(object.key_bits_)) == object.size()) return true;
+    uint64_t shared_bits = 0;
+    for (const JsonValue& member : object) {
+      const uint64_t bit = JsonValue::KeyBit(member.key());
+      shared_bits |= object.key_bits_ & bit;
+      object.key_bits_ |= bit;
+    }
+    if (shared_bits == 0) return true;
     keys_.clear();
-    for (const JsonValue& member : object) keys_.push_back(member.key());
+    for (const JsonValue& member : object) {
+      if ((JsonValue::KeyBit(member.key()) & shared_bits) != 0) keys_.push_back(member.key());
+    }
     std::ranges::sort(keys_, [](std::string_view a, std::string_view b) {
       return a.size() != b.size() ? a.size() < b.size() : a < b;
     });

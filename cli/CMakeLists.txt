@@ -21,6 +21,8 @@ target_link_options(kernelgraph_cli INTERFACE LINKER:--wrap=clock_gettime,--wrap
 set_source_files_properties(commands/flags.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(kernelgraph main.cc)
+# The loader seeks each symbol in the libraries one by one, and these three have most of the symbols.
+target_link_options(kernelgraph PRIVATE -lgrpc -lcrypto -lprotobuf)
 target_link_libraries(kernelgraph PRIVATE kernelgraph_cli)
 # Abseil and gRPC name some eighty libraries, and each one that is loaded delays every command.
 target_link_options(kernelgraph PRIVATE LINKER:--as-needed)

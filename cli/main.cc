@@ -1,3 +1,5 @@
+#include <absl/synchronization/mutex.h>
+
 #include <cstdio>
 #include <exception>
 
@@ -8,6 +10,8 @@
 
 int main(int argc, char** argv) {
   if (kernelgraph::kernels::IsProbeChild(argc, argv)) return kernelgraph::kernels::RunProbeChild(argc, argv);
+  // Debian builds Abseil with this check, which takes one global lock for every other.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   try {
     kernelgraph::UndoBeforeInterruptsEnd();
     return kernelgraph::cli::RunCommandLine(argc, argv);

@@ -8,6 +8,7 @@
 #include <grpcpp/impl/service_type.h>
 #include <sys/resource.h>
 
+#include <atomic>
 #include <future>
 #include <map>
 
@@ -35,6 +36,7 @@ namespace kernelgraph::server {
 struct Server::Parts {
   absl::Duration drain_time;
   absl::Duration grace_time;
+  bool is_of_one_command = false;  // on files, so that its catalog holds nothing but memory
   Requests requests;
   std::unique_ptr<access::TlsFiles> tls;
   std::unique_ptr<Webhook> webhook;
@@ -135,6 +137,10 @@ Server::Server() : parts_(std::make_unique<Parts>()) {}
 
 Server::~Server() {
   if (parts_->server != nullptr) parts_->Stop();
+  if (!parts_->is_of_one_command) return;
+  // The process is about to end, and to free each row first would be a tenth of a large gate.
+  static std::atomic<Catalog*> last = nullptr;
+  delete last.exchange(parts_->catalog.release());
 }
 
 absl::Status Server::ProbeHere(const LocalProbing& probing, const std::filesystem::path& root,
@@ -208,7 +214,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Listen(const ServerOptions& opti
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Embed(const LocalFiles& files) {
   KG_ASSIGN_OR_RETURN(std::unique_ptr<Catalog> catalog, Catalog::OfFiles(files));
-  return Embed(std::move(catalog));
+  KG_ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Embed(std::move(catalog)));
+  server->parts_->is_of_one_command = true;
+  return server;
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::EmbedLog(const std::filesystem::path& folder) {

@@ -2,6 +2,7 @@
 
 #include <jemalloc/jemalloc.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,11 +10,14 @@
 
 #include "base/environment.h"
 
-// jemalloc calls these two as it starts. A preloaded clock such as libfaketime replaces both, and allocates
-// as it starts, so each would wait for the other. The linker sends our own calls here instead.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
+// A command touches most of its memory once, and page by page that is a tenth of a large gate.
+const char* malloc_conf = "thp:always";
+
+// jemalloc calls these two as it starts. A preloaded clock such as libfaketime replaces both, and allocates
+// as it starts, so each would wait for the other. The linker sends our own calls here instead.
 int __wrap_clock_gettime(clockid_t clock, timespec* time) {
   return static_cast<int>(syscall(SYS_clock_gettime, clock, time));
 }
@@ -31,6 +35,8 @@ int __wrap_pthread_cond_init(pthread_cond_t* condition, const pthread_condattr_t
 namespace kernelgraph::cli {
 
 void ReturnFreedMemorySoon() {
+  // A huge page stays for as long as any of it is in use.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   // A sanitizer has an allocator of its own.
   if constexpr (!kIsSanitized) {
     ssize_t decay_ms = 1000;

@@ -29,11 +29,6 @@ bool ObservationDetail::HasFault() const {
   return findings && std::ranges::any_of(*findings, kernels::IsFault);
 }
 
-const ObservationDetail& Observation::detail() const {
-  static const ObservationDetail kNone;
-  return rare == nullptr ? kNone : *rare;
-}
-
 bool Observation::SpeaksToParity() const {
   if (test != nullptr) return test->is_test;
   return cos || maxdiff || (rare != nullptr && (rare->findings || rare->parity != Remarks()));

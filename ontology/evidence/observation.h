@@ -66,6 +66,8 @@ struct ObservationDetail {
   bool operator==(const ObservationDetail&) const = default;
 };
 
+inline const ObservationDetail kNoDetail;
+
 // What a later run of a case can make up for. No run makes up for a wrong result.
 enum class RerunRule : uint8_t {
   // Of numbers, which are set against their limits: any pass settles a doubt.
@@ -86,7 +88,7 @@ struct Observation {
   std::shared_ptr<const TestResult> test;  // null unless it is a test or a benchmark
   RerunRule rerun_rule = RerunRule::kAnyPassSettles;
 
-  const ObservationDetail& detail() const;
+  const ObservationDetail& detail() const { return rare == nullptr ? kNoDetail : *rare; }
   // "n=3", or a test's name with its parameters; empty if it has none.
   const std::string& case_name() const { return test == nullptr ? detail().case_name : test->Shown(); }
   // What it is filed under if no kernel takes it.

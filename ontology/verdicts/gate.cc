@@ -50,10 +50,7 @@ class Gate {
     JudgeOrphans();
     JudgeContracts();
     for (const auto& [node, result] : shapes_.elsewhere) Add({result, node, "", Check::kPolicy});
-    size_t count = 0;
-    for (const auto& [kind, cells] : cells_by_kind_) count += cells.size();
-    report_.cells.reserve(count);
-    for (auto& [kind, cells] : cells_by_kind_) std::ranges::move(cells, std::back_inserter(report_.cells));
+    GatherCells();
     report_.rejected = declarations_.rejected;
     report_.rejected.insert(report_.rejected.end(), options_.rejected.begin(), options_.rejected.end());
     std::ranges::stable_sort(report_.rejected, {}, &Problem::file);
@@ -70,6 +67,15 @@ class Gate {
   }
 
  private:
+  void GatherCells() {
+    size_t count = 0;
+    for (const auto& [kind, cells] : cells_by_kind_) count += cells.size();
+    report_.cells.reserve(count);
+    for (const auto& [kind, cells] : cells_by_kind_) {
+      for (Cell* cell : cells) report_.cells.push_back(std::move(*cell));
+    }
+  }
+
   bool Asks(Check check) const {
     if (check == Check::kPolicy && options_.without_policy) return false;
     return options_.checks.empty() || options_.checks.contains(check);
@@ -136,9 +142,9 @@ class Gate {
     ++report_.selected_kernels;
     if (!kernel.checks.contains(Check::kTiming)) ++report_.untimed_kernels;
     const std::set<std::string>& hosts = HostsOf(kernel);
-    for (Cell& cell : cells) {
+    for (Cell& cell : cells_.emplace_back(std::move(cells))) {
       if (NeedsHost(cell.check)) SeeHostCell(kernel, rows, cell);
-      Add(std::move(cell));
+      File(cell);
     }
     if (Asks(Check::kPolicy)) AddPolicy(CheckPolicy(kernel, rows, hosts, filter_, shapes_), kernel);
     notes_.SeeRows(kernel, rows, hosts);
@@ -199,10 +205,12 @@ class Gate {
     }
   }
 
-  void Add(Cell cell) {
+  void Add(Cell cell) { File(cells_.emplace_back().emplace_back(std::move(cell))); }
+
+  void File(Cell& cell) {
     ApplyWaivers(declarations_.waivers, options_.today, cell);
     judged_checks_.insert(cell.check);
-    cells_by_kind_[{cell.state, cell.check}].push_back(std::move(cell));
+    cells_by_kind_[{cell.state, cell.check}].push_back(&cell);
   }
 
   // Those that the project started with are only counted, or nobody could ever begin.
@@ -370,7 +378,8 @@ class Gate {
   const std::set<std::string> default_hosts_ = {options_.default_host};
   Report report_;
   StringSet judged_hosts_;
-  std::map<std::pair<State, Check>, std::deque<Cell>> cells_by_kind_;
+  std::deque<std::vector<Cell>> cells_;  // they are large, and so are moved only once
+  std::map<std::pair<State, Check>, std::vector<Cell*>> cells_by_kind_;
   std::set<std::string> matched_patterns_;
   std::set<Check> judged_checks_;
   std::set<Check> kernel_checks_;  // without those of contracts

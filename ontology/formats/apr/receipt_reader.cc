@@ -256,7 +256,7 @@ class ReceiptReader {
   }
 
   // Whether the row differs from the last only in its kernel and numbers, as most do.
-  bool SharesLastOrigin() const {
+  bool IsLikeLastRow() const {
     if (last_row_ == nullptr || last_row_->size() != row_->size()) return false;
     JsonValue::Iterator last = last_row_->begin();
     for (const JsonValue& member : *row_) {
@@ -272,7 +272,6 @@ class ReceiptReader {
   }
 
   const Origin* ReadOrigin() {
-    if (SharesLastOrigin()) return body_.origins.back().get();
     Origin origin{Name(Field("host")), Text(Field("cc")), NormalBuild(Text(Field("sha"))),
                   Text(Field("ptxas_version")), Text(Field("authoring"))};
     if (origin.sha.empty() && file_.build_assumed) origin.sha = file_.build;
@@ -333,12 +332,13 @@ class ReceiptReader {
     row_ = &value;
     Observation& row = body_.rows.emplace_back();
     row.name = Name(Field("kernel"));
-    row.origin = ReadOrigin();
+    const bool is_like_last = IsLikeLastRow();
+    row.origin = is_like_last ? body_.origins.back().get() : ReadOrigin();
     last_row_ = row_;
 
     ObservationDetail detail;
     row.registers = Registers(detail);
-    ReadDetail(detail);
+    if (!is_like_last || last_had_detail_) ReadDetail(detail);
     std::tie(row.cos, row.maxdiff) = Numbers(kCos, kMaxdiff, detail.parity);
     std::tie(row.time_us, row.baseline_us) = Numbers(kTime, kBaseline, detail.timing);
     const JsonValue* timing = Field("timing");
@@ -357,7 +357,8 @@ class ReceiptReader {
     }
 
     if (!detail.revision.empty()) body_.revisions.insert(detail.revision);
-    if (detail != row.detail()) row.rare = std::make_shared<ObservationDetail>(std::move(detail));
+    last_had_detail_ = detail != row.detail();
+    if (last_had_detail_) row.rare = std::make_shared<ObservationDetail>(std::move(detail));
     return absl::OkStatus();
   }
 
@@ -368,6 +369,7 @@ class ReceiptReader {
   const JsonValue* row_ = &top_;
   const JsonValue* last_row_ = nullptr;
   Layout layout_ = Layout::kRows;
+  bool last_had_detail_ = false;
   bool failed_on_top_ = false;
   bool parity_failed_on_top_ = false;
   bool timing_failed_on_top_ = false;
