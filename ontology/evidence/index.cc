@@ -325,20 +325,6 @@ void EvidenceIndex::VisitSeries(uint64_t series, FilePlace last,
   }
 }
 
-FileEntries EvidenceIndex::NewestOfEachSeries(const std::string& host, bool only_receipts) const {
-  auto all = tables_.All(tables::kReceiptSeries, host);
-  if (!only_receipts) std::ranges::move(tables_.All(tables::kResultSeries, host), std::back_inserter(all));
-  FileEntries files;
-  for (const auto& series : all) {
-    VisitSeries(*series, tables::kOpenEnd, [&](const FileEntry& file) {
-      if (!file.is_retracted) files.push_back(&file);
-      return file.is_retracted;
-    });
-  }
-  std::ranges::sort(files, std::greater(), &FileEntry::place);
-  return files;
-}
-
 void EvidenceIndex::VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const FileEntry&)> visit) const {
   uint64_t series = 0;
   // Of the series: all from here on have been seen, or are not wanted.

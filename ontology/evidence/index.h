@@ -151,8 +151,9 @@ class EvidenceIndex {
 
   const Listing& ListingOf(const FileEntry& file) const;
   const Chunk& ChunkAt(uint64_t digest) const;
-  // The newest file of each series that the host has, newest first. Each name's latest row is in one of them.
-  FileEntries NewestOfEachSeries(const std::string& host, bool only_receipts = false) const;
+  // A few files, newest first. Among them are those with each name's latest row of each aspect on the host,
+  // and the latest from each of its environments.
+  FileEntries LatestFiles(const std::string& host, bool only_receipts = false) const;
   // The result files of builds without history that were given the stamp, series by series and newest
   // first. When `visit` returns false, it goes on with the next series.
   void VisitStamped(uint64_t stamp, absl::FunctionRef<bool(const FileEntry&)> visit) const;
@@ -208,12 +209,21 @@ class EvidenceIndex {
   // `settles` is false if no build after it can be judged otherwise for that.
   void Store(Build build, bool settles = true);
   void ChangeTotals(absl::FunctionRef<void(Totals&)> change);
+  void AddChunks(std::span<const ListedFile> files);
   void AddOne(const std::shared_ptr<const EvidenceFile>& file, const ListedFile& listed, FileEntry entry);
   void AddToSeries(const EvidenceFile& file, const ListedFile& listed, bool has_history, FileEntry& entry);
   void MarkStretches(const FileEntry& entry);
   void NoteChangeOfMain(const std::string& sha);
   void MarkOnMain(std::string sha, absl::Time time);
   void FollowBranches(const Build& build);
+
+  // These are in index_latest.cc.
+  FileEntries NewestOfEach(std::span<const uint64_t> series) const;
+  void NoteLatestSeries(const std::string& host, const FileEntry& added);
+  // Keeps those of these series that LatestFiles() needs.
+  void ThinLatestSeries(const std::string& host, bool of_results, std::span<const uint64_t> series);
+  // After one of LatestFiles() has gone, any series may be needed.
+  void FindLatestSeriesAgain(const std::string& host, bool of_results);
 
   Tables tables_;
   std::shared_ptr<const absl::flat_hash_map<FilePlace, std::shared_ptr<const EvidenceFile>>> rows_;

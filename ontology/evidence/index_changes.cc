@@ -81,11 +81,31 @@ void EvidenceIndex::Store(Build build, bool settles) {
 }
 
 void EvidenceIndex::Add(std::span<const NewFile> files) {
-  std::vector<std::pair<ListedFile, FileEntry>> made(files.size());
+  std::vector<ListedFile> listed(files.size());
+  std::vector<FileEntry> entries(files.size());
   ParallelFor(files.size(), [&](size_t i) {
-    made[i] = {ListRows(*files[i].file), EntryOf(*files[i].file, files[i].address)};
+    listed[i] = ListRows(*files[i].file);
+    entries[i] = EntryOf(*files[i].file, files[i].address);
   });
-  for (size_t i = 0; i < files.size(); ++i) AddOne(files[i].file, made[i].first, std::move(made[i].second));
+  // In memory a lookup costs little, so the chunks of all files are made at once, on all cores.
+  if (!tables_.is_stored()) AddChunks(listed);
+  for (size_t i = 0; i < files.size(); ++i) AddOne(files[i].file, listed[i], std::move(entries[i]));
+}
+
+void EvidenceIndex::AddChunks(std::span<const ListedFile> files) {
+  absl::flat_hash_set<uint64_t> seen;
+  std::vector<const ListedFile::Rows*> fresh;
+  for (const ListedFile& file : files) {
+    for (const ListedFile::Rows& chunk : file.chunks) {
+      if (seen.insert(chunk.digest).second &&
+          tables_.Get(tables::kChunks, SortableBytes(chunk.digest)) == nullptr)
+        fresh.push_back(&chunk);
+    }
+  }
+  std::vector<Chunk> chunks(fresh.size());
+  ParallelFor(fresh.size(), [&](size_t i) { chunks[i] = ChunkOf(fresh[i]->rows); });
+  for (size_t i = 0; i < fresh.size(); ++i)
+    tables_.Put(tables::kChunks, SortableBytes(fresh[i]->digest), "", std::move(chunks[i]));
 }
 
 void EvidenceIndex::AddOne(const std::shared_ptr<const EvidenceFile>& file, const ListedFile& listed,
@@ -112,6 +132,7 @@ void EvidenceIndex::AddOne(const std::shared_ptr<const EvidenceFile>& file, cons
     totals.rows += entry.rows;
     totals.has_results |= entry.given_host && entry.run != RunId::kUnknown;
   });
+  for (const Listing::Part& part : listed.listing.parts) NoteLatestSeries(part.host, entry);
   if (!tables_.is_stored()) Writable(rows_)[entry.place] = file;
   CountIn(entry, build.contents);
   Store(Touched(std::move(build)));
@@ -125,10 +146,7 @@ void EvidenceIndex::AddToSeries(const EvidenceFile& file, const ListedFile& list
   entry.series = Combined(StableHash(wire::Encode(listing)), kind) | 1;
   const std::string series = SortableBytes(entry.series);
   if (tables_.Get(tables::kListings, series) == nullptr) {
-    for (const auto& [digest, rows] : listed.chunks) {
-      if (tables_.Get(tables::kChunks, SortableBytes(digest)) == nullptr)
-        tables_.Put(tables::kChunks, SortableBytes(digest), "", ChunkOf(rows));
-    }
+    AddChunks({&listed, 1});
     for (const Listing::Part& part : listing.parts) {
       tables_.Put(file.given_host ? tables::kResultSeries : tables::kReceiptSeries, part.host, series,
                   entry.series);
@@ -213,10 +231,15 @@ void EvidenceIndex::AddContractSource(const ContractSource& source) {
 }
 
 void EvidenceIndex::Retract(std::span<const FileId> ids, bool is_pruned) {
-  std::map<std::string, size_t> counts;  // by build
+  std::map<std::string, size_t> counts;                      // by build
+  std::set<std::pair<std::string, bool>> lost_latest_files;  // hosts, and whether of results
   for (const FileId& id : ids) {
     const FileEntry* found = Find(id);
     if (found == nullptr || found->is_pruned || (found->is_retracted && !is_pruned)) continue;
+    for (const Listing::Part& part : ListingOf(*found).parts) {
+      if (std::ranges::count(LatestFiles(part.host), found) > 0)
+        lost_latest_files.emplace(part.host, found->given_host.has_value());
+    }
     // It keeps its stamps, since they hold a stretch together.
     FileEntry gone = *found;
     const bool was_live = !std::exchange(gone.is_retracted, true);
@@ -236,6 +259,7 @@ void EvidenceIndex::Retract(std::span<const FileId> ids, bool is_pruned) {
     tables_.Put(tables::kFiles, SortableBytes(gone.place.build), SortableBytes(gone.place.ordinal), gone);
     memo_.Clear();
   }
+  for (const auto& [host, of_results] : lost_latest_files) FindLatestSeriesAgain(host, of_results);
   for (const auto& [name, count] : counts) {
     Build build = Open(name);
     build.retracted_files += count;

@@ -30,6 +30,13 @@ inline constexpr Table<uint64_t> kReceiptSeries{'G'};        // likewise
 inline constexpr Table<std::string> kHosts{'h'};             // none; a hash of its name
 inline constexpr Table<std::vector<uint64_t>> kStamps{'s'};  // their key
 
+// Those of a host's series that may have the latest of its rows.
+struct LatestSeries {
+  std::vector<uint64_t> series;
+  size_t needed = 0;  // how many did when they were last thinned
+};
+inline constexpr Table<LatestSeries> kLatestSeries{'l'};  // the host; whether they are results or receipts
+
 // Where a stretch of a series' files that were given one stamp ends. Each build repeats nearly all stamps,
 // so to list the files themselves would take far more.
 struct StretchEnd {

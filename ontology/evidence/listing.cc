@@ -29,18 +29,20 @@ HashedRow Hashed(const Observation& row) {
 }
 
 ListedRow Listed(const Observation& row) {
-  ListedRow listed{
-      {.name = row.name}, row.test != nullptr, row.time_us.has_value(), static_cast<uint8_t>(AspectsOf(row))};
-  if (row.test == nullptr) return listed;
+  ListedRow listed{.has_time = row.time_us.has_value(), .aspects = static_cast<uint8_t>(AspectsOf(row))};
+  if (row.test == nullptr) {
+    listed.kernel = row.name;
+    return listed;
+  }
   const TestResult& test = *row.test;
-  listed.test = {.name = test.name,
-                 .family = test.family,
-                 .spelling = test.spelling,
-                 .is_test = test.is_test,
-                 .is_benchmark = test.is_benchmark,
-                 .is_module = test.is_module,
-                 .flaky = test.flaky,
-                 .status = test.status};
+  listed.test = std::make_shared<TestResult>(TestResult{.name = test.name,
+                                                        .family = test.family,
+                                                        .spelling = test.spelling,
+                                                        .is_test = test.is_test,
+                                                        .is_benchmark = test.is_benchmark,
+                                                        .is_module = test.is_module,
+                                                        .flaky = test.flaky,
+                                                        .status = test.status});
   return listed;
 }
 
@@ -62,8 +64,9 @@ uint64_t AspectsOf(const Observation& row) {
 }
 
 Chunk ChunkOf(std::span<const Observation* const> rows) {
-  Chunk chunk(rows.size());
-  std::ranges::transform(rows, chunk.begin(), [](const Observation* row) { return Listed(*row); });
+  Chunk chunk;
+  chunk.reserve(rows.size());
+  for (const Observation* row : rows) chunk.push_back(Listed(*row));
   return chunk;
 }
 
@@ -97,7 +100,7 @@ ListedFile ListRows(const EvidenceFile& file) {
       if (end < all.size() && (last.name % kRowsInAChunk != 0 || all[end].name == last.name)) continue;
       std::vector<const Observation*> own(end - first);
       std::ranges::transform(std::span(all).subspan(first, own.size()), own.begin(), &HashedRow::row);
-      listed.chunks.emplace_back(digest, std::move(own));
+      listed.chunks.push_back({digest, std::move(own)});
       part.chunks.push_back(std::exchange(digest, 0));
       first = end;
     }

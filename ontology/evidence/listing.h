@@ -21,12 +21,13 @@ constexpr uint64_t BitOf(Aspect aspect) { return uint64_t{1} << static_cast<int>
 uint64_t AspectsOf(const Observation& row);
 
 struct ListedRow {
-  TestResult test;  // of a receipt's row, it has only the name
-  bool is_result = false;
+  std::shared_ptr<const TestResult> test;  // without its message and numbers; null for a receipt's row
+  std::string kernel;                      // as a receipt's row names it
   bool has_time = false;
   uint8_t aspects = 0;
 
-  const std::string& family() const { return is_result ? test.family : test.name; }
+  const std::string& name() const { return test == nullptr ? kernel : test->name; }
+  const std::string& family() const { return test == nullptr ? kernel : test->family; }
 };
 
 // Rows of one name lie next to each other, and in one chunk.
@@ -48,8 +49,13 @@ struct Listing {
 
 // It points into the file.
 struct ListedFile {
+  struct Rows {
+    uint64_t digest = 0;
+    std::vector<const Observation*> rows;
+  };
+
   Listing listing;
-  std::vector<std::pair<uint64_t, std::vector<const Observation*>>> chunks;  // with their digests
+  std::vector<Rows> chunks;
 };
 ListedFile ListRows(const EvidenceFile& file);
 Chunk ChunkOf(std::span<const Observation* const> rows);

@@ -9,18 +9,11 @@ bool StandsIn(const FileHeader& file, const FileEntry& rejected) {
          (!file.given_host || rejected.given_host->empty() || file.given_host == rejected.given_host);
 }
 
-bool MakesGood(const EvidenceFile& file, const FileEntry& rejected) {
-  return file.rejection() == nullptr && StandsIn(file, rejected);
-}
-
 std::vector<const FileEntry*> OpenRejections(const EvidenceIndex& index, std::string_view build) {
   std::vector<const FileEntry*> open;
   for (const auto& file : index.FilesOf(build)) {
-    if (file->rejection() != nullptr) {
-      open.push_back(file);
-    } else {
-      std::erase_if(open, [&](const FileEntry* rejected) { return StandsIn(*file, *rejected); });
-    }
+    std::erase_if(open, [&](const FileEntry* rejected) { return MakesGood(*file, *rejected); });
+    if (file->rejected) open.push_back(file);
   }
   return open;
 }

@@ -10,8 +10,8 @@ const Replacements::SortedChunk& Replacements::Sorted(uint64_t chunk) {
   sorted = std::make_unique<SortedChunk>();
   const Chunk& rows = index_.ChunkAt(chunk);
   for (const ListedRow& row : rows) {
-    const TestResult& test = row.test;
-    if (sorted->cases.empty() || sorted->cases.back().rows.front().test.name != test.name)
+    const TestResult& test = *row.test;
+    if (sorted->cases.empty() || sorted->cases.back().rows.front().name() != test.name)
       sorted->cases.push_back({{&row, 0}, StableHash(test.name)});
     Case& each = sorted->cases.back();
     each.rows = {each.rows.data(), each.rows.size() + 1};

@@ -13,12 +13,12 @@ namespace {
 void AddBuildsOfLatestRows(const EvidenceIndex& index, const std::string& host, std::set<uint64_t>& places) {
   absl::flat_hash_set<uint64_t> chunks;
   absl::flat_hash_set<std::string_view, StringHash> names;
-  for (const FileEntry* file : index.NewestOfEachSeries(host)) {
+  for (const FileEntry* file : index.LatestFiles(host)) {
     const size_t before = names.size();
     for (const Listing::Part& part : index.ListingOf(*file).parts) {
       for (const uint64_t chunk : part.chunks) {
         if (part.host != host || !chunks.insert(chunk).second) continue;
-        for (const ListedRow& row : index.ChunkAt(chunk)) names.insert(row.test.name);
+        for (const ListedRow& row : index.ChunkAt(chunk)) names.insert(row.name());
       }
     }
     if (names.size() > before) places.insert(file->place.build);

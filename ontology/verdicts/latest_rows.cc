@@ -61,12 +61,12 @@ const FileEntries& RowFilter::LatestFiles(const std::string& host) const {
   FileEntries& files = known->second;
   if (!is_new) return files;
   const EvidenceIndex& index = evidence_.index();
-  if (scope_.lineage == nullptr) return files = index.NewestOfEachSeries(host);
+  if (scope_.lineage == nullptr) return files = index.LatestFiles(host);
   std::ranges::reverse_copy(index.FilesOf(scope_.build), std::back_inserter(files));
   for (const Lineage::Member& member : scope_.lineage->members().subspan(1)) {
     for (const FilePlace place : std::views::reverse(member.results)) files.push_back(index.FileAt(place));
   }
-  std::ranges::copy(index.NewestOfEachSeries(host, /*only_receipts=*/true), std::back_inserter(files));
+  std::ranges::copy(index.LatestFiles(host, /*only_receipts=*/true), std::back_inserter(files));
   return files;
 }
 
@@ -96,10 +96,10 @@ void RowFilter::NoteLatest(const FileEntry& file, uint64_t chunk, LatestSearch& 
   };
   auto named = listed_owners_.OfChunk(chunk).begin();
   for (const ListedRow& row : evidence_.index().ChunkAt(chunk)) {
-    if (named->empty()) note(IdOfUndeclared(row.family()), AspectsOfOrphan(row.aspects, row.is_result));
+    if (named->empty()) note(IdOfUndeclared(row.family()), AspectsOfOrphan(row.aspects, row.test != nullptr));
     for (const size_t index : *named++) {
       const Kernel& kernel = declarations_.kernels[index];
-      note(kernel.id, AspectsFor(kernel, row.aspects, row.is_result ? &row.test : nullptr));
+      note(kernel.id, AspectsFor(kernel, row.aspects, row.test.get()));
     }
   }
 }

@@ -16,7 +16,7 @@ class ListedOwners {
 
   // Indexes into Declarations::kernels.
   std::span<const size_t> Of(const ListedRow& row) {
-    return row.is_result ? owners_.Of(row.test) : declarations_.KernelsNamedByRow(row.test.name);
+    return row.test != nullptr ? owners_.Of(*row.test) : declarations_.KernelsNamedByRow(row.kernel);
   }
 
   // Those of each of its rows.

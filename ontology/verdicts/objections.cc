@@ -160,7 +160,7 @@ std::set<std::string> ObjectionsToReuse(const Evidence& evidence, const Kernel& 
     if (!file->given_host || !(file->rejected || file->has_failure)) continue;
     // A later run of the same file makes up for one that was rejected.
     const auto makes_up = [&](const EvidenceFile* later) {
-      return later->name == file->name && index.BuildOf(*later).place > file->place.build;
+      return MakesGood(*later, *file) && index.BuildOf(*later).place > file->place.build;
     };
     const bool is_lost = std::ranges::count(rejected, file) > 0 &&
                          (file->given_host->empty() || file->given_host == host) &&

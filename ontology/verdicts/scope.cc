@@ -73,9 +73,8 @@ bool HasLostFile(const EvidenceIndex& index, const Lineage& lineage, const Build
   const auto later = lineage.members().first(*lineage.DepthOf(build.name));
   return std::ranges::any_of(OpenRejections(index, build.name), [&](const FileEntry* lost) {
     const auto has_it = [&](const Lineage::Member& member) {
-      return std::ranges::any_of(index.FilesOf(member.build->name), [&](const FileEntry* file) {
-        return !file->rejected && StandsIn(*file, *lost);
-      });
+      return std::ranges::any_of(index.FilesOf(member.build->name),
+                                 [&](const FileEntry* file) { return MakesGood(*file, *lost); });
     };
     return lost->given_host == host && std::ranges::none_of(later, has_it);
   });
@@ -111,18 +110,15 @@ bool RowFilter::InScope(const Kernel& kernel, RowRef ref) const {
          evidence_.index().BuildOf(*ref.file).place > latest->place.build;
 }
 
-RowEligibility RowFilter::EligibilityOf(const Kernel& kernel, RowRef ref) const {
-  // Only those that are declared stay where they are.
-  const bool is_declared = std::less_equal()(declarations_.kernels.data(), &kernel) &&
-                           std::less()(&kernel, std::to_address(declarations_.kernels.end()));
-  if (!ref.file->given_host || !is_declared) return FindEligibility(kernel, ref);
-  const std::tuple key(&kernel, ref.file, ref.row().origin);
+RowEligibility RowFilter::EligibilityOfDeclared(size_t kernel, RowRef ref) const {
+  if (!ref.file->given_host) return EligibilityOf(declarations_.kernels[kernel], ref);
+  const std::tuple key(kernel, ref.file, ref.row().origin);
   if (const RowEligibility* known = FindOrNull(eligibilities_, key)) return *known;
-  const RowEligibility eligibility = FindEligibility(kernel, ref);
+  const RowEligibility eligibility = EligibilityOf(declarations_.kernels[kernel], ref);
   return eligibilities_[key] = eligibility;
 }
 
-RowEligibility RowFilter::FindEligibility(const Kernel& kernel, RowRef ref) const {
+RowEligibility RowFilter::EligibilityOf(const Kernel& kernel, RowRef ref) const {
   using enum RowEligibility;
   const Origin& origin = *ref.row().origin;
   if (!ref.is_witness()) return kShaMismatch;
@@ -150,27 +146,33 @@ bool RowFilter::SpeaksForBuild(const Kernel& undeclared, RowRef ref) const {
 std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::string& host,
                                               const Evidence::Files& reused) const {
   const EvidenceIndex& index = evidence_.index();
-  const Lineage* lineage = scope_.lineage.get();
   std::set<std::string> builds;
   for (const EvidenceFile* file : reused) builds.insert(file->build);
   const std::optional<size_t> own = declarations_.IndexOf(kernel.id);
   if (!own || builds.empty()) return builds;
   if (!troubled_) troubled_ = TroubledBuilds(index, scope_);
+  const auto has_its_results = [&](const FileEntry* file) {
+    return file->given_host && listed_owners_.OfFile(*file, host).contains(*own);
+  };
+  if (scope_.lineage == nullptr) {
+    const uint64_t stamp = KeyOfStamp(kernel.id, kernel.results.revision);
+    const auto would_count = [&](const FileEntry* file) {
+      return index.HasStamp(*file, stamp) && has_its_results(file);
+    };
+    for (const Build* build : *troubled_) {
+      if (std::ranges::any_of(index.FilesOf(build->name), would_count)) builds.insert(build->name);
+    }
+    return builds;
+  }
+  const Lineage& lineage = *scope_.lineage;
   size_t last_measured = SIZE_MAX;
   for (const std::string& build : builds) {
-    if (lineage != nullptr && lineage->Has(build))
-      last_measured = std::min(last_measured, *lineage->DepthOf(build));
+    if (lineage.Has(build)) last_measured = std::min(last_measured, *lineage.DepthOf(build));
   }
-  const uint64_t stamp = KeyOfStamp(kernel.id, kernel.results.revision);
-  const auto would_count = [&](const FileEntry* file) {
-    return file->given_host && (lineage != nullptr || index.HasStamp(*file, stamp)) &&
-           listed_owners_.OfFile(*file, host).contains(*own);
-  };
   for (const Build* build : *troubled_) {
-    if (lineage != nullptr && !lineage->Reaches(kernel, build->name)) break;
-    const bool is_since = lineage != nullptr && *lineage->DepthOf(build->name) < last_measured;
-    if (std::ranges::any_of(index.FilesOf(build->name), would_count) ||
-        (is_since && HasLostFile(index, *lineage, *build, host)))
+    if (!lineage.Reaches(kernel, build->name)) break;
+    if (std::ranges::any_of(index.FilesOf(build->name), has_its_results) ||
+        (*lineage.DepthOf(build->name) < last_measured && HasLostFile(index, lineage, *build, host)))
       builds.insert(build->name);
   }
   return builds;
@@ -312,7 +314,7 @@ void RowFilter::VisitBuildsWith(const std::string& host, bool for_results,
     return;
   }
   if (const Build* own = index.BuildCalled(scope_.build); own != nullptr && !visit(*own)) return;
-  for (const FileEntry* file : index.NewestOfEachSeries(host, /*only_receipts=*/!for_results)) {
+  for (const FileEntry* file : index.LatestFiles(host, /*only_receipts=*/!for_results)) {
     if (!visit(index.BuildOf(*file))) break;
   }
 }

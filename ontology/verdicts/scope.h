@@ -75,6 +75,8 @@ class RowFilter {
   // an orphan matters only then.
   bool InScope(const Kernel& kernel, RowRef ref) const;
   RowEligibility EligibilityOf(const Kernel& kernel, RowRef ref) const;
+  // The same by an index into Declarations::kernels, and quicker for many rows.
+  RowEligibility EligibilityOfDeclared(size_t kernel, RowRef ref) const;
   // Of a file that `kernelgraph run` made, as a whole.
   RowEligibility EligibilityOfRun(const Kernel& kernel, const EvidenceFile& run) const;
   // Whether a test that no kernel takes would count, if one did.
@@ -105,7 +107,6 @@ class RowFilter {
     absl::flat_hash_set<uint64_t> chunks;
   };
 
-  RowEligibility FindEligibility(const Kernel& kernel, RowRef ref) const;
   RowEligibility EligibilityForReuse(const Kernel& kernel, RowRef ref) const;
   std::string WhyNotReused(const Kernel& kernel, RowRef ref) const;
   std::optional<CheckResult> StalenessOf(const Kernel& kernel, RowRef latest) const;
@@ -145,7 +146,7 @@ class RowFilter {
                    StringMap<std::array<const Observation*, kAspects>>>
       last_rows_;
   // All rows of a result file that share an origin are alike to a kernel.
-  mutable absl::flat_hash_map<std::tuple<const Kernel*, const EvidenceFile*, const Origin*>, RowEligibility>
+  mutable absl::flat_hash_map<std::tuple<size_t, const EvidenceFile*, const Origin*>, RowEligibility>
       eligibilities_;
   mutable std::optional<std::vector<const Build*>> troubled_;
   mutable std::map<const EvidenceFile*, const Kernel*> changed_kernels_;

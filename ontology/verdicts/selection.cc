@@ -43,8 +43,12 @@ class Selector {
     for (const size_t index : named) {
       const Kernel& kernel = declarations_.kernels[index];
       KernelRows& rows = selection_.declared[index];
-      const RowEligibility eligibility =
-          Add(kernel, ref, named.size() > 1 && IsTakenByName(kernel, ref.row()), rows);
+      const RowEligibility eligibility = filter_.EligibilityOfDeclared(index, ref);
+      if (Counts(eligibility)) {
+        ListOf(index, ref)
+            .push_back({ref, named.size() > 1 && IsTakenByName(kernel, ref.row()),
+                        eligibility == RowEligibility::kReused});
+      }
       if (!Counts(eligibility) && !filter_.InScope(kernel, ref)) continue;
       if (!Counts(eligibility)) ++selection_.set_aside[eligibility];
       if (eligibility == RowEligibility::kShaMismatch) {
@@ -65,12 +69,15 @@ class Selector {
            PatternsFor(kernel, result.is_test ? Check::kParity : Check::kTiming).empty();
   }
 
-  RowEligibility Add(const Kernel& kernel, RowRef ref, bool ambiguous, KernelRows& rows) const {
-    const RowEligibility eligibility = filter_.EligibilityOf(kernel, ref);
-
-    if (Counts(eligibility))
-      rows.by_host[ref.host()].push_back({ref, ambiguous, eligibility == RowEligibility::kReused});
-    return eligibility;
+  // The declared kernel's rows on the row's host. Rows come host by host, and not kernel by kernel.
+  std::vector<CountedRow>& ListOf(size_t kernel, RowRef ref) {
+    if (std::exchange(last_origin_, ref.row().origin) != ref.row().origin) {
+      lists_of_last_host_ = &lists_[ref.host()];
+      lists_of_last_host_->resize(declarations_.kernels.size());
+    }
+    std::vector<CountedRow>*& list = (*lists_of_last_host_)[kernel];
+    if (list == nullptr) list = &selection_.declared[kernel].by_host[ref.host()];
+    return *list;
   }
 
   void AddOrphan(RowRef ref) {
@@ -97,13 +104,17 @@ class Selector {
     if (result == nullptr || result->is_test) kernel.checks.insert(Check::kParity);
     if (result == nullptr || result->is_benchmark) kernel.checks.insert(Check::kTiming);
     if (!ref.host().empty()) kernel.hosts.insert(ref.host());
-    Add(kernel, ref, /*ambiguous=*/false, rows);
+    if (const RowEligibility eligibility = filter_.EligibilityOf(kernel, ref); Counts(eligibility))
+      rows.by_host[ref.host()].push_back({ref, /*ambiguous=*/false, eligibility == RowEligibility::kReused});
   }
 
   const Declarations& declarations_;
   const RowFilter& filter_;
   RowOwners& owners_;
   Selection selection_;
+  std::map<std::string_view, std::vector<std::vector<CountedRow>*>> lists_;  // by host and kernel
+  const Origin* last_origin_ = nullptr;
+  std::vector<std::vector<CountedRow>*>* lists_of_last_host_ = nullptr;
 };
 
 }  // namespace

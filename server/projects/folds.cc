@@ -22,7 +22,7 @@ class AncestryFold final : public Fold {
   absl::StatusOr<Value> After(Value value, const Build* before,
                               std::span<const Build* const> builds) const override {
     // A long fold must not keep all that it has looked up.
-    const ontology::EvidenceIndex index = folds_.state.index;
+    const ontology::EvidenceIndex index = folds_.state.index.Copy();
     auto next = std::make_shared<Ancestry>(value == nullptr ? Ancestry()
                                                             : *static_cast<const Ancestry*>(value.get()));
     for (const Build* build : builds) {

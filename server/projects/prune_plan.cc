@@ -40,7 +40,7 @@ absl::Status PrunePlan::Update(const ontology::EvidenceIndex& index, uint64_t se
   }
   // They tell which driver a host last had.
   for (const std::string& host : index.Hosts()) {
-    for (const ontology::FileEntry* file : index.NewestOfEachSeries(host, /*only_receipts=*/true))
+    for (const ontology::FileEntry* file : index.LatestFiles(host, /*only_receipts=*/true))
       kept_files_.insert(file->place);
   }
   return index.status();

@@ -92,8 +92,8 @@ class KernelFiles {
     for (const ontology::ListedRow& row :
          is_new ? index_.ChunkAt(chunk) : std::span<const ontology::ListedRow>()) {
       if ((row.aspects & aspect) != 0 &&
-          (row.is_result ? TakesResult(kernel_, row.test) : kernel_.names.contains(row.test.name)))
-        known->second.push_back(ontology::StableHash(row.test.name));
+          (row.test != nullptr ? TakesResult(kernel_, *row.test) : kernel_.names.contains(row.kernel)))
+        known->second.push_back(ontology::StableHash(row.name()));
     }
     return known->second;
   }

@@ -41,7 +41,7 @@ LatestIds LatestIn(const EvidenceIndex& index, FileEntries files) {
 LatestIds LatestBySeries(const EvidenceIndex& index) {
   FileEntries files;
   for (const std::string& host : index.Hosts())
-    std::ranges::copy(index.NewestOfEachSeries(host), std::back_inserter(files));
+    std::ranges::copy(index.LatestFiles(host), std::back_inserter(files));
   return LatestIn(index, files);
 }
 
@@ -62,7 +62,7 @@ TEST(EvidenceIndex, FindsTheLatestRowsAndLeavesItsCopiesAlone) {
         rc::gen::resize(12, rc::gen::container<std::set<RowKey>>(rc::gen::resize(
                                 100, rc::gen::tuple(rc::gen::inRange(0, 12), rc::gen::arbitrary<bool>(),
                                                     rc::gen::arbitrary<bool>()))));
-    for (int step = 0; step < 20; ++step) {
+    for (int step = 0; step < 40; ++step) {
       index.Add(FileOfRows(std::to_string(step), std::to_string(*rc::gen::inRange(0, 5)), *rows));
       if (*rc::gen::inRange(0, 4) == 0)
         index.Retract(std::array{std::to_string(*rc::gen::inRange(0, step + 1))});
@@ -70,6 +70,27 @@ TEST(EvidenceIndex, FindsTheLatestRowsAndLeavesItsCopiesAlone) {
     }
     for (const auto& [copy, expected] : copies) RC_ASSERT(LatestBySeries(copy) == expected);
   }));
+}
+
+TEST(EvidenceIndex, LooksAtFewFilesForTheLatestRowsHoweverManyDiffer) {
+  constexpr int kNames = 200;
+  EvidenceIndex index;
+  index.Add(FileOfRows("retired", "first", {{kNames, false, true}}));
+  for (int lacking = 0; lacking < kNames; ++lacking) {
+    std::set<RowKey> rows;
+    for (int name = 0; name < kNames; ++name) {
+      if (name != lacking) rows.emplace(name, false, true);
+    }
+    index.Add(FileOfRows(std::to_string(lacking), std::to_string(lacking), rows));
+  }
+  EXPECT_LE(index.LatestFiles("h").size(), 12);
+  EXPECT_EQ(index.LatestFiles("h").back()->id, "retired");
+
+  // What they had replaced is the latest again.
+  std::vector<FileId> newer;
+  for (int file = kNames / 2; file < kNames; ++file) newer.push_back(std::to_string(file));
+  index.Retract(newer);
+  EXPECT_EQ(LatestBySeries(index), LatestOfAllFiles(index));
 }
 
 TEST(EvidenceIndex, TakesAnExactNameBeforeAPrefix) {

@@ -219,14 +219,15 @@ TEST(StoredRecords, KeepTheirLayout) {
   file.rejected.emplace();
   ontology::PastCase past;
   past.times[""].last.runs.emplace_back();
-  const std::vector<size_t> sizes = {wire::Encode(build).size(),
-                                     wire::Encode(file).size(),
-                                     wire::Encode(past).size(),
-                                     wire::Encode(ontology::Totals()).size(),
-                                     wire::Encode(ontology::ListedRow()).size(),
-                                     wire::Encode(ontology::Listing{{{}}}).size(),
-                                     wire::Encode(ontology::Ancestry::Step()).size()};
-  EXPECT_THAT(sizes, testing::ElementsAre(127, 138, 48, 45, 23, 20, 11));
+  const std::vector<size_t> sizes = {
+      wire::Encode(build).size(),
+      wire::Encode(file).size(),
+      wire::Encode(past).size(),
+      wire::Encode(ontology::Totals()).size(),
+      wire::Encode(ontology::ListedRow{std::make_shared<ontology::TestResult>()}).size(),
+      wire::Encode(ontology::Listing{{{}}}).size(),
+      wire::Encode(ontology::Ancestry::Step()).size()};
+  EXPECT_THAT(sizes, testing::ElementsAre(127, 138, 48, 45, 24, 20, 11));
   EXPECT_EQ(ontology::StableHash("kernelgraph"), 7343850063616189909U);
 }
 

@@ -111,9 +111,7 @@ class CaseStep {
       if (file->build == build_.name || !scope.lineage->Has(file->build)) continue;
       for (const Observation& row : file->observations().rows) {
         const RowRef ref{file, &row};
-        const auto reuses = [&](size_t kernel) {
-          return Counts(filter.EligibilityOf(declarations_.kernels[kernel], ref));
-        };
+        const auto reuses = [&](size_t kernel) { return Counts(filter.EligibilityOfDeclared(kernel, ref)); };
         if ((row.test != nullptr || IsBareTime(row)) && std::ranges::any_of(owners_.Of(row), reuses))
           rows_[row.test == nullptr ? row.name : ""].by_host[ref.host()].push_back(
               {ref, /*ambiguous=*/false, /*reused=*/true});
