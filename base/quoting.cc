@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelgraph {
 
@@ -13,6 +14,28 @@ std::string ShellWord(const std::string& text) {
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
   return "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'";
+}
+
+std::vector<std::string> ShellWords(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char letter = line[i];
+    const bool was_in_word = std::exchange(is_in_word, quote != 0 || !absl::ascii_isspace(letter));
+    if (!is_in_word) continue;
+    if (!was_in_word) words.emplace_back();
+    if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else {
+      const bool escapes = letter == '\\' && i + 1 < line.size() &&
+                           (quote == 0 || (quote == '"' && line.find_first_of("\"\\$`", i + 1) == i + 1));
+      words.back() += escapes ? line[++i] : letter;
+    }
+  }
+  return words;
 }
 
 std::string CsvField(std::string_view text) {

@@ -10,7 +10,7 @@
 #include "fuzz/fuzzer.h"
 #include "kernels/backends/cuda/compiler.h"
 #include "kernels/capability/capability.h"
-#include "kernels/manifest/draft.h"
+#include "kernels/draft/drafts.h"
 #include "kernels/manifest/library.h"
 #include "kernels/manifest/shape.h"
 #include "kernels/probe/inputs.h"
@@ -60,10 +60,11 @@ void CheckManifest(const std::string& name, const Files& files, std::string_view
 
 void CheckSource(const std::string& name, const std::string& source) {
   kernels::KernelNamesIn(source);
-  const absl::StatusOr<kernels::Draft> draft = kernels::DraftManifest(name, source, "");
-  if (!draft.ok() || Printable(name) != name) return;
-  const absl::Status read = YamlNode::Parse(draft->manifest_name, draft->manifest).status();
-  Require(read.ok(), "a drafted manifest is YAML", MessageOf(read) + "\n" + draft->manifest);
+  for (const kernels::SourceKernel& kernel : kernels::KernelsAsWritten(name, source)) {
+    const auto draft = kernels::DraftProbe({kernel, kernel.name, kernels::Backend::kCuda, {}, source},
+                                           [&](const std::string& /*path*/) { return source; });
+    if (draft.ok()) Require(draft->reference.ends_with("}\n"), "a draft has its reference", draft->manifest);
+  }
 }
 
 void CheckArray(std::string_view bytes) {

@@ -1,5 +1,7 @@
 find_package(pegtl REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+file(GLOB llvm_folders /usr/lib/llvm-*)
+find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_folders} PATH_SUFFIXES include REQUIRED)
 # Not under the prefix re2, which would mislead the search that gRPC makes for it.
 pkg_check_modules(libre2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
@@ -11,7 +13,7 @@ file(GLOB builtin_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} b
 kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::BuiltinFiles ${builtin_files})
 kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::PythonHelpers command/kernelgraph_probe.py
   command/sitecustomize.py)
-target_include_directories(kernelgraph_kernels SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_include_directories(kernelgraph_kernels SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(kernelgraph_kernels
   PUBLIC kernelgraph_base absl::synchronization
   PRIVATE ${CMAKE_DL_LIBS} PkgConfig::libelf PkgConfig::libffi PkgConfig::libre2 taocpp::pegtl Threads::Threads)

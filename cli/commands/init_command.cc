@@ -8,10 +8,11 @@
 #include "cli/run/host_choice.h"
 #include "kernels/backends/backends.h"
 #include "kernels/capability/capability.h"
+#include "kernels/draft/drafts.h"
 #include "kernels/machine.h"
-#include "kernels/manifest/draft.h"
 #include "kernels/manifest/file_set.h"
 #include "ontology/formats/draft.h"
+#include "ontology/formats/functions.h"
 #include "ontology/formats/results/reader.h"
 #include "ontology/tree/checkout.h"
 #include "ontology/tree/tree.h"
@@ -22,6 +23,7 @@ namespace {
 struct InitFlags {
   Target target;
   std::string entry;
+  std::string compile_commands;
   bool print = false;
 };
 
@@ -29,17 +31,50 @@ absl::Status CheckAbsent(const std::string& path) {
   return Exists(path) ? InvalidArgument("{} exists, so nothing was written", path) : absl::OkStatus();
 }
 
-Outcome InitProbe(const std::string& source, const std::string& bytes, const std::string& entry) {
-  KG_ASSIGN_OR_RETURN(const kernels::Draft draft, kernels::DraftManifest(source, bytes, entry));
-  const std::filesystem::path folder = std::filesystem::path(source).parent_path();
-  const std::string manifest = folder / draft.manifest_name;
-  const std::string reference = folder / draft.reference_name;
-  for (const std::string& path : {manifest, reference}) KG_RETURN_IF_ERROR(CheckAbsent(path));
-  KG_RETURN_IF_ERROR(ReplaceFile(manifest, draft.manifest));
-  KG_RETURN_IF_ERROR(ReplaceFile(reference, draft.reference));
-  PrintLine({fmt::format("Wrote {} and {}. Settle what they mark TODO, and then run", manifest, reference)});
-  PrintLine({"  kernelgraph probe " + ShellWord(manifest)});
-  return ExitCode::kOk;
+// Files as they are named, and those under folders.
+absl::StatusOr<ontology::SourceFiles> ReadKernelSources(const std::vector<std::string>& paths) {
+  ontology::SourceFiles sources;
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
+      KG_ASSIGN_OR_RETURN(sources[path], ReadInput(path, path, kernels::kMaxSourceBytes));
+      continue;
+    }
+    KG_ASSIGN_OR_RETURN(ontology::SourceFiles found, ontology::FindOwnSources(path));
+    for (auto& [name, bytes] : found) {
+      if (kernels::BackendOfSource(name))
+        sources[(std::filesystem::path(path) / name).lexically_normal()] = std::move(bytes);
+    }
+  }
+  return sources;
+}
+
+Outcome InitProbes(const ontology::SourceFiles& sources, const InitFlags& flags) {
+  KG_ASSIGN_OR_RETURN(const kernels::Drafts drafts,
+                      kernels::DraftProbes(sources, {flags.entry, flags.compile_commands}));
+  std::vector<absl::Status> troubles = drafts.failures;
+  std::vector<std::string> written;
+  for (const auto& [folder, draft] : drafts.by_folder) {
+    const std::string manifest = folder / draft.manifest_name;
+    const std::string reference = folder / draft.reference_name;
+    if (const absl::Status absent = CheckAbsent(Exists(manifest) ? manifest : reference); !absent.ok()) {
+      troubles.push_back(absent);
+      continue;
+    }
+    KG_RETURN_IF_ERROR(ReplaceFile(manifest, draft.manifest));
+    KG_RETURN_IF_ERROR(ReplaceFile(reference, draft.reference));
+    PrintLine({fmt::format("Wrote {} and {}.", manifest, reference)});
+    written.push_back(manifest);
+  }
+  if (written.empty() && troubles.size() == 1) return troubles[0];
+  for (const absl::Status& trouble : troubles) PrintLine({{MessageOf(trouble), Tone::kDoubtful}});
+  if (written.empty()) return InvalidArgument("no draft was written");
+  if (!drafts.why_as_written.empty()) {
+    PrintLine(
+        {{"Typedefs, macros and templates were left unresolved: " + drafts.why_as_written, Tone::kDoubtful}});
+  }
+  PrintLine({"Settle each TODO, and then run"});
+  PrintLine({"  kernelgraph probe " + ShellWord(written[0])});
+  return drafts.failures.empty() ? ExitCode::kOk : ExitCode::kBadInput;
 }
 
 absl::StatusOr<std::vector<ontology::SampleFile>> ReadSamples(const Target& target) {
@@ -63,7 +98,10 @@ absl::Status WriteSettings(const std::string& yaml) {
 }
 
 Outcome InitInventory(bool print) {
-  KG_ASSIGN_OR_RETURN(const std::vector<ontology::KernelFunction> functions, ontology::FindOwnFunctions("."));
+  KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ontology::FindOwnSources("."));
+  std::vector<ontology::KernelFunction> functions;
+  for (const auto& [path, bytes] : sources)
+    std::ranges::move(ontology::FunctionsOfSource(path, bytes), std::back_inserter(functions));
   if (functions.empty()) {
     return InvalidArgument(
         "no *.cu, *.cuh, *.cl or *.hip here defines a kernel, so nothing was written; name a kernel's "
@@ -107,38 +145,49 @@ Outcome InitSettings(const Target& target, bool print) {
   return ExitCode::kOk;
 }
 
-// A probe's manifest from a kernel's source, or kernelgraph.yaml from result files or from the kernels here.
-Outcome Init(const InitFlags& flags) {
-  const auto& [target, entry, print] = flags;
-  if (target.paths.empty() && !(entry.empty() && target.host.empty()))
-    return InvalidArgument("--entry is for a kernel's source, and --host for result files; name those");
-  if (target.paths.empty()) return InitInventory(print);
+// A folder stands for its result files if it has any.
+bool NamesKernels(const Target& target) {
   const std::string& first = target.paths.front();
-  const std::string ending = AsciiLower(std::filesystem::path(first).extension().string());
-  if (!kernels::ParseBackend(ending, &kernels::BackendSpec::source_ending)) {
-    return entry.empty() ? InitSettings(target, print)
-                         : InvalidArgument("--entry is for a kernel's source, *.cu or *.cl");
+  if (std::error_code ignored; !std::filesystem::is_directory(first, ignored))
+    return kernels::BackendOfSource(first).has_value();
+  const auto samples = ReadSamples(target);
+  return (!samples.ok() || samples->empty()) &&
+         !ontology::FindOwnSources(first).value_or(ontology::SourceFiles()).empty();
+}
+
+// Probes from kernels' sources, or kernelgraph.yaml from result files or from the kernels here.
+Outcome Init(const InitFlags& flags) {
+  const auto& [target, entry, compile_commands, print] = flags;
+  if (!target.paths.empty() && NamesKernels(target)) {
+    if (print || !target.host.empty())
+      return InvalidArgument("--print and --host are not for kernels' sources");
+    KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ReadKernelSources(target.paths));
+    return InitProbes(sources, flags);
   }
-  if (target.paths.size() > 1 || print)
-    return InvalidArgument("name one kernel's source at a time, without --print");
-  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(first, first, kernels::kMaxSourceBytes));
-  return InitProbe(first, bytes, entry);
+  if (!entry.empty() || !compile_commands.empty())
+    return InvalidArgument("--entry and --compile-commands are for kernels' sources; name those");
+  if (!target.paths.empty()) return InitSettings(target, print);
+  return target.host.empty() ? InitInventory(print)
+                             : InvalidArgument("--host is for result files; name those");
 }
 
 }  // namespace
 
 void AddInit(Command program) {
   const Command command = program.AddCommand(
-      "init", "Draft a probe from a kernel's source, or kernelgraph.yaml from a checkout or result files");
-  auto& [target, entry, print] = command.Runs(Init);
+      "init", "Draft probes from kernels' sources, or kernelgraph.yaml from a checkout or result files");
+  auto& [target, entry, compile_commands, print] = command.Runs(Init);
   command
       .Rest("paths", "PATH", target.paths,
-            "KERNEL.cu or KERNEL.cl; or result files, each perhaps as HOST=PATH; by default this folder's "
-            "kernels")
+            "Files of .cu, .cuh or .cl, or their folder; or result files, each perhaps as HOST=PATH; with "
+            "none, "
+            "an inventory of this folder's kernels")
       .TextOnly();
   command.Text("--host", "NAME", target.host, "The host of result files that name none");
   command.Switch("--print", print, "Print the draft of kernelgraph.yaml, and write nothing");
-  command.Text("--entry", "NAME", entry, "Which kernel, if the source has several");
+  command.Text("--entry", "NAME", entry, "Draft only this kernel");
+  command.Text("--compile-commands", "FILE", compile_commands,
+               "The build's compile_commands.json; by default the nearest to each source");
 }
 
 }  // namespace kernelgraph::cli

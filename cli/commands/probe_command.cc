@@ -3,12 +3,14 @@
 
 #include "base/files.h"
 #include "base/status.h"
+#include "base/strings.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/target.h"
 #include "cli/reports/probe_report.h"
 #include "cli/reports/terminal.h"
 #include "kernels/builtin/builtin.h"
 #include "kernels/machine.h"
+#include "kernels/probe/compile_check.h"
 #include "kernels/probe/job.h"
 #include "kernels/probe/receipt.h"
 #include "server/worker/this_machine.h"
@@ -26,6 +28,8 @@ struct Probing {
   double deadline_seconds = 0;
   double ratio = kernels::ProbeOptions().ratio_limit;
   bool bandwidth = false;
+  bool compile_only = false;
+  std::string architecture;
   std::string replay;
   std::string policy;
   std::string out;
@@ -53,6 +57,11 @@ absl::Status Complete(Probing& probing) {
   if (probing.manifests.empty()) return InvalidArgument("name a manifest, or pass --builtin");
   if (!probing.replay.empty() && probing.manifests.size() > 1)
     return InvalidArgument("--replay takes one manifest");
+  if (!probing.architecture.empty() &&
+      (!probing.compile_only || !kernels::CudaArchitectureNumber(probing.architecture)))
+    return InvalidArgument("--arch goes with --compile-only, and takes an architecture such as sm_90");
+  if (probing.compile_only && probing.format == "json")
+    return InvalidArgument("--compile-only makes no receipt, so there is none for --format json");
   if (probing.host.empty()) probing.host = kernels::MachineName();
   if (probing.build.empty() && (!probing.out.empty() || probing.format == "json")) {
     const std::filesystem::path folder = std::filesystem::path(probing.manifests[0]).parent_path();
@@ -81,14 +90,30 @@ struct FinishedProbe {
   kernels::ProbeResult result;
 };
 
+// An error that does not say so itself is told to be of the manifest.
+absl::Status OfManifest(const absl::Status& status, const std::string& name) {
+  return MessageOf(status).starts_with(name + ":") ? status
+                                                   : Error(status.code(), "{}: {}", name, MessageOf(status));
+}
+
+Outcome CompileOne(const kernels::Manifest& manifest, const Probing& probing,
+                   const kernels::ProbeOptions& options) {
+  const auto check = CheckCompiles(manifest, options, kernels::CudaArchitectureNumber(probing.architecture));
+  if (!check.ok()) return OfManifest(check.status(), manifest.name);
+  PrintCompileCheck(manifest, *check);
+  // What is wrong may be a stand-in.
+  if (!check->findings.empty()) return manifest.todos.empty() ? ExitCode::kFailed : ExitCode::kBadInput;
+  return check->unsupported.empty() ? ExitCode::kOk : ExitCode::kUnproven;
+}
+
 Outcome ProbeOne(const std::string& name, const Probing& probing, const kernels::ProbeOptions& options,
                  std::deque<FinishedProbe>& finished) {
   kernels::Job job{.options = options, .build = probing.build, .host = probing.host};
   KG_ASSIGN_OR_RETURN(job.manifest,
                       probing.builtin ? kernels::BuiltinManifest(name) : kernels::LoadManifest(name));
+  if (probing.compile_only) return CompileOne(job.manifest, probing, options);
   const auto [run, note, receipt, receipt_name] = RunJob(job);
-  if (!run.ok() && MessageOf(run.status()).starts_with(job.manifest.name + ":")) return run.status();
-  if (!run.ok()) return Error(run.status().code(), "{}: {}", job.manifest.name, MessageOf(run.status()));
+  if (!run.ok()) return OfManifest(run.status(), job.manifest.name);
   const auto& [manifest, result] = finished.emplace_back(FinishedProbe{std::move(job.manifest), *run});
   if (result.why_unsupported) {
     const std::string line = fmt::format("{} is unsupported: {}", manifest.kernel, *result.why_unsupported);
@@ -141,7 +166,15 @@ void AddProbe(Command program) {
   command.Switch("--bandwidth", probing.bandwidth, "Set each timing against a copy on the device");
   const Flag replay = command.Text("--replay", "CASE", probing.replay, "Run only the case of a finding");
   command.Text("--policy", "FILE", probing.policy, "Capabilities that this machine denies");
-  command.Text("--out", "DIR", probing.out, "Write a receipt for each probe").Excludes(replay);
+  const Flag out =
+      command.Text("--out", "DIR", probing.out, "Write a receipt for each probe").Excludes(replay);
+  command
+      .Switch("--compile-only", probing.compile_only,
+              "Check the manifest, the signature and the reference; it needs no GPU")
+      .Excludes(replay)
+      .Excludes(out);
+  command.Text("--arch", "sm_NN", probing.architecture,
+               "With --compile-only: the CUDA architecture to compile for");
   command.Text("--build", "SHA", probing.build, "The build of the receipts; by default CI's or git's");
   command.Text("--host", "NAME", probing.host, "The host of the receipts; by default this machine");
   command.Choice("--format", probing.format, {"text", "json"}, "json prints the receipts");

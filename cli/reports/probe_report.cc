@@ -89,7 +89,8 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
     const auto is_normal = [](const kernels::Fill& fill) {
       return fill.kind == kernels::Fill::Kind::kNormal;
     };
-    if (parameter.role == kernels::Role::kInOut && std::ranges::all_of(parameter.fills, is_normal)) {
+    if (parameter.role == kernels::Role::kInOut && parameter.values.empty() &&
+        std::ranges::all_of(parameter.fills, is_normal)) {
       PrintLine({{fmt::format("  `fill: normal` keeps `{}` from the awkward values; `fill: any` tries them",
                               parameter.name),
                   Tone::kFaint}});
@@ -101,6 +102,23 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
     PrintLine({{"  this device has no guard pages, and no sanitizer stood in: a stray read can go unseen",
                 Tone::kFaint}});
   }
+}
+
+void PrintCompileCheck(const kernels::Manifest& manifest, const kernels::CompileCheck& check) {
+  Phrase verdict{"compiles", Tone::kGood};
+  if (!check.unsupported.empty()) verdict = {"unsupported", Tone::kDoubtful};
+  if (!check.findings.empty()) verdict = ProbeVerdictPhrase(kernels::ProbeVerdict::kFailed);
+  PrintLine(
+      {verdict,
+       "  ",
+       {manifest.kernel, Tone::kStrong},
+       fmt::format(
+           " ({}): {}nothing was launched", manifest.name,
+           check.compiled.empty() ? "" : fmt::format("compiled on {}; ", Join(check.compiled, " and ")))});
+  for (const kernels::Finding& finding : check.findings) PrintFinding(manifest, {}, finding);
+  for (const std::string& why : check.unsupported) PrintLine({{"  " + why, Tone::kDoubtful}});
+  for (const std::string& why : check.absent) PrintLine({{"  left out: " + why, Tone::kFaint}});
+  for (const Problem& todo : manifest.todos) PrintLine({{"  " + todo.ToString(), Tone::kDoubtful}});
 }
 
 }  // namespace kernelgraph::cli

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/layout.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -28,6 +29,9 @@ absl::Status CheckBuffersSuffice(const Manifest& current, const Manifest& older,
     for (size_t i = 0; i < current.parameters.size(); ++i) {
       if (current.parameters[i].role == Role::kReferenceOnly) continue;
       const Parameter& before = older.parameters[older.IndexOf(current.parameters[i].name)];
+      if (!Layout::Of(current.parameters[i], sizes).value_or(Layout()).is_dense() &&
+          before.storage.strides.empty())
+        return Incomparable(current, fmt::format("`{}` had no `strides`", before.entry));
       KG_ASSIGN_OR_RETURN(const int64_t length, current.parameters[i].length.Evaluate(sizes));
       const absl::StatusOr<int64_t> needed = before.length.Renumbered(indices).Evaluate(sizes);
       if (!needed.ok()) return Incomparable(current, MessageOf(needed.status()));
@@ -43,6 +47,7 @@ absl::Status CheckBuffersSuffice(const Manifest& current, const Manifest& older,
 LaunchRule RenumberedLaunch(LaunchRule launch, std::span<const size_t> indices) {
   for (Expression& axis : launch.items) axis = axis.Renumbered(indices);
   for (Expression& axis : launch.group) axis = axis.Renumbered(indices);
+  for (Expression& axis : launch.cluster) axis = axis.Renumbered(indices);
   launch.shared_bytes = launch.shared_bytes.Renumbered(indices);
   return launch;
 }
@@ -55,10 +60,19 @@ absl::Status SetBaselineOfVariant(Manifest& current, const Manifest& all_older) 
                                                           : "it had no variant " + current.variant_name());
   }
   const Manifest& older = all_older.VariantAt(match);
-  if (FirstDifference(current.signature(), older.signature())) {
+  if (FirstDifference(current.signature(), older.signature()) ||
+      FirstDifference(older.signature(), current.signature())) {
     return Incomparable(current, fmt::format("it takes ({}) but took ({})", ToString(current.signature()),
                                              ToString(older.signature())));
   }
+  for (const Parameter& parameter : current.parameters) {
+    const size_t index = older.IndexOf(parameter.name);
+    if (parameter.role != Role::kReferenceOnly &&
+        (index == older.parameters.size() || !HoldAlike(parameter, older.parameters[index])))
+      return Incomparable(current, fmt::format("`{}` held something else", parameter.entry));
+  }
+  // One process runs both.
+  if (current.environment != older.environment) return Incomparable(current, "it had another `env`");
   if (!std::ranges::is_permutation(current.size_names, older.size_names)) {
     return Incomparable(current, fmt::format("its sizes are ({}) but were ({})",
                                              Join(current.size_names, ", "), Join(older.size_names, ", ")));
@@ -69,8 +83,11 @@ absl::Status SetBaselineOfVariant(Manifest& current, const Manifest& all_older) 
   Implementations baseline = older.implementations;
   std::erase_if(baseline, [&](const auto& entry) { return !current.implementations.contains(entry.first); });
   if (baseline.empty()) return Incomparable(current, "they have no back end in common");
-  for (auto& [backend, implementation] : baseline)
+  for (auto& [backend, implementation] : baseline) {
+    if (implementation.calls.result != current.implementations.at(backend).calls.result)
+      return Incomparable(current, "it returned something else");
     implementation.launch = RenumberedLaunch(implementation.launch, indices);
+  }
 
   current.timing->baseline = std::move(baseline);
   return absl::OkStatus();

@@ -89,6 +89,15 @@ absl::StatusOr<std::string> FileSet::AddSource(const YamlNode& name, std::span<c
   std::erase_if(search.folders, [](const std::string& folder) { return folder.starts_with('/'); });
   search.folders.emplace_back(".");
   KG_RETURN_IF_ERROR(Follow(path, search));
+  for (const std::string& forced : ForcedIncludes(options)) {
+    // As compilers do, from their working folder first. An absolute one is the host's.
+    std::vector<std::string> folders = search.folders;
+    folders.insert(folders.begin(), ".");
+    const auto reject = [&](std::string_view cause) {
+      return name.ErrorHere("{} {}", Quoted(forced), cause);
+    };
+    if (!forced.starts_with('/')) KG_RETURN_IF_ERROR(FollowInclude(path, forced, folders, reject, search));
+  }
   return path;
 }
 
@@ -136,16 +145,23 @@ absl::Status FileSet::Follow(const std::string& path, Search& search) {
     if (include.path.starts_with('/')) return reject("is an absolute path, which no revision could cover");
     std::vector<std::string> folders = search.folders;
     if (include.quoted) folders.insert(folders.begin(), fs::path(path).parent_path());
-    // One that is nowhere is the toolchain's, or in a branch not taken, or the compiler's to report.
-    for (const std::string& folder : folders) {
-      const std::string candidate = (fs::path(folder) / include.path).lexically_normal();
-      const absl::Status fetched = Fetch(candidate, search.fetch);
-      if (absl::IsNotFound(fetched)) continue;
-      if (!fetched.ok()) return reject(MessageOf(fetched));
-      includes_.emplace(path, candidate);
-      KG_RETURN_IF_ERROR(Follow(candidate, search));
-      break;
-    }
+    KG_RETURN_IF_ERROR(FollowInclude(path, include.path, folders, reject, search));
+  }
+  return absl::OkStatus();
+}
+
+// One that is nowhere is the toolchain's, or in a branch not taken, or the compiler's to report.
+absl::Status FileSet::FollowInclude(const std::string& from, const std::string& included,
+                                    std::span<const std::string> folders,
+                                    absl::FunctionRef<absl::Status(std::string_view)> reject,
+                                    Search& search) {
+  for (const std::string& folder : folders) {
+    const std::string candidate = (fs::path(folder) / included).lexically_normal();
+    const absl::Status fetched = Fetch(candidate, search.fetch);
+    if (absl::IsNotFound(fetched)) continue;
+    if (!fetched.ok()) return reject(MessageOf(fetched));
+    includes_.emplace(from, candidate);
+    return Follow(candidate, search);
   }
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 // The files that a manifest depends on.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <filesystem>
@@ -38,8 +39,8 @@ class FileSet {
   // deep enough for no `..` to leave `root`.
   absl::StatusOr<std::filesystem::path> WriteUnder(const std::filesystem::path& root) const;
 
-  // These add the file that `name` names, and return its path. A source brings its includes, which
-  // are sought beside it, under the -I folders of `options`, and beside the manifest.
+  // These add the file that `name` names, and return its path. A source brings its includes, forced ones too,
+  // which are sought beside it, under the -I folders of `options`, and beside the manifest.
   absl::StatusOr<std::string> AddBinary(const YamlNode& name, const FetchFile& fetch);
   absl::StatusOr<std::string> AddSource(const YamlNode& name, std::span<const std::string> options,
                                         const FetchFile& fetch);
@@ -54,6 +55,9 @@ class FileSet {
 
   absl::Status Fetch(const std::string& path, const FetchFile& fetch);
   absl::Status Follow(const std::string& path, Search& search);
+  absl::Status FollowInclude(const std::string& from, const std::string& included,
+                             std::span<const std::string> folders,
+                             absl::FunctionRef<absl::Status(std::string_view)> reject, Search& search);
 
   std::map<std::string, std::string> contents_;
   std::multimap<std::string, std::string> includes_;

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/shape.h"
+#include "kernels/manifest/where.h"
 #include "kernels/values/npy.h"
 
 namespace kernelgraph::kernels {
@@ -89,7 +90,7 @@ absl::Status CheckComplete(const FixedCase& fixed, const YamlNode& node, const M
     if (!manifest.reference && parameter.IsCompared() && !fixed.expected.contains(i)) {
       return node.ErrorHere("without a `reference`, the case has to `expect` `{}`", parameter.name);
     }
-    const bool is_drawn = parameter.IsFilled() && !parameter.value && parameter.fills.empty();
+    const bool is_drawn = parameter.IsFilled() && parameter.values.empty() && parameter.fills.empty();
     if (!fixed.expected.empty() && is_drawn && !fixed.given.contains(i)) {
       return node.ErrorHere("a case with `expect` has to be `given` `{}`", parameter.name);
     }
@@ -100,7 +101,8 @@ absl::Status CheckComplete(const FixedCase& fixed, const YamlNode& node, const M
 }  // namespace
 
 absl::StatusOr<Sizes> ReadSizes(const YamlNode& node, const Manifest& manifest) {
-  const std::vector<std::string_view> names(manifest.size_names.begin(), manifest.size_names.end());
+  std::vector<std::string_view> names(manifest.size_names.begin(), manifest.size_names.end());
+  for (const DerivedSize& derived : manifest.derived) names.push_back(derived.name);
   KG_RETURN_IF_ERROR(node.ExpectKeys(names));
   Sizes sizes = LowestSizes(manifest);
   for (size_t i = 0; i < sizes.size(); ++i) {
@@ -108,6 +110,16 @@ absl::StatusOr<Sizes> ReadSizes(const YamlNode& node, const Manifest& manifest) 
     KG_ASSIGN_OR_RETURN(const YamlNode* size, node.Require(names[i]));
     KG_ASSIGN_OR_RETURN(sizes[i], ReadSize(*size));
   }
+  for (const auto& [name, value] : manifest.derived) {
+    const YamlNode* stated = node.Get(name);
+    if (stated == nullptr) continue;
+    KG_ASSIGN_OR_RETURN(const int64_t size, ReadSize(*stated));
+    KG_ASSIGN_OR_RETURN(const int64_t computed, value->Evaluate(sizes));
+    if (size != computed)
+      return stated->ErrorHere("`{}` is derived, and is {} at these sizes", name, computed);
+  }
+  if (const absl::Status allowed = CheckWhere(manifest, sizes); !allowed.ok())
+    return node.ErrorHere("these sizes are not allowed: {}", Problem::From(allowed, manifest.name).message);
   return sizes;
 }
 

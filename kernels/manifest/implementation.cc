@@ -13,6 +13,8 @@
 namespace kernelgraph::kernels {
 namespace {
 
+constexpr auto kLibraryKeys = std::to_array<std::string_view>({"call", "setup", "teardown", "returns"});
+
 // Cases are planned around a group's size. What launches itself tells none, so it gets the most common.
 LaunchRule UsualLaunch() { return {{Expression(1)}, {Expression(256)}, Expression(0)}; }
 
@@ -27,8 +29,9 @@ absl::StatusOr<const YamlNode*> SettingFor(Backend backend, std::string_view key
   for (const YamlNode* owner : {&node, &root}) {
     const YamlNode* setting = owner->Get(key);
     if (setting != nullptr && (key == "options" || IsPerBackend(*setting))) {
-      KG_RETURN_IF_ERROR(key == "call" ? ExpectLibraryKeys(*setting) : ExpectSourceKeys(*setting, {}));
-      setting = setting->Get(key == "call" ? NameOf(backend) : SpecOf(backend).source_key);
+      const bool of_library = std::ranges::count(kLibraryKeys, key) > 0;
+      KG_RETURN_IF_ERROR(of_library ? ExpectLibraryKeys(*setting) : ExpectSourceKeys(*setting, {}));
+      setting = setting->Get(of_library ? NameOf(backend) : SpecOf(backend).source_key);
     }
     if (setting != nullptr) return setting;
   }
@@ -40,34 +43,43 @@ absl::StatusOr<std::vector<Expression>> ReadAxes(const YamlNode& launch, std::st
   KG_ASSIGN_OR_RETURN(const YamlNode* node, launch.Require(key));
   std::vector<Expression> axes;
   for (const YamlNode& axis : node->AsItems()) {
-    KG_ASSIGN_OR_RETURN(axes.emplace_back(), ReadExpression(axis, manifest.size_names));
+    KG_ASSIGN_OR_RETURN(axes.emplace_back(), ReadExpression(axis, manifest.names_of_sizes()));
   }
   if (axes.empty() || axes.size() > 3) return node->ErrorHere("a launch has one to three axes");
   return axes;
 }
 
-absl::StatusOr<LaunchRule> ReadLaunch(const YamlNode& node, const Manifest& manifest) {
-  KG_RETURN_IF_ERROR(node.ExpectKeys({"items", "group", "shared_bytes"}));
+absl::StatusOr<LaunchRule> ReadLaunch(const YamlNode& node, Backend backend, const Manifest& manifest) {
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"items", "group", "shared_bytes", "cluster", "cooperative"}));
   LaunchRule launch;
   KG_ASSIGN_OR_RETURN(launch.items, ReadAxes(node, "items", manifest));
   KG_ASSIGN_OR_RETURN(launch.group, ReadAxes(node, "group", manifest));
-  const size_t axes = std::max(launch.items.size(), launch.group.size());
+  if (node.Get("cluster") != nullptr) {
+    KG_ASSIGN_OR_RETURN(launch.cluster, ReadAxes(node, "cluster", manifest));
+  }
+  if (const YamlNode* cooperative = node.Get("cooperative")) {
+    KG_ASSIGN_OR_RETURN(launch.is_cooperative, cooperative->AsBoolean());
+  }
+  if ((launch.is_cooperative || !launch.cluster.empty()) && !SpecOf(backend).joins_groups) {
+    return node.ErrorHere("{} has no cooperative or cluster launch; give `launch` for each back end",
+                          SpecOf(backend).title);
+  }
+  const size_t axes = std::max({launch.items.size(), launch.group.size(), launch.cluster.size()});
+  if (!launch.cluster.empty()) launch.cluster.resize(axes, Expression(1));
   launch.items.resize(axes, Expression(1));
   launch.group.resize(axes, Expression(1));
   if (const YamlNode* shared_bytes = node.Get("shared_bytes")) {
-    KG_ASSIGN_OR_RETURN(launch.shared_bytes, ReadExpression(*shared_bytes, manifest.size_names));
+    KG_ASSIGN_OR_RETURN(launch.shared_bytes, ReadExpression(*shared_bytes, manifest.names_of_sizes()));
   }
   return launch;
 }
 
 absl::StatusOr<std::string> ReadEntry(const YamlNode& node, Backend backend) {
   KG_ASSIGN_OR_RETURN(std::string entry, node.AsText());
-  std::string arguments;
-  const bool is_name =
-      RE2::FullMatch(entry, R"([A-Za-z_]\w*(?:::[A-Za-z_]\w*)* ?(<[\w\s:,<>*&()+-]*>)?)", &arguments);
-  if (!is_name) {
+  if (!IsEntry(entry)) {
     return node.ErrorHere("{} cannot be the name of a function; give that as `entry`", Quoted(entry));
   }
+  const std::string arguments = entry.substr(std::min(entry.find('<'), entry.size()));
   if (arguments.empty()) return entry;
   const auto spell = SpecOf(backend).spell_template_arguments;
   if (spell != nullptr) return entry.substr(0, entry.size() - arguments.size()) + spell(arguments);
@@ -126,6 +138,11 @@ absl::StatusOr<std::string> ReadCompiler(const YamlNode& root, Backend backend) 
 
 absl::StatusOr<Implementation> ReadFromSource(Backend backend, const YamlNode& node, const YamlNode& root,
                                               const FetchFile& fetch, Manifest& manifest) {
+  const auto table = std::ranges::find_if(
+      manifest.parameters, [](const Parameter& each) { return each.storage.buffers.has_value(); });
+  if (table != manifest.parameters.end() && !SpecOf(backend).takes_tables)
+    return table->storage.buffers->ErrorHere(
+        fmt::format("counts a table of pointers, which {} cannot take", SpecOf(backend).title));
   Implementation implementation{.launch = UsualLaunch()};
   KG_ASSIGN_OR_RETURN(const YamlNode* entry, SettingFor(backend, "entry", node, root));
   KG_ASSIGN_OR_RETURN(implementation.entry,
@@ -137,7 +154,7 @@ absl::StatusOr<Implementation> ReadFromSource(Backend backend, const YamlNode& n
   if (SpecOf(backend).takes_launch) {
     KG_ASSIGN_OR_RETURN(const YamlNode* launch, SettingFor(backend, "launch", node, root));
     if (launch == nullptr) return node.ErrorHere("`launch` is missing for {}", NameOf(backend));
-    KG_ASSIGN_OR_RETURN(implementation.launch, ReadLaunch(*launch, manifest));
+    KG_ASSIGN_OR_RETURN(implementation.launch, ReadLaunch(*launch, backend, manifest));
   }
 
   KG_ASSIGN_OR_RETURN(const ByArchitecture sources,
@@ -154,6 +171,35 @@ absl::StatusOr<Implementation> ReadFromSource(Backend backend, const YamlNode& n
   return implementation;
 }
 
+// Empty if the key is absent.
+absl::StatusOr<std::string> ReadFunction(Backend backend, std::string_view key, const YamlNode& node,
+                                         const YamlNode& root) {
+  KG_ASSIGN_OR_RETURN(const YamlNode* setting, SettingFor(backend, key, node, root));
+  if (setting == nullptr) return "";
+  KG_ASSIGN_OR_RETURN(std::string name, setting->AsText());
+  if (IsIdentifier(name)) return name;
+  return setting->ErrorHere("{} cannot be the name of a C function", Quoted(name));
+}
+
+absl::StatusOr<LibraryCalls> ReadCalls(Backend backend, const YamlNode& node, const YamlNode& root,
+                                       const Manifest& manifest) {
+  LibraryCalls calls;
+  KG_ASSIGN_OR_RETURN(calls.setup, ReadFunction(backend, "setup", node, root));
+  KG_ASSIGN_OR_RETURN(calls.teardown, ReadFunction(backend, "teardown", node, root));
+  KG_ASSIGN_OR_RETURN(const YamlNode* returns, SettingFor(backend, "returns", node, root));
+  if (returns == nullptr) return calls;
+  KG_ASSIGN_OR_RETURN(const std::string name, returns->AsText());
+  calls.returns_status = name == "status";
+  if (calls.returns_status) return calls;
+  const auto output = std::ranges::find(manifest.parameters, name, &Parameter::name);
+  if (output == manifest.parameters.end() || output->role != Role::kOutput || output->record != nullptr ||
+      output->length.text() != "1" || output->is_nullable || !output->may_alias.empty() ||
+      output->storage.buffers)
+    return returns->ErrorHere("`returns` is `status`, or the name of a plain output with `length: 1`");
+  calls.result = name;
+  return calls;
+}
+
 // Without a `backend`, the file itself tells which it is for.
 absl::Status AddLibrary(const YamlNode& file, std::optional<Backend> backend, const YamlNode& node,
                         const YamlNode& root, const FetchFile& fetch, Manifest& manifest,
@@ -165,11 +211,9 @@ absl::Status AddLibrary(const YamlNode& file, std::optional<Backend> backend, co
     if (!backend) backend = library.uses_cuda ? Backend::kCuda : Backend::kCpu;
     implementation.codes[least] = std::move(library.code);
   }
-  KG_ASSIGN_OR_RETURN(const YamlNode* call, SettingFor(*backend, "call", node, root));
-  if (call == nullptr) return file.ErrorHere("`call` is missing: name the library's C function");
-  KG_ASSIGN_OR_RETURN(implementation.entry, call->AsText());
-  if (!IsIdentifier(implementation.entry))
-    return call->ErrorHere("{} cannot be the name of a C function", Quoted(implementation.entry));
+  KG_ASSIGN_OR_RETURN(implementation.entry, ReadFunction(*backend, "call", node, root));
+  if (implementation.entry.empty()) return file.ErrorHere("`call` is missing: name the library's C function");
+  KG_ASSIGN_OR_RETURN(implementation.calls, ReadCalls(*backend, node, root, manifest));
   if (implementations.emplace(*backend, std::move(implementation)).second) return absl::OkStatus();
   return file.ErrorHere("{} has a source already; give that or a library, or write two manifests",
                         SpecOf(*backend).title);
@@ -179,8 +223,11 @@ absl::Status AddLibrary(const YamlNode& file, std::optional<Backend> backend, co
 absl::Status RejectIdleKeys(const YamlNode& node, const Implementations& implementations) {
   const auto libraries =
       std::ranges::count_if(implementations, [](const auto& each) { return each.second.is_library; });
-  if (const YamlNode* call = node.Get("call"); call != nullptr && libraries == 0)
-    return call->ErrorHere("`call` goes with a `library`; a source has an `entry`");
+  for (const std::string_view key : kLibraryKeys) {
+    if (const YamlNode* idle = node.Get(key); idle != nullptr && libraries == 0)
+      return idle->ErrorHere("`{}` goes with a `library`{}", key,
+                             key == "call" ? "; a source has an `entry`" : "");
+  }
   const auto has_choice = [](const auto& each) {
     return !each.second.is_library && !SpecOf(each.first).compilers.empty();
   };
@@ -226,6 +273,10 @@ absl::Status ExpectSourceKeys(const YamlNode& node, std::vector<std::string_view
   const std::vector<std::string> keys = BackendWords(&BackendSpec::source_key);
   others.insert(others.end(), keys.begin(), keys.end());
   return node.ExpectKeys(others);
+}
+
+bool IsEntry(const std::string& text) {
+  return RE2::FullMatch(text, R"([A-Za-z_]\w*(?:::[A-Za-z_]\w*)* ?(<[\w\s:,<>*&()+-]*>)?)");
 }
 
 bool IsPerBackend(const YamlNode& node) {

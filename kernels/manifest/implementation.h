@@ -19,4 +19,7 @@ absl::Status ExpectSourceKeys(const YamlNode& node, std::vector<std::string_view
 // Whether a setting is a map from back ends.
 bool IsPerBackend(const YamlNode& node);
 
+// Whether it has the form of a function's name, perhaps with a namespace and a template's arguments.
+bool IsEntry(const std::string& text);
+
 }  // namespace kernelgraph::kernels

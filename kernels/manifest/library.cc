@@ -49,6 +49,11 @@ class LinkWalk {
     library_.uses_cuda |= object->has_cuda_code;
     for (const std::string& needed : object->needed) {
       library_.uses_cuda |= IsOfCuda(needed);
+      // Its own copy of a runtime has to come along, though that is not loaded as a companion.
+      if (IsCxxRuntime(needed) && object->run_path.find("ORIGIN") != std::string::npos) {
+        const std::string beside = (std::filesystem::path(path).parent_path() / needed).lexically_normal();
+        KG_RETURN_IF_ERROR(manifest_.files.AddIfPresent(beside, name_, fetch_).status());
+      }
       if (IsOfCuda(needed) || IsOfTheSystem(needed) || !seen_.insert(needed).second) continue;
       KG_ASSIGN_OR_RETURN(const bool is_covered, Bring(std::filesystem::path(path).parent_path(), needed));
       manifest_.has_outside_sources |= !is_covered || LooksElsewhereFirst(*object);
@@ -82,6 +87,10 @@ constexpr size_t kMaxElfNameBytes = 4096;
 
 absl::StatusOr<LibraryCode> ReadLibrary(const YamlNode& name, const FetchFile& fetch, Manifest& manifest) {
   return LinkWalk(name, fetch, manifest).Run();
+}
+
+bool IsCxxRuntime(std::string_view soname) {
+  return soname.starts_with("libstdc++.so") || soname.starts_with("libgcc_s.so");
 }
 
 absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes) {

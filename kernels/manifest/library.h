@@ -24,4 +24,7 @@ struct SharedObject {
 // Of a 64-bit ELF file, whose bytes libelf may change. The error gives the cause alone.
 absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes);
 
+// Whether it is one of the runtimes that this program has loaded itself, before any user's library.
+bool IsCxxRuntime(std::string_view soname);
+
 }  // namespace kernelgraph::kernels

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "base/status.h"
 #include "base/strings.h"
 
 namespace kernelgraph::kernels {
@@ -55,10 +56,16 @@ std::string Manifest::variant_name() const {
   return Join(pairs, " ");
 }
 
+size_t Manifest::IndexOf(std::string_view wanted) const {
+  const auto is_it = [&](const Parameter& each) { return each.name == wanted || each.entry == wanted; };
+  return std::ranges::find_if(parameters, is_it) - parameters.begin();
+}
+
 Signature Manifest::signature() const {
   Signature signature;
   for (const Parameter& parameter : parameters) {
-    if (parameter.role != Role::kReferenceOnly) signature.push_back({parameter.name, parameter.type});
+    if (parameter.role != Role::kReferenceOnly && parameter.field == 0)
+      signature.push_back({parameter.entry, parameter.type});
   }
   return signature;
 }
@@ -78,6 +85,20 @@ std::string Manifest::Describe(const Sizes& sizes, std::string_view separator) c
   pairs.reserve(sizes.size());
   for (size_t i = 0; i < sizes.size(); ++i) pairs.push_back(fmt::format("{}={}", size_names[i], sizes[i]));
   return Join(pairs, separator);
+}
+
+absl::Status CheckSettled(const Manifest& manifest) {
+  if (manifest.todos.empty()) return absl::OkStatus();
+  std::string lines;
+  for (const Problem& todo : manifest.todos) lines += todo.ToString() + '\n';
+  return InvalidArgument("{}this is a draft; settle its {} before it is probed", lines,
+                         Counted(manifest.todos.size(), "TODO"));
+}
+
+absl::Status CheckHasBackend(const Manifest& manifest, std::optional<Backend> backend) {
+  if (!backend || manifest.implementations.contains(*backend)) return absl::OkStatus();
+  return InputError(manifest.name, {}, "there is no `{}` {}", NameOf(*backend),
+                    SpecOf(*backend).source_key.empty() ? "library" : "source");
 }
 
 WrittenKernel WrittenKernelOf(const Manifest& variant, const Code& code, const FileSet& files) {

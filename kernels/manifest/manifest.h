@@ -34,6 +34,8 @@ struct LaunchRule {
   std::vector<Expression> items;
   std::vector<Expression> group;
   Expression shared_bytes;
+  std::vector<Expression> cluster;  // in groups, for as many axes; empty for none
+  bool is_cooperative = false;
 };
 
 // What is compiled or loaded on devices of some architecture.
@@ -57,6 +59,7 @@ struct Implementation {
   // Its code is a built library, and `entry` a C function there, which does its own launching.
   bool is_library = false;
   LaunchRule launch;
+  LibraryCalls calls;
 
   // For a DeviceInfo::architecture; null if all its codes need a later one.
   const Code* CodeFor(std::string_view architecture) const;
@@ -103,6 +106,8 @@ struct Manifest {
   std::string contract;  // "FILE#NAME" from the manifest's folder, or empty
   // It uses files of the host's that its revision does not cover.
   bool has_outside_sources = false;
+  // The places of a draft that hold stand-ins. With any, it must not be probed.
+  std::vector<Problem> todos;
 
   std::vector<std::string> hosts;
   std::vector<std::string> tags;
@@ -124,6 +129,10 @@ struct Manifest {
   std::vector<Parameter> parameters;
   std::vector<std::string> size_names;
   std::vector<SizeRange> size_ranges;
+  std::vector<DerivedSize> derived;
+  std::vector<Expression> where;
+  Sizes allowed_sizes;                             // some that meet `where`, if there is one
+  std::map<std::string, std::string> environment;  // of the kernel's process
   std::vector<FixedCase> cases;
   std::optional<TimingRule> timing;
 
@@ -144,10 +153,9 @@ struct Manifest {
   // "T=half BLOCK=256"; empty without `variants`.
   std::string variant_name() const;
 
-  // Of the parameter of this name; past the end if there is none.
-  size_t IndexOf(std::string_view parameter) const {
-    return std::ranges::find(parameters, parameter, &Parameter::name) - parameters.begin();
-  }
+  SizeNames names_of_sizes() const { return {size_names, derived}; }
+  // Of the parameter of this name, or the first of such an entry; past the end if there is none.
+  size_t IndexOf(std::string_view wanted) const;
   // As the manifest spells it; ToString() gives its text.
   Signature signature() const;
   // Those that a probe on the back end has to run under, whether they are named or not.
@@ -160,6 +168,11 @@ struct Manifest {
   // "rows=1 cols=33".
   std::string Describe(const Sizes& sizes, std::string_view separator = " ") const;
 };
+
+// An error that lists the TODOs of a draft, each with its line.
+absl::Status CheckSettled(const Manifest& manifest);
+// An InputError() if it has nothing for a back end that is asked for.
+absl::Status CheckHasBackend(const Manifest& manifest, std::optional<Backend> backend);
 
 // `code` is a source of the variant, and the result points into it and into `files`.
 WrittenKernel WrittenKernelOf(const Manifest& variant, const Code& code, const FileSet& files);

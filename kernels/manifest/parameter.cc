@@ -1,98 +1,18 @@
 #include "kernels/manifest/parameter.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/size_range.h"
-#include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
 namespace {
 
-using SizeNames = std::span<const std::string>;
-
-// In the order of Fill::Kind.
-constexpr auto kFillNames = std::to_array<std::string_view>(
-    {"normal", "uniform", "bits", "choice", "zero", "distinct", "ascending", "any"});
 constexpr int64_t kMaxAlignmentBytes = 4096;
 constexpr size_t kMaxShapeAxes = 16;
-
-// Splits at the commas that are outside parentheses.
-std::vector<std::string_view> SplitArguments(std::string_view text) {
-  std::vector<std::string_view> arguments;
-  size_t first = 0;
-  int depth = 0;
-  for (size_t i = 0; i <= text.size(); ++i) {
-    if (i == text.size() || (text[i] == ',' && depth == 0)) {
-      arguments.push_back(Trim(text.substr(first, i - first)));
-      first = i + 1;
-    } else if (text[i] == '(' || text[i] == ')') {
-      depth += text[i] == '(' ? 1 : -1;
-    }
-  }
-  return arguments;
-}
-
-absl::Status CheckFill(const Fill& fill, const YamlNode& node, ElementType element) {
-  using enum Fill::Kind;
-  const std::string_view name = kFillNames[static_cast<size_t>(fill.kind)];
-  const size_t count = fill.arguments.size();
-  const bool may_have_range = fill.kind == kDistinct || fill.kind == kAscending;
-  if (fill.kind == kUniform || (may_have_range && count > 0)) {
-    if (count != 2) return node.ErrorHere("expected {}(LOW, HIGH)", name);
-  } else if (fill.kind == kChoice) {
-    if (count == 0) return node.ErrorHere("expected choice(A, B, ...)");
-  } else if (count > 0) {
-    return node.ErrorHere("`{}` takes no arguments", name);
-  }
-  if ((fill.kind == kBits || fill.kind == kDistinct) && IsFloat(element))
-    return node.ErrorHere("`{}` is for integers only", name);
-  if (fill.kind == kNormal && !IsFloat(element)) return node.ErrorHere("`normal` is for floats only");
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Fill> ReadFill(const YamlNode& node, ElementType element, SizeNames size_names) {
-  KG_ASSIGN_OR_RETURN(const std::string text, node.AsText());
-  const size_t open = text.find('(');
-  const std::string_view name = Trim(std::string_view(text).substr(0, open));
-  const auto* const known = std::ranges::find(kFillNames, name);
-  if (known == kFillNames.end()) {
-    return node.ErrorHere("unknown fill {}; did you mean `{}`?", Quoted(name), Nearest(name, kFillNames));
-  }
-  Fill fill{.kind = static_cast<Fill::Kind>(known - kFillNames.begin()), .place = node.ProblemHere("")};
-  if (open != std::string::npos) {
-    if (!text.ends_with(')')) return node.ErrorHere("expected `)` at the end of the fill");
-    for (const std::string_view argument :
-         SplitArguments(std::string_view(text).substr(open + 1, text.size() - open - 2))) {
-      KG_ASSIGN_OR_RETURN(fill.arguments.emplace_back(),
-                          Quantity::Parse(argument, size_names, node.ProblemHere("")));
-    }
-  }
-  KG_RETURN_IF_ERROR(CheckFill(fill, node, element));
-  return fill;
-}
-
-absl::Status ReadValues(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
-  if (const YamlNode* fills = node.Get("fill")) {
-    for (const YamlNode& fill : fills->AsItems()) {
-      KG_ASSIGN_OR_RETURN(parameter.fills.emplace_back(), ReadFill(fill, parameter.element, size_names));
-    }
-    if (parameter.fills.empty()) return fills->ErrorHere("the list of fills is empty");
-  }
-  if (const YamlNode* nonfinite = node.Get("nonfinite")) {
-    if (!IsFloat(parameter.element)) return nonfinite->ErrorHere("`nonfinite` is for floats only");
-    for (const YamlNode& item : nonfinite->AsItems()) {
-      const Number value = ParseNumber(Trim(item.text())).value_or(0);
-      if (std::isfinite(value)) return item.ErrorHere("expected nan, inf or -inf");
-      parameter.nonfinite.push_back(static_cast<double>(value));
-    }
-  }
-  return absl::OkStatus();
-}
 
 absl::Status Forbid(const YamlNode& node, std::initializer_list<std::string_view> keys,
                     std::string_view what) {
@@ -102,17 +22,17 @@ absl::Status Forbid(const YamlNode& node, std::initializer_list<std::string_view
   return absl::OkStatus();
 }
 
-absl::Status ReadScalar(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
-  KG_RETURN_IF_ERROR(Forbid(
-      node, {"length", "shape", "nullable", "align", "scratch", "tolerance", "reference_only"}, "a scalar"));
-  if (const YamlNode* value = node.Get("value")) {
-    KG_RETURN_IF_ERROR(Forbid(node, {"fill"}, "a scalar with a `value`"));
-    KG_ASSIGN_OR_RETURN(const std::string text, value->AsText());
-    KG_ASSIGN_OR_RETURN(parameter.value, Quantity::Parse(text, size_names, value->ProblemHere("")));
-  } else if (std::ranges::count(size_names, parameter.name) > 0) {
-    KG_RETURN_IF_ERROR(Forbid(node, {"fill"}, "a scalar that is a size"));
-    KG_ASSIGN_OR_RETURN(parameter.value, Quantity::Parse(parameter.name, size_names, node.ProblemHere("")));
-  }
+// `node` is the entry, or one of its record's fields.
+absl::Status ReadValues(const YamlNode& node, size_t count, const SizeNames& names, Parameter& parameter) {
+  KG_ASSIGN_OR_RETURN(parameter.fills, ReadFills(node, parameter.element, names));
+  KG_ASSIGN_OR_RETURN(parameter.nonfinite, ReadNonfinite(node, parameter.element));
+  KG_ASSIGN_OR_RETURN(parameter.values, ReadValue(node, parameter.element, count, names));
+  const std::string_view own_name = Trim(node.Get("name")->text());
+  if (parameter.type.is_pointer() || count > 1 || !parameter.values.empty() || !names.Has(own_name))
+    return absl::OkStatus();
+  KG_RETURN_IF_ERROR(Forbid(node, {"fill"}, "a scalar that is a size"));
+  KG_ASSIGN_OR_RETURN(parameter.values.emplace_back(),
+                      Quantity::Parse(own_name, names, node.ProblemHere(""), parameter.element));
   return absl::OkStatus();
 }
 
@@ -138,7 +58,8 @@ absl::StatusOr<Role> ReadPointerRole(const YamlNode& node, Parameter& parameter)
     }
   }
   if (parameter.type.is_local) {
-    KG_RETURN_IF_ERROR(Forbid(node, {"fill", "nonfinite", "nullable", "align", "scratch", "tolerance"},
+    KG_RETURN_IF_ERROR(Forbid(node,
+                              {"fill", "nonfinite", "nullable", "align", "scratch", "tolerance", "strides"},
                               "a __local pointer"));
     return Role::kLocal;
   }
@@ -158,34 +79,60 @@ absl::StatusOr<Role> ReadPointerRole(const YamlNode& node, Parameter& parameter)
   return parameter.fills.empty() ? Role::kOutput : Role::kInOut;
 }
 
-absl::Status ReadExtent(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
-  const YamlNode* shape = node.Get("shape");
-  if (shape == nullptr) {
-    KG_ASSIGN_OR_RETURN(const YamlNode* length, node.Require("length"));
-    KG_ASSIGN_OR_RETURN(parameter.length, ReadExpression(*length, size_names));
-    return absl::OkStatus();
+absl::StatusOr<std::vector<Expression>> ReadExpressions(const YamlNode& node, const SizeNames& names) {
+  if (node.AsItems().empty() || node.AsItems().size() > kMaxShapeAxes)
+    return node.ErrorHere("a shape has 1 to {} axes", kMaxShapeAxes);
+  std::vector<Expression> axes;
+  for (const YamlNode& axis : node.AsItems()) {
+    KG_ASSIGN_OR_RETURN(axes.emplace_back(), ReadExpression(axis, names));
   }
-  KG_RETURN_IF_ERROR(Forbid(node, {"length"}, "a pointer with a `shape`"));
-  if (shape->AsItems().empty() || shape->AsItems().size() > kMaxShapeAxes)
-    return shape->ErrorHere("a shape has 1 to {} axes", kMaxShapeAxes);
-  std::vector<std::string> factors;
-  for (const YamlNode& axis : shape->AsItems()) {
-    KG_ASSIGN_OR_RETURN(parameter.shape.emplace_back(), ReadExpression(axis, size_names));
-    factors.push_back(fmt::format("({})", axis.text()));
-  }
-  KG_ASSIGN_OR_RETURN(parameter.length,
-                      Expression::Parse(Join(factors, " * "), size_names, shape->ProblemHere("")));
-  return absl::OkStatus();
+  return axes;
 }
 
-absl::Status ReadPointer(const YamlNode& node, SizeNames size_names, Parameter& parameter) {
-  KG_RETURN_IF_ERROR(Forbid(node, {"value"}, "a pointer"));
+absl::StatusOr<Storage> ReadStorage(const YamlNode& node, const SizeNames& names, const ParameterType& type) {
+  Storage storage;
+  if (const YamlNode* shape = node.Get("shape")) {
+    KG_RETURN_IF_ERROR(Forbid(node, {"length"}, "a pointer with a `shape`"));
+    KG_ASSIGN_OR_RETURN(storage.axes, ReadExpressions(*shape, names));
+  } else {
+    KG_RETURN_IF_ERROR(Forbid(node, {"strides"}, "a pointer without a `shape`"));
+    KG_ASSIGN_OR_RETURN(const YamlNode* length, node.Require("length"));
+    KG_ASSIGN_OR_RETURN(storage.axes.emplace_back(), ReadExpression(*length, names));
+  }
+  if (const YamlNode* strides = node.Get("strides")) {
+    if (strides->AsItems().size() != storage.axes.size())
+      return strides->ErrorHere("expected {}, one for each axis", Counted(storage.axes.size(), "stride"));
+    KG_ASSIGN_OR_RETURN(storage.strides, ReadExpressions(*strides, names));
+  }
+  if (type.pointer_depth == 1) {
+    KG_RETURN_IF_ERROR(Forbid(node, {"count"}, "a pointer that is no `T**`"));
+    return storage;
+  }
+  KG_RETURN_IF_ERROR(Forbid(node, {"may_alias"}, "a table of pointers"));
+  KG_ASSIGN_OR_RETURN(const YamlNode* count, node.Require("count"));
+  KG_ASSIGN_OR_RETURN(storage.buffers, ReadExpression(*count, names));
+  return storage;
+}
+
+// From its storage, and the extents that it has within one item.
+void SetShape(bool is_stated, std::span<const size_t> extents, Parameter& parameter) {
+  std::vector<Expression> shape = parameter.storage.axes;
+  if (parameter.storage.buffers) shape.insert(shape.begin(), *parameter.storage.buffers);
+  for (const size_t extent : extents) shape.emplace_back(extent);
+  if (!shape.empty()) parameter.length = Expression::Product(shape);
+  if (is_stated || parameter.record != nullptr || parameter.storage.buffers)
+    parameter.shape = std::move(shape);
+}
+
+absl::Status ReadPointer(const YamlNode& node, const SizeNames& names, Parameter& parameter) {
   KG_ASSIGN_OR_RETURN(parameter.role, ReadPointerRole(node, parameter));
-  KG_RETURN_IF_ERROR(ReadExtent(node, size_names, parameter));
+  KG_ASSIGN_OR_RETURN(parameter.storage, ReadStorage(node, names, parameter.type));
   if (const YamlNode* nullable = node.Get("nullable")) {
     KG_ASSIGN_OR_RETURN(parameter.is_nullable, nullable->AsBoolean());
   }
-  parameter.alignment_bytes = SizeOf(parameter.element);
+  if (parameter.role != Role::kOutput)
+    KG_RETURN_IF_ERROR(Forbid(node, {"may_alias"}, "a buffer that is not only written"));
+  KG_ASSIGN_OR_RETURN(parameter.may_alias, node.GetText("may_alias"));
   if (const YamlNode* align = node.Get("align")) {
     const auto bytes = static_cast<size_t>(ReadSize(*align).value_or(0));
     if (!std::has_single_bit(bytes) || bytes < parameter.alignment_bytes || bytes > kMaxAlignmentBytes) {
@@ -223,11 +170,75 @@ absl::StatusOr<Tolerance> ReadOwnTolerance(const YamlNode& node, ElementType ele
   return merged;
 }
 
+// Sets its type and its least alignment, and gives what its items are.
+absl::StatusOr<Types::Item> ReadType(const YamlNode& node, const Types& types, Parameter& parameter) {
+  KG_ASSIGN_OR_RETURN(const YamlNode* stated, node.Require("type"));
+  KG_ASSIGN_OR_RETURN(const std::string spelling, stated->AsText());
+  ParameterType& type = parameter.type = ParameterType::Parse(spelling);
+  if (type.pointer_depth > 2 || (type.is_local && type.pointer_depth != 1))
+    return stated->ErrorHere("a parameter is a value, a pointer or a table of pointers, and not {}",
+                             Quoted(spelling));
+  Types::Item item;
+  if (!type.is_void() || !type.is_pointer()) {
+    KG_ASSIGN_OR_RETURN(item, types.Find(type.base, *stated));
+  }
+  parameter.alignment_bytes = item.alignment_bytes;
+  if (item.record != nullptr && (type.is_record() || !type.is_pointer())) item.record->Describe(type);
+  if (!type.is_pointer()) return item;
+  const YamlNode* holds = node.Get("holds");
+  if (holds == nullptr && type.is_void())
+    return stated->ErrorHere("a `void*` needs `holds`: the element type or the record that it points to");
+  if (holds != nullptr) {
+    if (type.is_record()) return holds->ErrorHere("a pointer to a record has no `holds`");
+    KG_ASSIGN_OR_RETURN(const std::string name, holds->AsText());
+    KG_ASSIGN_OR_RETURN(item, types.Find(ParameterType::Parse(name).base, *holds));
+    parameter.alignment_bytes = std::max(parameter.alignment_bytes, item.alignment_bytes);
+  }
+  // Vectors in a buffer are just its elements.
+  if (item.field_nodes.empty()) item.record = nullptr;
+  return item;
+}
+
+// `whole` has what the entry says. Its fill only tells that the buffer is read, or that it is zero.
+absl::StatusOr<std::vector<Parameter>> FieldsOf(const Parameter& whole, const YamlNode& node,
+                                                const Types::Item& item, const SizeNames& names,
+                                                const Tolerance& shared) {
+  KG_RETURN_IF_ERROR(Forbid(node, {"nonfinite", "ranks", "order"}, "a record, unlike its fields,"));
+  const Fill::Kind kind = whole.fills.empty() ? Fill::Kind::kAny : whole.fills[0].kind;
+  if (whole.fills.size() > 1 || (kind != Fill::Kind::kAny && kind != Fill::Kind::kZero))
+    return node.Get("fill")->ErrorHere("records take `zero`, or `any` for the fills of their fields");
+  KG_ASSIGN_OR_RETURN(const Tolerance inherited, ReadOwnTolerance(node, ElementType::kFloat, shared));
+  std::vector<Parameter> fields(item.field_nodes.size(), whole);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Record::Field& own = item.record->fields[i];
+    Parameter& field = fields[i];
+    field.name += "." + own.name;
+    field.element = own.element;
+    field.field = i;
+    field.is_nullable &= i == 0;
+    if (i > 0) field.may_alias.clear();
+    SetShape(/*is_stated=*/true, own.extents, field);
+    KG_ASSIGN_OR_RETURN(field.tolerance, ReadOwnTolerance(*item.field_nodes[i], own.element, inherited));
+    if (!whole.IsFilled() || kind == Fill::Kind::kZero) continue;
+    KG_RETURN_IF_ERROR(
+        ReadValues(*item.field_nodes[i], own.extents.empty() ? 1 : own.extents.back(), names, field));
+    if (field.fills.empty() && field.values.empty()) field.fills = whole.fills;
+  }
+  return fields;
+}
+
 }  // namespace
 
-absl::StatusOr<Expression> ReadExpression(const YamlNode& node, std::span<const std::string> size_names) {
+absl::StatusOr<Expression> ReadExpression(const YamlNode& node, const SizeNames& names,
+                                          Expression::Type type) {
   KG_ASSIGN_OR_RETURN(const std::string text, node.AsText());
-  return Expression::Parse(text, size_names, node.ProblemHere(""));
+  return Expression::Parse(text, names, node.ProblemHere(""), type);
+}
+
+bool HoldAlike(const Parameter& one, const Parameter& other) {
+  if (one.record == nullptr || other.record == nullptr)
+    return one.record == other.record && one.element == other.element;
+  return one.record->size_bytes == other.record->size_bytes && one.record->fields == other.record->fields;
 }
 
 absl::StatusOr<Tolerance> ReadTolerance(const YamlNode& node) {
@@ -250,34 +261,42 @@ absl::StatusOr<Tolerance> ReadTolerance(const YamlNode& node) {
   return tolerance;
 }
 
-absl::StatusOr<Parameter> ReadParameter(const YamlNode& node, std::span<const std::string> size_names,
-                                        const Tolerance& shared) {
-  KG_RETURN_IF_ERROR(
-      node.ExpectKeys({"name", "type", "length", "value", "fill", "nonfinite", "align", "scratch",
-                       "tolerance", "shape", "nullable", "ranks", "order", "reference_only"}));
+absl::StatusOr<std::vector<Parameter>> ReadEntryOfParams(const YamlNode& node, const SizeNames& names,
+                                                         const Types& types, const Tolerance& shared) {
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"name", "type", "holds", "length", "shape", "strides", "count", "value",
+                                      "fill", "nonfinite", "align", "scratch", "tolerance", "nullable",
+                                      "may_alias", "ranks", "order", "reference_only"}));
   Parameter parameter;
-  KG_ASSIGN_OR_RETURN(const YamlNode* name, node.Require("name"));
-  KG_ASSIGN_OR_RETURN(parameter.name, name->AsText());
-  if (!IsIdentifier(parameter.name)) return name->ErrorHere("a parameter's name has to be a C identifier");
+  KG_ASSIGN_OR_RETURN(parameter.name, ReadIdentifier(node, "a parameter"));
+  parameter.entry = parameter.name;
+  KG_ASSIGN_OR_RETURN(const Types::Item item, ReadType(node, types, parameter));
+  parameter.element = item.element;
+  parameter.record = item.record;
 
-  KG_ASSIGN_OR_RETURN(const YamlNode* type, node.Require("type"));
-  KG_ASSIGN_OR_RETURN(const std::string spelling, type->AsText());
-  parameter.type = ParameterType::Parse(spelling);
-  const std::optional<ElementType> element = parameter.type.element();
-  if (!element || parameter.type.pointer_depth > 1 ||
-      (parameter.type.is_local && !parameter.type.is_pointer())) {
-    return type->ErrorHere(
-        "unknown type {}; expected an integer of 8 to 64 bits, bool, half, bfloat16, float or double, "
-        "or a pointer to one",
-        Quoted(spelling));
+  const bool has_fields = !item.field_nodes.empty();
+  const bool is_pointer = parameter.type.is_pointer();
+  if (is_pointer || has_fields)
+    KG_RETURN_IF_ERROR(Forbid(node, {"value"}, is_pointer ? "a pointer" : "a record"));
+  if (!is_pointer) {
+    KG_RETURN_IF_ERROR(Forbid(node,
+                              {"holds", "length", "shape", "strides", "count", "nullable", "may_alias",
+                               "align", "scratch", "tolerance", "reference_only"},
+                              "a scalar"));
   }
-  parameter.element = *element;
+  const std::vector<size_t> lanes =
+      item.record == nullptr ? std::vector<size_t>() : item.record->fields[0].extents;
+  if (has_fields) {
+    KG_ASSIGN_OR_RETURN(parameter.fills, ReadFills(node, parameter.element, names));
+  } else {
+    KG_RETURN_IF_ERROR(ReadValues(node, lanes.empty() ? 1 : lanes[0], names, parameter));
+  }
+  if (is_pointer) KG_RETURN_IF_ERROR(ReadPointer(node, names, parameter));
+  if (has_fields) return FieldsOf(parameter, node, item, names, shared);
 
-  KG_RETURN_IF_ERROR(ReadValues(node, size_names, parameter));
-  KG_RETURN_IF_ERROR((parameter.type.is_pointer() ? ReadPointer : ReadScalar)(node, size_names, parameter));
+  SetShape(node.Get("shape") != nullptr, lanes, parameter);
   KG_RETURN_IF_ERROR(ReadOrder(node, parameter));
   KG_ASSIGN_OR_RETURN(parameter.tolerance, ReadOwnTolerance(node, parameter.element, shared));
-  return parameter;
+  return std::vector{std::move(parameter)};
 }
 
 }  // namespace kernelgraph::kernels

@@ -1,4 +1,5 @@
-// One entry of a manifest's `params`.
+// A manifest's `params`. An entry of records becomes one Parameter for each field, so that all which draws
+// and judges values sees plain arrays of numbers. Only staging.h puts them together again.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -9,7 +10,8 @@
 #include <vector>
 
 #include "base/yaml.h"
-#include "kernels/manifest/expression.h"
+#include "kernels/manifest/fill.h"
+#include "kernels/manifest/record.h"
 #include "kernels/signature/signature.h"
 
 namespace kernelgraph::kernels {
@@ -31,14 +33,6 @@ enum class Upkeep : uint8_t {
   kReset,  // the caller fills it again
 };
 
-struct Fill {
-  enum class Kind : uint8_t { kNormal, kUniform, kBits, kChoice, kZero, kDistinct, kAscending, kAny };
-
-  Kind kind = Kind::kZero;
-  std::vector<Quantity> arguments;
-  Problem place;  // for errors that show only at some sizes
-};
-
 // What a manifest states; the rest is left to the defaults of the element type.
 struct Tolerance {
   std::optional<double> abs;
@@ -50,18 +44,33 @@ struct Tolerance {
   bool HasElementRule() const { return abs || rel || ulp; }
 };
 
+// How the items of an entry, which are its elements or its records, lie in memory.
+struct Storage {
+  std::vector<Expression> axes;       // of one buffer; without a `shape`, the length alone
+  std::vector<Expression> strides;    // one for each axis, or none if there are no gaps
+  std::optional<Expression> buffers;  // of a table of pointers
+};
+
 struct Parameter {
-  std::string name;
-  ParameterType type;
+  std::string name;    // "x", or for a field "x.scale"
+  std::string entry;   // "x"
+  ParameterType type;  // of the entry
   ElementType element = ElementType::kFloat;
   Role role = Role::kScalar;
 
-  Expression length{1};           // in elements
+  // Null for plain numbers. The fields of an entry follow each other among the parameters.
+  std::shared_ptr<const Record> record;
+  size_t field = 0;
+  Storage storage;
+
+  Expression length{1};           // in elements, without gaps
   std::vector<Expression> shape;  // if stated, the extents whose product is the length
+  // These two are set only for an entry's first parameter.
   bool is_nullable = false;
-  size_t alignment_bytes = 1;     // the least that is promised
-  std::optional<Quantity> value;  // of a scalar that has no fill
-  std::vector<Fill> fills;        // a case takes one of them
+  std::string may_alias;         // the input that may be the same buffer
+  size_t alignment_bytes = 1;    // the least that is promised
+  std::vector<Quantity> values;  // in place of fills; they repeat if there are more elements
+  std::vector<Fill> fills;       // a case takes one of them
   std::vector<double> nonfinite;
   Tolerance tolerance;  // of an output: its own, and for a float what the manifest's adds
   Upkeep upkeep = Upkeep::kNone;
@@ -72,16 +81,24 @@ struct Parameter {
   bool IsCompared() const { return role == Role::kOutput || role == Role::kInOut; }
   bool IsFromReference() const { return IsCompared() || role == Role::kReferenceOnly; }
   // Whether a case gives it values. Other buffers start out poisoned.
-  bool IsFilled() const { return role == Role::kScalar || role == Role::kInput || !fills.empty(); }
+  bool IsFilled() const {
+    return role == Role::kScalar || role == Role::kInput || !fills.empty() || !values.empty();
+  }
+  size_t item_bytes() const { return record == nullptr ? SizeOf(element) : record->size_bytes; }
+  size_t field_count() const { return record == nullptr ? 1 : record->fields.size(); }
 };
+
+// Whether the items of their entries are the same numbers in the same places.
+bool HoldAlike(const Parameter& one, const Parameter& other);
 
 absl::StatusOr<Tolerance> ReadTolerance(const YamlNode& node);
 
-// `shared` is the manifest's own `tolerance`. A scalar that nothing gives a value is not an error
-// here, since fixed cases may.
-absl::StatusOr<Parameter> ReadParameter(const YamlNode& node, std::span<const std::string> size_names,
-                                        const Tolerance& shared);
+// Reads one entry. `shared` is the manifest's own `tolerance`. A scalar that nothing gives a value is not an
+// error here, since fixed cases may.
+absl::StatusOr<std::vector<Parameter>> ReadEntryOfParams(const YamlNode& node, const SizeNames& names,
+                                                         const Types& types, const Tolerance& shared);
 
-absl::StatusOr<Expression> ReadExpression(const YamlNode& node, std::span<const std::string> size_names);
+absl::StatusOr<Expression> ReadExpression(const YamlNode& node, const SizeNames& names,
+                                          Expression::Type type = Expression::Type::kInteger);
 
 }  // namespace kernelgraph::kernels

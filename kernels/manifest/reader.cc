@@ -1,4 +1,6 @@
 // From YAML to a Manifest. The files beside this one read its larger parts.
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/files.h"
@@ -9,22 +11,26 @@
 #include "kernels/manifest/implementation.h"
 #include "kernels/manifest/linked_contract.h"
 #include "kernels/manifest/manifest.h"
+#include "kernels/manifest/parameter_list.h"
 #include "kernels/manifest/sanitize.h"
 #include "kernels/manifest/shape.h"
+#include "kernels/manifest/todo.h"
 #include "kernels/manifest/variants.h"
+#include "kernels/manifest/where.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
 namespace {
 
 constexpr size_t kMaxSizes = 16;
-constexpr size_t kMaxParameters = 128;
+constexpr size_t kMaxDerivedSizes = 64;
+constexpr size_t kMaxConditions = 32;
 constexpr double kMaxDeadlineSeconds = 86'400;
 
 // Inside {...} or [...], YAML cuts `min(a, b)` at its comma, and what follows would only puzzle.
 absl::Status RejectCutCalls(const YamlNode& node) {
   if (node.key() == "safety_notes" || node.key() == "options" || node.key() == "tags" ||
-      node.key() == "command")
+      node.key() == "command" || node.key() == "env")
     return absl::OkStatus();
   if (std::ranges::count(node.text(), '(') > std::ranges::count(node.text(), ')')) {
     return node.ErrorHere(
@@ -42,7 +48,8 @@ absl::Status CheckTopLevel(const YamlNode& root) {
       root, {"contract",  "schema",   "kernel",         "entry",         "reference", "sizes",    "params",
              "launch",    "timing",   "min_work_items", "safety_notes",  "options",   "compiler", "requires",
              "tolerance", "deadline", "memory_limit",   "deterministic", "cases",     "hosts",    "tags",
-             "library",   "call",     "variants",       "generator",     "sanitize",  "covers"});
+             "library",   "call",     "variants",       "generator",     "sanitize",  "covers",   "derived",
+             "where",     "records",  "packed",         "setup",         "teardown",  "returns",  "env"});
 }
 
 absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
@@ -119,49 +126,51 @@ absl::Status ReadSizeRanges(const YamlNode& root, Manifest& manifest) {
   return absl::OkStatus();
 }
 
-// Of a parameter that names or needs others.
-absl::Status CheckAmongOthers(const YamlNode& node, const Parameter& parameter, const Manifest& manifest) {
-  if (parameter.role == Role::kReferenceOnly && !manifest.reference)
-    return node.ErrorHere("`reference_only` needs a `reference`");
-  const YamlNode* ranks = node.Get("ranks");
-  if (ranks == nullptr) return absl::OkStatus();
-  const auto ranked = std::ranges::find(manifest.parameters, parameter.ranks, &Parameter::name);
-  if (ranked == manifest.parameters.end() || ranked->name == parameter.name)
-    return ranks->ErrorHere("there is no other parameter {}", Quoted(parameter.ranks));
-  if ((ranked->role != Role::kInput && !ranked->IsFromReference()) || ranked->is_nullable)
-    return ranks->ErrorHere("`{}` has to be an input or an output that is never null", ranked->name);
-  if (ranked->shape.empty())
-    return ranks->ErrorHere("`{}` needs a `shape`, which tells its last axis", ranked->name);
+absl::Status ReadDerivedSizes(const YamlNode& root, Manifest& manifest) {
+  const YamlNode* derived = root.Get("derived");
+  if (derived == nullptr) return absl::OkStatus();
+  KG_RETURN_IF_ERROR(derived->ExpectMap());
+  if (derived->children().size() > kMaxDerivedSizes)
+    return derived->ErrorHere("more than {} derived sizes", kMaxDerivedSizes);
+  for (const YamlNode& size : derived->children()) {
+    if (!IsIdentifier(size.key())) return size.ErrorHere("a size's name has to be a C identifier");
+    if (manifest.names_of_sizes().Has(size.key()))
+      return size.ErrorHere("`{}` is a size already", size.key());
+    KG_ASSIGN_OR_RETURN(Expression value, ReadExpression(size, manifest.names_of_sizes()));
+    manifest.derived.push_back({size.key(), std::make_shared<Expression>(std::move(value))});
+  }
   return absl::OkStatus();
 }
 
-absl::Status ReadParameters(const YamlNode& root, const LinkedContract& contract, Manifest& manifest) {
-  Tolerance shared;
-  if (const YamlNode* tolerance = root.Get("tolerance")) {
-    KG_ASSIGN_OR_RETURN(shared, ReadTolerance(*tolerance));
+absl::Status ReadWhere(const YamlNode& root, Manifest& manifest) {
+  const YamlNode* where = root.Get("where");
+  if (where == nullptr || where->AsItems().empty()) return absl::OkStatus();
+  if (where->AsItems().size() > kMaxConditions)
+    return where->ErrorHere("more than {} conditions", kMaxConditions);
+  for (const YamlNode& item : where->AsItems()) {
+    KG_ASSIGN_OR_RETURN(manifest.where.emplace_back(),
+                        ReadExpression(item, manifest.names_of_sizes(), Expression::Type::kCondition));
   }
-  KG_ASSIGN_OR_RETURN(const YamlNode* list, root.Require("params"));
-  KG_RETURN_IF_ERROR(list->ExpectList());
-  if (list->children().size() > kMaxParameters) {
-    return list->ErrorHere("more than {} parameters", kMaxParameters);
-  }
-  for (const YamlNode& node : list->children()) {
-    KG_ASSIGN_OR_RETURN(Parameter parameter, ReadParameter(node, manifest.size_names, contract.Over(shared)));
-    if (std::ranges::count(manifest.parameters, parameter.name, &Parameter::name) > 0) {
-      return node.ErrorHere("two parameters are called `{}`", parameter.name);
-    }
-    // Only a generator or fixed cases, which are all that runs without a reference, could give it one.
-    if (manifest.reference && manifest.generator_command.empty() && parameter.role == Role::kScalar &&
-        !parameter.value && parameter.fills.empty()) {
-      return node.ErrorHere("the scalar `{}` needs a size of that name, a `value` or a `fill`",
-                            parameter.name);
-    }
-    manifest.parameters.push_back(std::move(parameter));
-  }
-  for (size_t i = 0; i < manifest.parameters.size(); ++i)
-    KG_RETURN_IF_ERROR(CheckAmongOthers(list->children()[i], manifest.parameters[i], manifest));
-  if (std::ranges::none_of(manifest.parameters, &Parameter::IsCompared)) {
-    return list->ErrorHere("no parameter is an output, so there would be nothing to compare");
+  KG_ASSIGN_OR_RETURN(manifest.allowed_sizes, FindAllowedSizes(manifest));
+  return absl::OkStatus();
+}
+
+absl::Status ReadEnvironment(const YamlNode& root, Manifest& manifest) {
+  const YamlNode* variables = root.Get("env");
+  if (variables == nullptr) return absl::OkStatus();
+  KG_RETURN_IF_ERROR(variables->ExpectMap());
+  for (const YamlNode& variable : variables->children()) {
+    const std::string& name = variable.key();
+    const std::string& value = variable.text();
+    if (!IsIdentifier(name) || !variable.children().empty() || value.find('\0') != std::string::npos)
+      return variable.ErrorHere("expected a variable's name and its text, as in {MODE: fast}");
+    // A receipt would name another device than the one that ran, or a sanitizer that did not look.
+    if (RE2::FullMatch(
+            name,
+            R"((KERNELGRAPH|OCLGRIND|OCL_ICD|NV_SANITIZER)_\w+|\w+_DEVICES|CUDA_DEVICE_ORDER|HOME|TMPDIR|PATH)"))
+      return variable.ErrorHere("`{}` is for the probe's host to set, and not for a manifest", name);
+    manifest.has_outside_sources |= RE2::PartialMatch(value, R"((^|[\s=:,]|-\w+)/\S)");
+    manifest.environment[name] = value;
   }
   return absl::OkStatus();
 }
@@ -212,7 +221,8 @@ absl::StatusOr<TimingRule> ReadTiming(const YamlNode& node, const YamlNode& root
     if (!timing.cold_cache && cache->text() != "warm") return cache->ErrorHere("expected `warm` or `cold`");
   }
   if (const YamlNode* baseline = node.Get("baseline")) {
-    KG_RETURN_IF_ERROR(ExpectSourceKeys(*baseline, {"entry", "launch", "options", "library", "call"}));
+    KG_RETURN_IF_ERROR(
+        ExpectSourceKeys(*baseline, {"entry", "launch", "options", "library", "call", "setup", "teardown"}));
     KG_ASSIGN_OR_RETURN(timing.baseline, ReadImplementations(*baseline, root, fetch, manifest));
   }
   return timing;
@@ -220,6 +230,7 @@ absl::StatusOr<TimingRule> ReadTiming(const YamlNode& node, const YamlNode& root
 
 // Finds most faults of arithmetic, and sizes past the memory limit, before anything is compiled.
 absl::Status CheckExtremes(const Manifest& manifest) {
+  if (!manifest.todos.empty()) return absl::OkStatus();
   std::vector<Sizes> extremes;
   if (manifest.reference) extremes = {LowestSizes(manifest), HighestSizes(manifest)};
   if (manifest.timing)
@@ -239,6 +250,9 @@ absl::Status ReadVariant(const YamlNode& root, const FetchFile& fetch, Manifest&
   KG_RETURN_IF_ERROR(ReadLimits(root, manifest));
   KG_ASSIGN_OR_RETURN(contract, LinkedContract::Read(root, fetch, manifest));
   KG_RETURN_IF_ERROR(ReadSizeRanges(root, manifest));
+  KG_RETURN_IF_ERROR(ReadDerivedSizes(root, manifest));
+  KG_RETURN_IF_ERROR(ReadWhere(root, manifest));
+  KG_RETURN_IF_ERROR(ReadEnvironment(root, manifest));
   KG_RETURN_IF_ERROR(ReadReferenceAndGenerator(root, fetch, manifest));
   KG_RETURN_IF_ERROR(ReadParameters(root, contract, manifest));
   KG_ASSIGN_OR_RETURN(manifest.implementations, ReadImplementations(root, root, fetch, manifest));
@@ -253,8 +267,10 @@ absl::Status ReadVariant(const YamlNode& root, const FetchFile& fetch, Manifest&
 }  // namespace
 
 absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view bytes, const FetchFile& fetch) {
-  KG_ASSIGN_OR_RETURN(const YamlNode root, YamlNode::Parse(name, bytes));
-  KG_RETURN_IF_ERROR(CheckTopLevel(root));
+  KG_ASSIGN_OR_RETURN(const YamlNode written, YamlNode::Parse(name, bytes));
+  KG_RETURN_IF_ERROR(CheckTopLevel(written));
+  std::vector<Problem> todos;
+  const YamlNode root = WithStandIns(written, todos);
   KG_ASSIGN_OR_RETURN(const std::vector<Bindings> all_bindings, ReadVariants(root));
   std::vector<Manifest> variants;
   std::vector<LinkedContract> contracts;
@@ -262,7 +278,8 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
   bool has_outside_sources = false;
   for (const Bindings& bindings : all_bindings) {
     KG_ASSIGN_OR_RETURN(const YamlNode text, ManifestOfVariant(root, bindings));
-    Manifest& variant = variants.emplace_back(Manifest{.name = std::string(name), .bindings = bindings});
+    Manifest& variant =
+        variants.emplace_back(Manifest{.name = std::string(name), .todos = todos, .bindings = bindings});
     std::swap(files, variant.files);
     KG_RETURN_IF_ERROR(ReadVariant(text, fetch, variant, contracts.emplace_back()));
     std::swap(files, variant.files);
@@ -274,7 +291,7 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
   manifest.files = std::move(files);
   manifest.has_outside_sources = has_outside_sources;
   manifest.sanitized_backends = BackendsToSanitize(manifest);
-  manifest.revision = RevisionOf(root, manifest.files);
+  manifest.revision = RevisionOf(written, manifest.files);
   for (const LinkedContract& contract : contracts)
     manifest.revision = contract.RevisionOver(manifest.revision);
   return manifest;

@@ -22,11 +22,13 @@ absl::StatusOr<std::vector<Bindings>> Combinations(const YamlNode& map, const Ya
   KG_RETURN_IF_ERROR(map.ExpectMap());
   if (map.children().empty())
     return map.ErrorHere("expected a name and its values, as in {T: [half, float]}");
-  const YamlNode* sizes = root.Get("sizes");
   std::vector<Bindings> all(1);
   for (const YamlNode& variable : map.children()) {
     if (!IsIdentifier(variable.key())) return variable.ErrorHere("a variant's name has to be a C identifier");
-    if (sizes != nullptr && sizes->Get(variable.key()) != nullptr)
+    const auto has_it = [&](const char* key) {
+      return root.Get(key) != nullptr && root.Get(key)->Get(variable.key()) != nullptr;
+    };
+    if (has_it("sizes") || has_it("derived"))
       return variable.ErrorHere("`{}` is the name of a size too", variable.key());
     KG_ASSIGN_OR_RETURN(const std::vector<std::string> values, variable.AsTexts());
     if (values.empty()) return variable.ErrorHere("`{}` has no values", variable.key());
@@ -43,8 +45,8 @@ absl::StatusOr<std::vector<Bindings>> Combinations(const YamlNode& map, const Ya
 
 // Names, paths and free text are left as they are.
 void CollectOpenTexts(const YamlNode& node, bool is_open, std::set<const YamlNode*>& texts) {
-  constexpr auto kOpenKeys =
-      std::to_array<std::string_view>({"entry", "call", "params", "launch", "options"});
+  constexpr auto kOpenKeys = std::to_array<std::string_view>(
+      {"entry", "call", "params", "records", "derived", "where", "launch", "options"});
   if (is_open && node.Is(YamlNode::Type::kScalar) && node.key() != "name") texts.insert(&node);
   for (const YamlNode& child : node.children()) {
     if (is_open || std::ranges::count(kOpenKeys, child.key()) > 0) {
@@ -74,7 +76,7 @@ bool MentionsFor(std::string_view backend, const YamlNode& root, std::string_vie
 
 // A back end on which the name changes nothing would prove one kernel, and report several.
 std::optional<std::string> BackendWithout(const YamlNode& root, const std::string& name) {
-  if (Mentions(root.Get("params"), name)) return std::nullopt;
+  if (Mentions(root.Get("params"), name) || Mentions(root.Get("records"), name)) return std::nullopt;
   for (const std::string& backend : BackendWords(&BackendSpec::source_key)) {
     const auto has_it = [&](const char* key) { return MentionsFor(backend, root, key, name); };
     if (root.Get(backend) != nullptr &&

@@ -3,10 +3,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/shape.h"
+#include "kernels/manifest/where.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -27,6 +30,7 @@ constexpr auto kPatternTexts = std::to_array<PatternText>({
     {"large-positive", "large positive values"},
     {"large-negative", "large negative values"},
     {"moderate", "values of 4 to 200 in size"},
+    {"codes", "any finite code of an 8-bit float"},
     {"offset", "values far from zero with a small spread"},
     {"rising", "a narrow cluster of rising values"},
     {"eighths", "multiples of 1/8"},
@@ -68,19 +72,41 @@ absl::StatusOr<Sizes> ParseReplaySizes(const Manifest& manifest, std::string_vie
   return sizes;
 }
 
-absl::StatusOr<std::vector<size_t>> ParseReplayNulls(const Manifest& manifest, std::string_view text) {
-  std::vector<size_t> nulls;
-  if (text.empty()) return nulls;
+absl::StatusOr<std::vector<size_t>> ParseEntries(const Manifest& manifest, std::string_view text,
+                                                 std::string_view what, bool (*fits)(const Parameter&)) {
+  std::vector<size_t> entries;
+  if (text.empty()) return entries;
   for (const std::string_view name : Split(text, ',')) {
-    const auto parameter = std::ranges::find(manifest.parameters, name, &Parameter::name);
-    if (parameter == manifest.parameters.end() || !parameter->is_nullable)
-      return InvalidArgument("there is no nullable parameter {}", Quoted(name));
-    nulls.push_back(parameter - manifest.parameters.begin());
+    const size_t index = entries.emplace_back(manifest.IndexOf(name));
+    if (index == manifest.parameters.size() || !fits(manifest.parameters[index]))
+      return InvalidArgument("there is no {} {}", what, Quoted(name));
   }
-  return nulls;
+  return entries;
+}
+
+std::string ReplayOfEntries(const Manifest& manifest, std::string_view mark,
+                            std::span<const size_t> entries) {
+  std::string text;
+  for (const size_t index : entries)
+    text.append(text.empty() ? mark : ",").append(manifest.parameters[index].entry);
+  return text;
 }
 
 }  // namespace
+
+absl::Status CheckAllowed(const Manifest& manifest, const Case& probe_case) {
+  KG_RETURN_IF_ERROR(CheckWhere(manifest, probe_case.sizes));
+  std::set<size_t> taken(probe_case.nulls.begin(), probe_case.nulls.end());
+  for (const size_t index : probe_case.aliases) {
+    const Parameter& output = manifest.parameters[index];
+    if (taken.insert(index).second && taken.insert(manifest.IndexOf(output.may_alias)).second &&
+        CanAlias(manifest, index, probe_case.sizes))
+      continue;
+    return InvalidArgument("`{}` and `{}` cannot be one buffer at {}", output.entry, output.may_alias,
+                           manifest.Describe(probe_case.sizes));
+  }
+  return absl::OkStatus();
+}
 
 std::string Describe(const Manifest& manifest, const Case& probe_case) {
   std::vector<std::string> parts;
@@ -90,7 +116,10 @@ std::string Describe(const Manifest& manifest, const Case& probe_case) {
     parts.emplace_back(TextOf(probe_case.pattern).words);
     if (probe_case.only) parts.back() += " in " + manifest.parameters[*probe_case.only].name;
   }
-  for (const size_t index : probe_case.nulls) parts.push_back(manifest.parameters[index].name + " null");
+  for (const size_t index : probe_case.nulls) parts.push_back(manifest.parameters[index].entry + " null");
+  for (const size_t index : probe_case.aliases)
+    parts.push_back(fmt::format("{} and {} as one buffer", manifest.parameters[index].entry,
+                                manifest.parameters[index].may_alias));
   if (probe_case.after) parts.push_back("after a call with " + manifest.Describe(*probe_case.after));
   return parts.empty() ? "drawn values" : Join(parts, ", ");
 }
@@ -100,11 +129,9 @@ std::string ToReplay(const Manifest& manifest, const Case& probe_case) {
   std::string values(TextOf(probe_case.pattern).name);
   if (HasHotElement(probe_case.pattern)) values += fmt::format(":{}", probe_case.hot_index);
   if (probe_case.only) values += "@" + manifest.parameters[*probe_case.only].name;
-  std::vector<std::string> nulls;
-  nulls.reserve(probe_case.nulls.size());
-  for (const size_t index : probe_case.nulls) nulls.push_back(manifest.parameters[index].name);
   return fmt::format("{}/{}/{}{}{}{}", manifest.Describe(probe_case.sizes, ","), values, probe_case.draw,
-                     nulls.empty() ? "" : "/null:", Join(nulls, ","),
+                     ReplayOfEntries(manifest, "/null:", probe_case.nulls),
+                     ReplayOfEntries(manifest, "/alias:", probe_case.aliases),
                      probe_case.after ? "/after:" + manifest.Describe(*probe_case.after, ",") : "");
 }
 
@@ -123,10 +150,12 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
   std::string hot_index;
   std::string only;
   std::string nulls;
+  std::string aliases;
   std::string after;
   if (!RE2::FullMatch(whole,
-                      R"(([^/]*)/([a-z-]+)(?::(\d+))?(?:@(\w+))?/(\d+)(?:/null:([^/]+))?(?:/after:(.+))?)",
-                      &sizes, &pattern, &hot_index, &only, &parsed.draw, &nulls, &after)) {
+                      R"(([^/]*)/([a-z-]+)(?::(\d+))?(?:@([\w.]+))?/(\d+))"
+                      R"((?:/null:([^/]+))?(?:/alias:([^/]+))?(?:/after:(.+))?)",
+                      &sizes, &pattern, &hot_index, &only, &parsed.draw, &nulls, &aliases, &after)) {
     return InvalidArgument("cannot replay {}: expected a case as a finding prints it, such as n=33/drawn/7",
                            Quoted(text));
   }
@@ -137,7 +166,12 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
     return InvalidArgument("there is no pattern of values called {}", Quoted(pattern));
   parsed.pattern = static_cast<Pattern>(known - kPatternTexts.begin());
   parsed.hot_index = ParseInteger(hot_index).value_or(0);
-  KG_ASSIGN_OR_RETURN(parsed.nulls, ParseReplayNulls(manifest, nulls));
+  KG_ASSIGN_OR_RETURN(parsed.nulls, ParseEntries(manifest, nulls, "nullable parameter",
+                                                 [](const Parameter& each) { return each.is_nullable; }));
+  KG_ASSIGN_OR_RETURN(parsed.aliases,
+                      ParseEntries(manifest, aliases, "`may_alias` on",
+                                   [](const Parameter& each) { return !each.may_alias.empty(); }));
+  KG_RETURN_IF_ERROR(CheckAllowed(manifest, parsed));
   if (!after.empty()) {
     KG_ASSIGN_OR_RETURN(parsed.after, ParseReplaySizes(manifest, after));
   }

@@ -22,6 +22,7 @@ enum class Pattern : uint8_t {
   kLargePositive,
   kLargeNegative,
   kModerate,  // 4 to 200, of either sign: where exp() overflows, and most cut-offs lie
+  kCodes,     // of an 8-bit float: each finite one is as likely
   kOffset,    // far from zero, with a small spread
   kRising,    // a narrow cluster that rises from the first element to the last
   kEighths,   // multiples of 1/8, of which a half is a tie for some rounding
@@ -52,6 +53,7 @@ struct Case {
   uint32_t draw = 0;            // seeds the values
   std::optional<size_t> fixed;  // an index into Manifest::cases
   std::vector<size_t> nulls;    // the parameters that are null pointers
+  std::vector<size_t> aliases;  // the outputs that are one buffer with their `may_alias`
   // The sizes of the call that it follows, at the same addresses. Without them, that has the case's own.
   std::optional<Sizes> after;
 
@@ -59,10 +61,13 @@ struct Case {
   bool IsAwkward() const { return pattern != Pattern::kDrawn; }
 };
 
+// Whether the manifest allows its sizes, and its aliases at those.
+absl::Status CheckAllowed(const Manifest& manifest, const Case& probe_case);
+
 // For people: "rows=1 cols=33, large values in x".
 std::string Describe(const Manifest& manifest, const Case& probe_case);
 
-// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW[/null:PARAMETERS][/after:SIZES], as in
+// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW[/null:PARAMETERS][/alias:PARAMETERS][/after:SIZES], as in
 // "rows=1,cols=33/large@x/81723", or case:NUMBER/DRAW for a fixed one. No shell needs it quoted.
 std::string ToReplay(const Manifest& manifest, const Case& probe_case);
 absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text);

@@ -16,10 +16,12 @@ struct DefaultLimits {
   double update_ulps;
 };
 
-// From kHalf on. A float's `relative` lies below the 4.9e-4 of one rounding to half, and well above
-// the 3e-5 that a sum of a million terms loses. The 16-bit types get four to five ulps, and may lean by what
-// one constant that is rounded to their type explains.
-constexpr std::array<DefaultLimits, 4> kDefaultLimits = {{
+// From kFp8E4m3 on, whose own rounding comes on top. A float's `relative` lies below the 4.9e-4 of one
+// rounding to half, and well above the 3e-5 that a sum of a million terms loses. The 16-bit types get four to
+// five ulps, and may lean by what one constant that is rounded to their type explains.
+constexpr std::array<DefaultLimits, 6> kDefaultLimits = {{
+    {5e-3, 5e-2, 0.999, 0.05, 0.9, 2},
+    {5e-3, 5e-2, 0.995, 0.05, 0.9, 2},
     {5e-3, 5e-2, 0.9999, 0.05, 0.9, 2},
     {3e-2, 1e-1, 0.9995, 0.25, 0.9, 2},
     {2e-4, 1e-2, 0.9999, 1e-3, 1024, 16},
@@ -44,7 +46,7 @@ Limits Limits::Of(const Parameter& output) {
   Limits limits{.stated = output.tolerance, .cos = output.tolerance.cos, .maxdiff = output.tolerance.maxdiff};
   if (!IsFloat(output.element)) return limits;
   const DefaultLimits& defaults =
-      kDefaultLimits[static_cast<size_t>(output.element) - static_cast<size_t>(ElementType::kHalf)];
+      kDefaultLimits[static_cast<size_t>(output.element) - static_cast<size_t>(ElementType::kFp8E4m3)];
   limits.relative = defaults.relative;
   limits.gross = defaults.gross;
   limits.lean_ulps = defaults.lean_ulps;
@@ -174,13 +176,20 @@ bool Comparison::IsUnderflow(size_t index, double got) const {
 bool Comparison::Accepts(size_t index, double got) const {
   const double expected = rounded_.At(index);
   if (got == expected || IsUnderflow(index, got)) return true;
+  // One step of these is far more than any limit, so a result has to be a rounding of one within its limit.
+  if (IsByteFloat(output_.element) && !limits_.stated.HasElementRule() && std::isfinite(got + expected)) {
+    const double exact = expected_.At(index);
+    const double allowed = Allowed(index, exact);
+    return got >= RoundedTo(output_.element, exact - allowed) &&
+           got <= RoundedTo(output_.element, exact + allowed);
+  }
   if (std::isfinite(got) && std::isfinite(expected))
     return std::abs(got - expected) <= Allowed(index, expected);
   if (std::isnan(got) || std::isnan(expected)) return std::isnan(got) && std::isnan(expected);
   // At the very end of a 16-bit range, a difference that is allowed decides whether a result overflows.
   const double unrounded = expected_.At(index);
   const auto highest = static_cast<double>(HighestOf(output_.element));
-  return expected_.type() != output_.element && std::isfinite(unrounded) &&
+  return IsShortFloat(output_.element) && std::isfinite(unrounded) &&
          std::abs(std::clamp(got, -highest, highest) - unrounded) <=
              std::min(Allowed(index, highest), highest / 100);
 }

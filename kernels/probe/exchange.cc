@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "base/status.h"
+#include "kernels/probe/staging.h"
 #include "kernels/values/npy.h"
 
 namespace kernelgraph::kernels {
@@ -17,7 +18,7 @@ constexpr size_t kMaxNpyHeaderBytes = 1 << 20;
 // The axes have been evaluated at these sizes before.
 Shape ShapeIn(const Exchange& exchange, size_t index) {
   const Parameter& parameter = exchange.manifest.parameters[index];
-  if (parameter.role == Role::kScalar) return {};
+  if (parameter.role == Role::kScalar && parameter.shape.empty()) return {};
   if (parameter.shape.empty()) return {static_cast<int64_t>(exchange.inputs[index].length)};
   Shape shape;
   for (const Expression& axis : parameter.shape)
@@ -42,6 +43,25 @@ void WriteVariantValue(JsonWriter& json, const std::string& text) {
   }
 }
 
+// The axes that all fields of a record share, and the strides of what has some.
+void WriteStorage(JsonWriter& json, const Exchange& exchange) {
+  json.Key("records").BeginObject();
+  for (const Parameter& parameter : exchange.manifest.parameters) {
+    if (parameter.field == 0 && parameter.name != parameter.entry)
+      json.Key(parameter.entry)
+          .Integer(std::ssize(parameter.storage.axes) + (parameter.storage.buffers ? 1 : 0));
+  }
+  json.EndObject().Key("strides").BeginObject();
+  for (const Parameter& parameter : exchange.manifest.parameters) {
+    if (parameter.field > 0 || parameter.storage.strides.empty() || parameter.storage.buffers) continue;
+    json.Key(parameter.entry).BeginArray();
+    for (const Expression& stride : parameter.storage.strides)
+      json.Integer(stride.Evaluate(exchange.probe_case.sizes).value_or(0));
+    json.EndArray();
+  }
+  json.EndObject();
+}
+
 std::string RequestText(const Exchange& exchange, const std::vector<std::string>& inputs) {
   const Manifest& manifest = exchange.manifest;
   JsonWriter json;
@@ -55,8 +75,13 @@ std::string RequestText(const Exchange& exchange, const std::vector<std::string>
   json.EndObject().Key("sizes").BeginObject();
   for (size_t i = 0; i < manifest.size_names.size(); ++i)
     json.Key(manifest.size_names[i]).Integer(exchange.probe_case.sizes[i]);
-  json.EndObject().Key("inputs").Strings(inputs).Key("null").BeginArray();
-  for (const size_t index : exchange.probe_case.nulls) json.String(manifest.parameters[index].name);
+  for (const auto& [name, value] : manifest.derived) {
+    if (const absl::StatusOr<int64_t> size = value->Evaluate(exchange.probe_case.sizes); size.ok())
+      json.Key(name).Integer(*size);
+  }
+  WriteStorage(json.EndObject(), exchange);
+  json.Key("inputs").Strings(inputs).Key("null").BeginArray();
+  for (const size_t index : exchange.probe_case.nulls) json.String(manifest.parameters[index].entry);
   json.EndArray().Key("outputs").BeginObject();
   for (const size_t index : exchange.wanted) {
     const Parameter& parameter = manifest.parameters[index];
@@ -81,7 +106,8 @@ absl::Status WriteRequest(const Exchange& exchange, const std::filesystem::path&
     const Parameter& parameter = exchange.manifest.parameters[index];
     if (!parameter.IsFilled() || exchange.inputs[index].is_null) continue;
     names.push_back(parameter.name);
-    const Array values = exchange.inputs[index].values.As(ReferenceTypeOf(parameter.element));
+    const Array values = AsStored(parameter, exchange.probe_case.sizes,
+                                  exchange.inputs[index].values.As(ReferenceTypeOf(parameter.element)));
     KG_RETURN_IF_ERROR(
         ReplaceFile(folder / "in" / (parameter.name + ".npy"), WriteNpy(values, ShapeIn(exchange, index))));
   }

@@ -22,11 +22,11 @@ constexpr uint64_t kAlwaysAffordableBytes = uint64_t{1} << 30;
 
 // 0 for sizes at which the manifest fails, which shows when they are tried.
 size_t LongestBuffer(const Manifest& manifest, const Sizes& sizes) {
-  return std::ranges::max(LengthsAt(manifest, sizes).value_or(std::vector<size_t>{0}));
+  return std::ranges::max(LengthsWithGapsAt(manifest, sizes).value_or(std::vector<size_t>{0}));
 }
 
 uint64_t MemoryFor(const Manifest& manifest, const Sizes& sizes) {
-  const std::vector<size_t> lengths = LengthsAt(manifest, sizes).value_or(std::vector<size_t>());
+  const std::vector<size_t> lengths = LengthsWithGapsAt(manifest, sizes).value_or(std::vector<size_t>());
   uint64_t bytes = 0;
   for (size_t i = 0; i < lengths.size(); ++i) {
     const Parameter& parameter = manifest.parameters[i];

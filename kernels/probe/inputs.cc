@@ -123,7 +123,7 @@ absl::StatusOr<bool> DrawValues(const Fill* fill, const Case& probe_case, Patter
 absl::StatusOr<Input> DrawInput(const Manifest& manifest, const Case& probe_case, size_t index, size_t length,
                                 uint32_t variation) {
   const Parameter& parameter = manifest.parameters[index];
-  if (std::ranges::count(probe_case.nulls, index) > 0)
+  if (std::ranges::count(probe_case.nulls, index - parameter.field) > 0)
     return Input{.values = Array(parameter.element, 0), .is_null = true};
   Input input{length, Array(parameter.element, parameter.IsFilled() ? length : 0)};
   if (input.values.length() == 0) return input;
@@ -135,9 +135,12 @@ absl::StatusOr<Input> DrawInput(const Manifest& manifest, const Case& probe_case
   const bool takes_pattern =
       probe_case.only.value_or(index) == index && Affects(probe_case.pattern, parameter);
   const Pattern pattern = takes_pattern ? probe_case.pattern : Pattern::kDrawn;
-  if (parameter.value) {
-    KG_ASSIGN_OR_RETURN(const Number value, parameter.value->Evaluate(parameter.element, probe_case.sizes));
-    input.values.Set(0, value);
+  if (const size_t count = parameter.values.size(); count > 0) {
+    for (size_t first = 0; first < count; ++first) {
+      KG_ASSIGN_OR_RETURN(const Number value,
+                          parameter.values[first].Evaluate(parameter.element, probe_case.sizes));
+      for (size_t i = first; i < length; i += count) input.values.Set(i, value);
+    }
   } else {
     const Fill* fill =
         parameter.fills.empty() ? nullptr : &Random(probe_case.draw, ~index).OneOf(parameter.fills);

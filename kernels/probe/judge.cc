@@ -121,7 +121,8 @@ CaseTraits Judge::Traits() const {
 
 std::string Judge::HintFor(size_t index) const {
   const Parameter& output = manifest_.parameters[index];
-  if (IsFloat(output.element) || SizeOf(output.element) < 4 || !output.ranks.empty() || output.has_any_order)
+  if (IsFloat(output.element) || SizeOf(output.element) < 4 || output.record != nullptr ||
+      !output.ranks.empty() || output.has_any_order)
     return "";
   const std::vector<double> values = expected_[index].Doubles();
   const auto [low, high] = std::ranges::minmax(values);

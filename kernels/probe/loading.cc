@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "kernels/manifest/variants.h"
 #include "kernels/probe/result.h"
+#include "kernels/probe/runtimes.h"
 #include "kernels/signature/definitions.h"
 
 namespace kernelgraph::kernels {
@@ -14,8 +15,11 @@ namespace {
 
 constexpr size_t kMaxCompilerLogBytes = 4000;
 
-std::string DigestOf(const FileSet& files, const std::string& source) {
+// A variable may change what a compiler does.
+std::string DigestOf(const FileSet& files, const std::string& source,
+                     const std::map<std::string, std::string>& environment = {}) {
   std::string listing;
+  for (const auto& [name, value] : environment) listing += Sha256(name) + Sha256(value);
   for (const std::string& path : files.Closure(source))
     listing += Sha256(path) + Sha256(files.contents().at(path));
   return Sha256(listing);
@@ -39,13 +43,37 @@ std::optional<Signature> WrittenSignature(const FileSet& files, const std::strin
   });
 }
 
-std::optional<Finding> CheckSignature(std::string_view path, std::string_view name, const Signature& promised,
-                                      const Signature& declared) {
-  const std::optional<std::string> difference = FirstDifference(promised, declared);
+// A record that is passed by value, or to the manifest's own reference, shows the manifest to be wrong. One
+// that only the kernel points to is of the kernel's making.
+absl::StatusOr<std::optional<Finding>> CheckSignature(const Manifest& variant, const Callee& callee,
+                                                      std::string_view path, std::string_view name,
+                                                      const Signature& declared) {
+  const Signature promised = callee.SignatureIn(variant);
+  std::optional<std::string> difference = FirstDifference(promised, declared);
+  if (const auto misfit = difference ? std::nullopt : FirstRecordMisfit(promised, declared)) {
+    const Parameter& parameter = variant.parameters[callee.parameters[misfit->parameter]];
+    if (callee.is_reference || !parameter.type.is_pointer()) {
+      const Problem& place =
+          parameter.record->place.file.empty() ? variant.sizes_place : parameter.record->place;
+      return InputError(place.file, place.position, "{} in {}", misfit->text, path);
+    }
+    difference = misfit->text;
+  }
   if (!difference) return std::nullopt;
   return Finding{FindingKind::kSignature,
                  fmt::format("`{0}` in {1}: {2}\nmanifest: {0}({3})\ncompiled: {0}({4})", name, path,
                              *difference, ToString(promised), ToString(declared))};
+}
+
+// A reference may take any buffer as `void*`, and records as bytes. Its struct for a vector may have any
+// name.
+void ForgiveUntyped(const Signature& promised, Signature& declared) {
+  for (size_t i = 0; i < std::min(promised.size(), declared.size()); ++i) {
+    ParameterType& own = declared[i].type;
+    const bool is_bytes = own.element() && SizeOf(*own.element()) == 1 && own.is_pointer();
+    if (own.is_void() || (promised[i].type.is_record() && (is_bytes || own.vector())))
+      own.base = promised[i].type.base;
+  }
 }
 
 // A reference may be a template over the variants' names, which its call then deduces.
@@ -77,12 +105,18 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const
   const std::string& entry = implementation.entry;
   const bool is_library = implementation.is_library;
   LoadedFunction loaded{Callee::Of(variant, SpecOf(backend).takes_local_pointers, false)};
+  loaded.callee.result = implementation.calls.result;
   const Signature promised = loaded.callee.SignatureIn(variant);
   loaded.request = {slot,
-                    {path, entry, code.options, is_library ? "" : DigestOf(files, path), promised, is_library,
-                     code.companions, code.compiler},
+                    {path, entry, code.options, is_library ? "" : DigestOf(files, path, variant.environment),
+                     promised, is_library, code.companions, code.compiler, implementation.calls},
                     folder};
   absl::StatusOr<LoadReport> answer = device.Load(loaded.request);
+  if (is_library && LacksNewerRuntime(answer.status())) {
+    device.Preload(OwnRuntimesOf(loaded.request.source, folder.empty() ? device.options().working_folder
+                                                                       : std::filesystem::path(folder)));
+    answer = device.Load(loaded.request);
+  }
   // Its initializers have run, and may have ended the child. That is no fault of the machine's.
   if (is_library && absl::IsInternal(answer.status()))
     return FailedPrecondition("{} cannot be loaded: {}", path, MessageOf(answer.status()));
@@ -98,7 +132,7 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const
                       fmt::format("{} does not compile\n{}", path, Abridged(report.log))};
   } else if (report.outcome == LoadReport::Outcome::kNoEntryPoint) {
     loaded.finding = {FindingKind::kSignature,
-                      is_library ? fmt::format(R"({} exports no `{}`; is it extern "C"?)", path, entry)
+                      is_library ? fmt::format(R"({} exports no `{}`; is it extern "C"?)", path, report.log)
                                  : fmt::format("{} has no single kernel called `{}`", path, entry)};
   } else if (!is_library) {
     // The CUDA compilers tell types but no names, so those come from the text, unless a macro wrote it.
@@ -109,7 +143,7 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const
       for (size_t i = 0; written.size() == declared.size() && i < declared.size(); ++i)
         declared[i].name = written[i].name;
     }
-    loaded.finding = CheckSignature(path, entry, promised, declared);
+    KG_ASSIGN_OR_RETURN(loaded.finding, CheckSignature(variant, loaded.callee, path, entry, declared));
   }
   return loaded;
 }
@@ -136,12 +170,19 @@ absl::StatusOr<LoadedFunction> LoadReference(const Manifest& variant, const File
     promised = shorter.SignatureIn(variant);
   }
   ResolveTemplateTypes(variant.bindings, *written);
-  KG_ASSIGN_OR_RETURN(const LoadReport report,
+  for (size_t i = 0; i < written->size(); ++i) {
+    ParameterType& type = (*written)[i].type;
+    const bool is_struct = type.vector() || type.base.starts_with("struct ") ||
+                           (i < promised.size() && promised[i].type.is_record());
+    if (is_struct && !type.element() && !type.is_void()) type.record_bytes = kOtherRecordBytes;
+  }
+  KG_ASSIGN_OR_RETURN(LoadReport report,
                       host.Load({Slot::kKernel, {path, name, {}, DigestOf(files, path), *written}}));
   if (report.outcome != LoadReport::Outcome::kLoaded) {
     return FailedPrecondition("the reference {} does not compile\n{}", path, Abridged(report.log));
   }
-  loaded.finding = CheckSignature(path, name, promised, report.declared);
+  ForgiveUntyped(promised, report.declared);
+  KG_ASSIGN_OR_RETURN(loaded.finding, CheckSignature(variant, loaded.callee, path, name, report.declared));
   return loaded;
 }
 

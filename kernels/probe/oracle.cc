@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/fixed_case.h"
+#include "kernels/manifest/where.h"
 #include "kernels/probe/exchange.h"
 #include "kernels/probe/patterns.h"
 #include "kernels/values/random.h"
@@ -116,7 +117,7 @@ absl::Status Oracle::Generate(const Case& probe_case, uint64_t seed, Inputs& inp
   Exchange exchange{manifest_, probe_case, inputs, {}, seed};
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Parameter& parameter = manifest_.parameters[index];
-    if (parameter.IsFilled() && !parameter.value) exchange.wanted.push_back(index);
+    if (parameter.IsFilled() && parameter.values.empty()) exchange.wanted.push_back(index);
   }
   KG_ASSIGN_OR_RETURN(const auto answers, RunExchange(*generator_, exchange, deadline_));
   if (answers.empty() && probe_case.nulls.empty()) return absl::FailedPreconditionError("it gave no input");
@@ -192,7 +193,7 @@ absl::Status Oracle::MeasureUnderflow(const Case& probe_case, Inputs inputs, std
   for (size_t i = 0; i < inputs.size(); ++i) {
     // A half's square is no trouble in a float.
     if (probe_case.only.value_or(i) == i && Affects(probe_case.pattern, manifest_.parameters[i]) &&
-        manifest_.parameters[i].element != ElementType::kHalf)
+        !HasNarrowRange(manifest_.parameters[i].element))
       inputs[i].values.SetAll(0);
   }
   KG_ASSIGN_OR_RETURN(Outputs outputs, Compute(probe_case, inputs));
@@ -214,6 +215,7 @@ absl::StatusOr<std::vector<Leeway>> Oracle::MeasureLeeway(const Case& probe_case
     const SizeRange& range = manifest_.size_ranges[i];
     plain.sizes[i] = std::max(plain.sizes[i], range.Near(kBulk));
   }
+  plain.sizes = AllowedNear(manifest_, plain.sizes);
   KG_ASSIGN_OR_RETURN(const std::vector<Scales> wider_scales,
                       ScalesOverDraws(plain, plain.sizes != probe_case.sizes ? draws : 0));
   KG_ASSIGN_OR_RETURN(const std::vector<Scales> awkward_scales,

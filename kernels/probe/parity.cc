@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "kernels/backends/shared/stopwatch.h"
+#include "kernels/manifest/where.h"
 #include "kernels/probe/huge_cases.h"
 #include "kernels/probe/result.h"
 
@@ -197,7 +198,12 @@ Case Shrink(const Manifest& manifest, Case failing, const std::function<Retrial(
       const int64_t index = passes + std::min(std::max<int64_t>(passes / 2, 1), (fails - passes) / 2);
       Case smaller = failing;
       smaller.sizes[size] = range.At(index);
-      const Retrial retrial = retry(smaller);
+      // A condition may tie other sizes to this one, which may then shrink with it.
+      smaller.sizes = AllowedNear(manifest, smaller.sizes, size);
+      const bool is_smaller = smaller.sizes[size] == range.At(index) &&
+                              CheckAllowed(manifest, smaller).ok() &&
+                              std::ranges::equal(smaller.sizes, failing.sizes, std::less_equal());
+      const Retrial retrial = is_smaller ? retry(smaller) : Retrial::kPasses;
       if (retrial == Retrial::kGiveUp) return failing;
       if (retrial == Retrial::kStillFails) failing = std::move(smaller);
       (retrial == Retrial::kStillFails ? fails : passes) = index;

@@ -21,7 +21,8 @@ double EitherSign(Random& random) { return (random.Bits() & 1) == 0 ? 1 : -1; }
 double OffsetOf(ElementType type) { return IsShortFloat(type) ? 128 : 1024; }
 
 double LeastNormal(ElementType type) {
-  return type == ElementType::kHalf ? 0x1p-14 : type == ElementType::kDouble ? DBL_MIN : FLT_MIN;
+  if (type == ElementType::kFp8E4m3) return 0x1p-6;
+  return HasNarrowRange(type) ? 0x1p-14 : type == ElementType::kDouble ? DBL_MIN : FLT_MIN;
 }
 
 // From 0 to 1. The jitter keeps each row of it from being constant.
@@ -90,10 +91,19 @@ bool DrawFloatsWithin(Bounds bounds, Pattern pattern, Random& random, Array& arr
   return true;
 }
 
+// There are so few that each finite one can be tried.
+void DrawAnyCode(Random& random, Array& array) {
+  for (size_t i = 0, length = array.length(); i < length; i += std::isfinite(array.At(i)) ? 1 : 0)
+    array.SetBits(i, random.Bits());
+}
+
 bool AffectsFreeFloat(Pattern pattern, ElementType type) {
   using enum Pattern;
   if (pattern == kNearHalfMax || pattern == kCancelling) return IsShortFloat(type);
-  return type != ElementType::kHalf || (pattern != kMinute && pattern != kSmallest);
+  if (pattern == kCodes) return IsByteFloat(type);
+  // Eight bits have no digits for these.
+  if (IsByteFloat(type) && (pattern == kOffset || pattern == kRising)) return false;
+  return !HasNarrowRange(type) || (pattern != kMinute && pattern != kSmallest);
 }
 
 bool AffectsRange(Pattern pattern, ElementType type) {
@@ -114,7 +124,7 @@ void DrawFreely(Pattern pattern, size_t hot, Random& random, Array& array) {
   const double large = random.OneOf(std::array{200.0, 1000.0});
   const auto draw_large = [&] { return large * (1 + 3 * random.Fraction()); };
   // Around a norm's usual epsilon, or well below it.
-  const double tiny = IsShortFloat(type) ? 1e-3 : random.OneOf(std::array{1e-3, 1e-3, 1e-6});
+  const double tiny = SizeOf(type) < sizeof(float) ? 1e-3 : random.OneOf(std::array{1e-3, 1e-3, 1e-6});
   const double minute = type == ElementType::kDouble ? 0x1p-55 : 0x1p-26;
   const double offset = EitherSign(random) * OffsetOf(type);
   const auto negative = [&] { return -0.5 - std::abs(random.Normal()); };
@@ -126,6 +136,7 @@ void DrawFreely(Pattern pattern, size_t hot, Random& random, Array& array) {
   // Half an ulp of 24, so that it is lost beside one of either sign. Any product of two is exact.
   const double lost = UlpOf(type, 24) / 2;
   using enum Pattern;
+  if (pattern == kCodes && IsByteFloat(type)) return DrawAnyCode(random, array);
   switch (pattern) {  // clang-format off
     case kZero: break;
     case kLowest: array.SetAll(-3); break;
@@ -215,7 +226,7 @@ bool Affects(Pattern pattern, const Parameter& parameter) {
   using enum Pattern;
   if (pattern == kUnusedNonfinite && parameter.role != Role::kInput) return false;
   if (pattern >= kFewNonfinite) return !parameter.nonfinite.empty();
-  if (pattern == kDrawn || !parameter.IsFilled() || parameter.value) return false;
+  if (pattern == kDrawn || !parameter.IsFilled() || !parameter.values.empty()) return false;
   if (parameter.role == Role::kScalar && (pattern >= kHot || pattern == kRising)) return false;
   const ElementType type = parameter.element;
   const auto affects = [&](Fill::Kind kind) {

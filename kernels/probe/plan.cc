@@ -1,11 +1,14 @@
 #include "kernels/probe/plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
 
 #include "base/status.h"
 #include "kernels/manifest/shape.h"
+#include "kernels/manifest/where.h"
 #include "kernels/probe/patterns.h"
 #include "kernels/values/random.h"
 
@@ -87,6 +90,7 @@ class Planner {
       if (size == 1 || CostOf(AllNear(size)) <= cheap_cost_) bulk_ = AllNear(size);
     }
     AddExtremes();
+    AddEdges();
     AddSweeps();
     AddAwkwardValues();
     AddDelicateValues();
@@ -95,6 +99,7 @@ class Planner {
     AddHotTails();
     AddNonfiniteValues();
     AddNullPointers();
+    AddAliases();
     AddSequences();
     KG_RETURN_IF_ERROR(first_error_);
     for (auto& [cost, planned] : by_cost_) cases.push_back(std::move(planned));
@@ -112,9 +117,18 @@ class Planner {
     return range.At(static_cast<int64_t>(random_.UpTo(last)));
   }
 
+  // Any sizes may be asked for, and stand for the nearest that `where` allows.
+  Sizes Allowed(const Sizes& sizes, std::optional<size_t> held = {}) {
+    if (manifest_.where.empty()) return sizes;
+    const auto [known, is_new] = allowed_.try_emplace({sizes, held});
+    if (is_new) known->second = AllowedNear(manifest_, sizes, held);
+    return known->second;
+  }
+
   // Sizes at which the manifest's arithmetic fails end the plan, since the manifest promised them.
-  uint64_t CostOf(const Sizes& sizes) {
-    const absl::StatusOr<std::vector<size_t>> lengths = LengthsAt(manifest_, sizes);
+  uint64_t CostOf(const Sizes& wanted) {
+    const Sizes sizes = Allowed(wanted);
+    const absl::StatusOr<std::vector<size_t>> lengths = LengthsWithGapsAt(manifest_, sizes);
     const absl::StatusOr<Geometry> geometry = GeometryAt(manifest_, launch_, sizes);
     first_error_.Update(lengths.status());
     first_error_.Update(geometry.status());
@@ -125,7 +139,7 @@ class Planner {
   Sizes CheapSizes(std::optional<size_t> held = {}, int64_t held_value = 0) {
     Sizes sizes = lowest_;
     if (held) sizes[*held] = held_value;
-    const uint64_t allowed = std::max(cheap_cost_, 2 * CostOf(sizes));
+    const uint64_t allowed = std::max(cheap_cost_, 2 * CostOf(Allowed(sizes, held)));
     std::vector<size_t> picks(sizes.size());
     std::vector<size_t> lowerable;
     for (size_t i = 0; i < sizes.size(); ++i) {
@@ -134,13 +148,13 @@ class Planner {
       sizes[i] = values_[i][picks[i]];
       if (picks[i] > 0) lowerable.push_back(i);
     }
-    while (!lowerable.empty() && CostOf(sizes) > allowed) {
+    while (!lowerable.empty() && CostOf(Allowed(sizes, held)) > allowed) {
       const size_t i = random_.OneOf(lowerable);
       picks[i] = picks[i] * 2 / 3;
       sizes[i] = values_[i][picks[i]];
       if (picks[i] == 0) std::erase(lowerable, i);
     }
-    return sizes;
+    return Allowed(sizes, held);
   }
 
   // Low sizes, but for one that is as high as a cheap case allows.
@@ -148,9 +162,9 @@ class Planner {
     Sizes sizes = bulk_;
     for (auto value = values_[index].rbegin(); value != values_[index].rend(); ++value) {
       sizes[index] = *value;
-      if (CostOf(sizes) <= cheap_cost_) break;
+      if (CostOf(Allowed(sizes, index)) <= cheap_cost_) break;
     }
-    return sizes;
+    return Allowed(sizes, index);
   }
 
   // Each size as near to `value` as its range allows.
@@ -161,7 +175,7 @@ class Planner {
   }
 
   Case& Add(const Sizes& sizes, Pattern pattern = Pattern::kDrawn, std::optional<size_t> only = {}) {
-    return by_cost_.emplace(CostOf(sizes), Case{sizes, pattern, only, 0, NextDraw()})->second;
+    return by_cost_.emplace(CostOf(sizes), Case{Allowed(sizes), pattern, only, 0, NextDraw()})->second;
   }
 
   // A dear case is dropped once the spare cost is spent.
@@ -180,17 +194,43 @@ class Planner {
       // With the others at their lowest there may be nothing to compute.
       Sizes sizes = AllNear(1);
       sizes[i] = manifest_.size_ranges[i].highest();
+      sizes = Allowed(sizes, i);
       extremes.insert(sizes);
       // Sums overflow only if they are long and all their terms are high.
       if (IsAnyAffected(Pattern::kHighest)) Add(sizes, Pattern::kHighest);
       // Where a high size has a tail.
       const SizeRange& range = manifest_.size_ranges[i];
-      sizes[i] = range.At(std::max<int64_t>(range.last_index() - 1, 0));
-      extremes.insert(sizes);
+      sizes[i] = range.At(std::max<int64_t>(range.IndexNear(sizes[i]) - 1, 0));
+      extremes.insert(Allowed(sizes, i));
     }
     // A kernel that is fast at the sizes at which it is timed has to be right there too.
     if (manifest_.timing) extremes.insert(manifest_.timing->sizes.begin(), manifest_.timing->sizes.end());
     for (const Sizes& sizes : extremes) Add(sizes);
+  }
+
+  // From sizes of each kind, one goes up or down until a condition stops it.
+  void AddEdges() {
+    if (manifest_.where.empty()) return;
+    std::set<Sizes> seen;
+    for (size_t i = 0; i < lowest_.size(); ++i) {
+      const SizeRange& range = manifest_.size_ranges[i];
+      Sizes highest;
+      for (const SizeRange& each : manifest_.size_ranges) highest.push_back(each.highest());
+      // With this one as high as it can be, and the others as high as they then can.
+      if (const Sizes corner = Allowed(highest, i); seen.insert(corner).second) Add(corner);
+      for (const Sizes& from : {lowest_, Allowed(bulk_), CheapSizes(), CheapSizes(), Allowed(AnySizes())}) {
+        for (const int64_t end : {range.lowest(), range.highest()}) {
+          const Sizes edge = MovedTowards(manifest_, from, i, end);
+          if (edge[i] != end && seen.insert(edge).second) AddIfAffordable(edge);
+        }
+      }
+    }
+  }
+
+  Sizes AnySizes() {
+    Sizes sizes;
+    for (const SizeRange& range : manifest_.size_ranges) sizes.push_back(AnyValue(range, true));
+    return sizes;
   }
 
   void AddSweeps() {
@@ -202,10 +242,7 @@ class Planner {
     if (values_.size() > 1) {
       // Equal sizes, whole tiles, and some cases in which every size is large at once.
       for (const int64_t value : {2, 3, 32, 33, 64, 129}) AddIfAffordable(AllNear(value));
-      for (int i = 0; i < 3; ++i) {
-        Sizes& sizes = sweep.emplace_back();
-        for (const SizeRange& range : manifest_.size_ranges) sizes.push_back(AnyValue(range, true));
-      }
+      for (int i = 0; i < 3; ++i) sweep.push_back(AnySizes());
     }
     for (size_t left = sweep.size(); left > 0; --left) {
       std::swap(sweep[random_.UpTo(left - 1)], sweep[left - 1]);
@@ -220,7 +257,7 @@ class Planner {
       const Parameter& parameter = manifest_.parameters[i];
       // No device flushes the subnormals of a half.
       const bool is_flushed =
-          pattern == Pattern::kSubnormal && !keeps_subnormals_ && parameter.element != ElementType::kHalf;
+          pattern == Pattern::kSubnormal && !keeps_subnormals_ && !HasNarrowRange(parameter.element);
       if (Affects(pattern, parameter) && !is_flushed) affected.push_back(i);
     }
     return affected;
@@ -236,8 +273,8 @@ class Planner {
 
   void AddAwkwardValues() {
     using enum Pattern;
-    for (const Pattern pattern :
-         {kZero, kLowest, kHighest, kTiny, kNegative, kLarge, kLargePositive, kLargeNegative, kModerate}) {
+    for (const Pattern pattern : {kZero, kLowest, kHighest, kTiny, kNegative, kLarge, kLargePositive,
+                                  kLargeNegative, kModerate, kCodes}) {
       const std::vector<size_t> affected = AffectedBy(pattern);
       if (!affected.empty()) AddInSeveralShapes(pattern, std::nullopt);
       if (affected.size() < 2) continue;
@@ -266,8 +303,8 @@ class Planner {
     return sizes;
   }
 
-  uint64_t ElementsAt(const Sizes& sizes) const {
-    const absl::StatusOr<std::vector<size_t>> lengths = LengthsAt(manifest_, sizes);
+  uint64_t ElementsAt(const Sizes& sizes) {
+    const absl::StatusOr<std::vector<size_t>> lengths = LengthsAt(manifest_, Allowed(sizes));
     return lengths.ok() ? std::reduce(lengths->begin(), lengths->end()) : UINT64_MAX / 4;
   }
 
@@ -296,10 +333,12 @@ class Planner {
       // The others are low, but not so low that an output cancels by construction.
       Sizes sizes = bulk_;
       sizes[i] = range.highest();
+      sizes = Allowed(sizes, i);
       if (CostOf(sizes) <= cheap_cost_) continue;
       if (i + 1 == sizes.size() && CostOf(sizes) > 4 * cheap_cost_) {
         sizes = AllNear(1);
         sizes[i] = range.highest();
+        sizes = Allowed(sizes, i);
       }
       for (const size_t parameter : AffectedBy(Pattern::kOffset)) Add(sizes, Pattern::kOffset, parameter);
       if (IsAnyAffected(Pattern::kSpike)) Add(sizes, Pattern::kSpike).hot_index = INT64_MAX;
@@ -310,8 +349,8 @@ class Planner {
 
   // It comes after the cases of either size, so a fault that needs no earlier call is told without one.
   void AddAfter(const Sizes& earlier, const Sizes& sizes) {
-    by_cost_.emplace(CostOf(earlier) + CostOf(sizes), Case{.sizes = sizes, .draw = NextDraw()})
-        ->second.after = earlier;
+    by_cost_.emplace(CostOf(earlier) + CostOf(sizes), Case{.sizes = Allowed(sizes), .draw = NextDraw()})
+        ->second.after = Allowed(earlier);
   }
 
   // What a large call leaves behind may mislead a small one, and the other way round.
@@ -353,6 +392,7 @@ class Planner {
         if (value % 32 != 1 && value % 32 != 31) continue;
         Sizes sizes = AllNear(1);
         sizes[i] = value;
+        sizes = Allowed(sizes, i);
         if (CostOf(sizes) <= 4 * cheap_cost_) Add(sizes, Pattern::kHot).hot_index = INT64_MAX;
       }
     }
@@ -387,7 +427,8 @@ class Planner {
       }
       if (affected.size() > 1) AddEachNonfinite(CheapWithBulk(), pattern, affected[0], /*is_alone=*/false);
     }
-    const std::vector<size_t> lengths = LengthsAt(manifest_, one_row).value_or(std::vector<size_t>());
+    const std::vector<size_t> lengths =
+        LengthsAt(manifest_, Allowed(one_row)).value_or(std::vector<size_t>());
     for (const size_t parameter : affected) {
       if (lengths.empty()) break;
       for (const uint64_t index : {size_t{0}, lengths[parameter] / 2, lengths[parameter]})
@@ -422,6 +463,35 @@ class Planner {
     }
   }
 
+  // As for null pointers. Only sizes at which two buffers lie alike can have them as one.
+  void AddAliases() {
+    std::vector<size_t> all;
+    std::vector<std::vector<size_t>> choices;
+    for (size_t i = 0; i < manifest_.parameters.size(); ++i) {
+      if (!manifest_.parameters[i].may_alias.empty()) choices.push_back({all.emplace_back(i)});
+    }
+    if (all.size() > 1) choices.push_back(all);
+    const std::multimap<uint64_t, Case> apart = all.empty() ? std::multimap<uint64_t, Case>() : by_cost_;
+    for (const std::vector<size_t>& aliases : choices) {
+      std::vector<std::pair<uint64_t, Case>> fitting(apart.begin(), apart.end());
+      for (auto& [cost, planned] : fitting) planned.aliases = aliases;
+      std::erase_if(fitting, [&](const auto& each) { return !CheckAllowed(manifest_, each.second).ok(); });
+      if (fitting.empty() && aliases.size() == 1) {
+        const Parameter& output = manifest_.parameters[aliases[0]];
+        first_error_.Update(output.length.ErrorHere(
+            fmt::format("never lays `{}` out as `{}` is, so the two cannot be one buffer", output.entry,
+                        output.may_alias)));
+      }
+      // The largest too, in which groups run at the same time.
+      for (size_t i = 0; i < fitting.size(); ++i) {
+        const bool is_its_turn =
+            fitting.size() < 2 * kLeastDrawnCases || i % std::min(choices.size(), kMostNullStride) == 0;
+        if (i + 1 == fitting.size() || (fitting[i].first <= 4 * cheap_cost_ && is_its_turn))
+          by_cost_.insert(fitting[i]);
+      }
+    }
+  }
+
   const Manifest& manifest_;
   const LaunchRule& launch_;
   const bool keeps_subnormals_;
@@ -432,6 +502,7 @@ class Planner {
   uint64_t cheap_cost_ = kCheapCost;
   uint64_t spare_cost_ = kSpareCost;
   std::multimap<uint64_t, Case> by_cost_;
+  std::map<std::pair<Sizes, std::optional<size_t>>, Sizes> allowed_;
   absl::Status first_error_;
 };
 

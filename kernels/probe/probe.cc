@@ -11,7 +11,6 @@
 #include "kernels/machine.h"
 #include "kernels/probe/survey.h"
 #include "kernels/probe/variant_probe.h"
-#include "kernels/sandbox/child.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -76,36 +75,9 @@ class Prober {
     return absl::OkStatus();
   }
 
-  SandboxOptions OptionsFor(std::string_view target) const {
-    SandboxOptions options = SandboxFor(target, options_, scratch_);
-    options.working_folder = working_folder_;
-    // A reference sees 16-bit floats as twice their size.
-    options.case_bytes = 2 * manifest_.memory_limit_bytes;
-    return options;
-  }
-
-  absl::Status StartDevice(Backend backend) {
-    children_.device_options = OptionsFor(NameOf(backend));
-    KG_ASSIGN_OR_RETURN(children_.device, Sandbox::Start(children_.device_options));
-    return absl::OkStatus();
-  }
-
   absl::Status StartChildren() {
-    if (options_.backend && !manifest_.implementations.contains(*options_.backend)) {
-      return InputError(manifest_.name, {}, "there is no `{}` {}", NameOf(*options_.backend),
-                        SpecOf(*options_.backend).source_key.empty() ? "library" : "source");
-    }
-    KG_ASSIGN_OR_RETURN(working_folder_, manifest_.files.WriteUnder(scratch_.path() / "files"));
-    if (!manifest_.reference_command.empty()) {
-      KG_ASSIGN_OR_RETURN(children_.reference,
-                          CommandProcess::Start(manifest_.reference_command, OptionsFor("reference")));
-    } else if (manifest_.reference) {
-      KG_ASSIGN_OR_RETURN(children_.host, Sandbox::Start(OptionsFor(kHostTarget)));
-    }
-    if (!manifest_.generator_command.empty()) {
-      KG_ASSIGN_OR_RETURN(children_.generator,
-                          CommandProcess::Start(manifest_.generator_command, OptionsFor("generator")));
-    }
+    KG_RETURN_IF_ERROR(CheckHasBackend(manifest_, options_.backend));
+    KG_ASSIGN_OR_RETURN(children_, Children::Start(manifest_, options_, scratch_));
     return ChooseDevice();
   }
 
@@ -113,7 +85,7 @@ class Prober {
     std::vector<std::string> absences;
     for (const auto& [backend, implementation] : manifest_.implementations) {
       if (options_.backend.value_or(backend) != backend) continue;
-      KG_RETURN_IF_ERROR(StartDevice(backend));
+      KG_RETURN_IF_ERROR(children_.StartDevice(manifest_, std::string(NameOf(backend))));
       const absl::StatusOr<DeviceInfo> info = children_.device->Describe();
       if (absl::IsUnavailable(info.status())) {
         absences.push_back(MessageOf(info.status()));
@@ -150,7 +122,6 @@ class Prober {
   const Manifest& manifest_;
   const ProbeOptions& options_;
   ScratchFolder scratch_;
-  std::filesystem::path working_folder_;
   Children children_;
   ProbeResult result_;
 };
@@ -158,6 +129,7 @@ class Prober {
 }  // namespace
 
 absl::StatusOr<ProbeResult> RunProbe(const Manifest& manifest, const ProbeOptions& options) {
+  KG_RETURN_IF_ERROR(CheckSettled(manifest));
   KG_ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
   try {
     return Prober(manifest, options, std::move(scratch)).Run();

@@ -31,7 +31,7 @@ struct CompiledFunction {
   Callee callee;
   absl::Duration deadline;
 
-  absl::StatusOr<RunReport> RunRound(uint8_t round) const {
+  absl::StatusOr<RunReport> RunRound(uint8_t round, const StageRequest& staged) const {
     const Placement placement{round == 0 ? Placement::Kind::kAtEnd : Placement::Kind::kAtStart};
     absl::StatusOr<RunReport> report =
         host.Run({.placement = placement, .round = round, .deadline = deadline});
@@ -40,27 +40,26 @@ struct CompiledFunction {
     if (!report.ok()) return absl::FailedPreconditionError(report.status().message());
     if (report->overruns.empty()) return report;
     const auto [argument, element] = report->overruns[0];
-    return FailedPrecondition("it wrote {}[{}], which is outside the buffer",
-                              manifest.parameters[callee.parameters[argument]].name, element);
+    return FailedPrecondition("it wrote {}[{}], which is outside the buffer", staged.arguments[argument].name,
+                              element);
   }
 
   absl::StatusOr<Outputs> operator()(const Case& probe_case, const Inputs& inputs) const {
-    KG_RETURN_IF_ERROR(host.Stage(Staged(manifest, callee, inputs, probe_case.draw)));
-    KG_ASSIGN_OR_RETURN(RunReport first, RunRound(0));
-    Outputs outputs(inputs.size());
-    bool run_again = ElementsOf(inputs) <= kSmallCaseElements;
-    for (size_t argument = 0; argument < callee.parameters.size(); ++argument) {
-      const size_t index = callee.parameters[argument];
-      const ElementType type = ReferenceTypeOf(manifest.parameters[index].element);
-      outputs[index] = Array::FromBytes(type, std::move(first.outputs[argument]));
-      run_again = run_again || HoldsPoison(outputs[index], PoisonBits(type, probe_case.draw)[0]);
-    }
-    if (!run_again) return outputs;
-    KG_ASSIGN_OR_RETURN(const RunReport second, RunRound(1));
-    for (size_t argument = 0; argument < second.outputs.size(); ++argument) {
-      const size_t index = callee.parameters[argument];
-      KG_RETURN_IF_ERROR(ExpectRepeat(manifest.parameters[index], outputs[index], second.outputs[argument]));
-    }
+    StageRequest staged = Staged(manifest, callee, probe_case, inputs);
+    KG_RETURN_IF_ERROR(host.Stage(staged));
+    for (StagedArgument& argument : staged.arguments) std::string().swap(argument.bytes);
+    KG_ASSIGN_OR_RETURN(RunReport first, RunRound(0, staged));
+    Outputs outputs = Unstaged(manifest, callee, probe_case, std::move(first.outputs));
+    const auto holds_poison = [&](const Array& output) {
+      return HoldsPoison(output, PoisonBits(output.type(), probe_case.draw)[0]);
+    };
+    if (ElementsOf(inputs) > kSmallCaseElements && std::ranges::none_of(outputs, holds_poison))
+      return outputs;
+    KG_ASSIGN_OR_RETURN(RunReport second, RunRound(1, staged));
+    if (second.outputs.empty()) return outputs;
+    const Outputs again = Unstaged(manifest, callee, probe_case, std::move(second.outputs));
+    for (size_t index = 0; index < outputs.size(); ++index)
+      KG_RETURN_IF_ERROR(ExpectRepeat(manifest.parameters[index], outputs[index], again[index].bytes()));
     return outputs;
   }
 };

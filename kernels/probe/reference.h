@@ -12,9 +12,6 @@
 
 namespace kernelgraph::kernels {
 
-// By parameter; empty for one that the reference does not write.
-using Outputs = std::vector<Array>;
-
 // Bit for bit.
 bool AreSame(const Outputs& one, const Outputs& other);
 

@@ -43,7 +43,8 @@ std::vector<Case> SpreadOver(const Manifest& manifest, std::span<const Case> cas
 }
 
 uint64_t BufferBytesOf(const Manifest& manifest, const Case& probe_case) {
-  const std::vector<size_t> lengths = LengthsAt(manifest, probe_case.sizes).value_or(std::vector<size_t>());
+  const std::vector<size_t> lengths =
+      LengthsWithGapsAt(manifest, probe_case.sizes).value_or(std::vector<size_t>());
   uint64_t bytes = 0;
   for (size_t i = 0; i < lengths.size(); ++i) bytes += lengths[i] * SizeOf(manifest.parameters[i].element);
   return bytes;
@@ -149,7 +150,7 @@ class Sanitizing::ToolRun {
 
   absl::StatusOr<StageRequest> Stage(const Case& probe_case) const {
     KG_ASSIGN_OR_RETURN(const Inputs inputs, kernel_.bed.oracle.Draw(probe_case));
-    return Staged(kernel_.bed.manifest, kernel_.bed.callee, inputs, probe_case.draw);
+    return Staged(kernel_.bed.manifest, kernel_.bed.callee, probe_case, inputs);
   }
 
   absl::StatusOr<Geometry> GeometryOf(size_t index) const {

@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "kernels/manifest/shape.h"
+#include "kernels/manifest/where.h"
 #include "kernels/values/random.h"
 
 namespace kernelgraph::kernels {
@@ -62,6 +63,7 @@ class SanitizerPlanner {
     }
     // A kernel may have a path of its own for sizes that its tiles divide.
     if (!has_whole_tile && std::ranges::any_of(tiles_, [](int64_t tile) { return tile > 1; })) Add(one_tile_);
+    AddAliases();
     AddNullPointers();
     if (!first_error_.ok()) return first_error_;
     return cases_;
@@ -76,7 +78,7 @@ class SanitizerPlanner {
   int64_t Near(size_t index, int64_t value) const { return manifest_.size_ranges[index].Near(value); }
 
   Geometry GeometryOf(const Sizes& sizes) {
-    const absl::StatusOr<Geometry> geometry = GeometryAt(manifest_, launch_, sizes);
+    const absl::StatusOr<Geometry> geometry = GeometryAt(manifest_, launch_, AllowedNear(manifest_, sizes));
     first_error_.Update(geometry.status());
     return geometry.value_or(Geometry{});
   }
@@ -137,7 +139,7 @@ class SanitizerPlanner {
   }
 
   std::vector<size_t> LengthsOf(const Sizes& sizes) {
-    const absl::StatusOr<std::vector<size_t>> lengths = LengthsAt(manifest_, sizes);
+    const absl::StatusOr<std::vector<size_t>> lengths = LengthsAt(manifest_, AllowedNear(manifest_, sizes));
     first_error_.Update(lengths.status());
     return lengths.value_or(std::vector<size_t>(manifest_.parameters.size()));
   }
@@ -168,9 +170,30 @@ class SanitizerPlanner {
     return Near(index, stride_ + kTail);
   }
 
-  void Add(const Sizes& sizes) {
+  void Add(const Sizes& wanted) {
+    const Sizes sizes = AllowedNear(manifest_, wanted);
     if (std::ranges::count(cases_, sizes, &Case::sizes) == 0)
       cases_.push_back({.sizes = sizes, .draw = static_cast<uint32_t>(random_.UpTo(999'999))});
+  }
+
+  // An item may read what another has already written in place. Sizes that no launch or buffer depends on,
+  // such as paddings, are lowered until the two lie alike.
+  void AddAliases() {
+    const std::vector<Case> apart = cases_;
+    for (size_t output = 0; output < manifest_.parameters.size(); ++output) {
+      if (manifest_.parameters[output].may_alias.empty()) continue;
+      for (Case joined : apart) {
+        joined.aliases = {output};
+        for (size_t i = 0; i < joined.sizes.size() && !CheckAllowed(manifest_, joined).ok(); ++i) {
+          const Sizes lower = AllowedNear(manifest_, With(joined.sizes, i, Near(i, 0)));
+          if (LengthsOf(lower) == LengthsOf(joined.sizes)) joined.sizes = lower;
+        }
+        if (CheckAllowed(manifest_, joined).ok() && std::ranges::none_of(cases_, [&](const Case& other) {
+              return other.sizes == joined.sizes && other.aliases == joined.aliases;
+            }))
+          cases_.push_back(std::move(joined));
+      }
+    }
   }
 
   void AddNullPointers() {

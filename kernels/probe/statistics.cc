@@ -244,7 +244,7 @@ ErrorStatistics ErrorStatistics::Of(const Comparison& comparison, const Array& g
   const bool is_drawn = traits.pattern == Pattern::kDrawn;
   if (traits.pattern == Pattern::kEighths ? traits.has_exact_scalars : !is_float && is_drawn)
     symptoms[Symptom::kTies] = sample.Ties();
-  if (!is_float) return statistics;
+  if (!is_float || IsByteFloat(got.type())) return statistics;
   if (is_drawn) statistics.lean = sample.MeasureLean();
   if (!traits.has_bulk || comparison.limits().stated.HasElementRule()) return statistics;
   if (ShowsSmallResults(traits.pattern)) symptoms[Symptom::kSmallResults] = sample.SmallResults();

@@ -38,13 +38,13 @@ std::string SummaryOfLog(const std::string& log) {
 
 absl::StatusOr<std::string> Compute(const FeatureCheck::Computes& trial, Sandbox& device) {
   using Kind = StagedArgument::Kind;
-  KG_RETURN_IF_ERROR(
-      device.Stage({{{.kind = Kind::kInput,
-                      .name = "x",
-                      .element = trial.operand,
-                      .length = trial.x.size(),
-                      .bytes = BytesOf(trial.operand, trial.x)},
-                     {.kind = Kind::kOutput, .name = "y", .element = trial.result, .length = 1}}}));
+  KG_RETURN_IF_ERROR(device.Stage(
+      {{{.kind = Kind::kInput,
+         .name = "x",
+         .element_bytes = SizeOf(trial.operand),
+         .length = trial.x.size(),
+         .bytes = BytesOf(trial.operand, trial.x)},
+        {.kind = Kind::kOutput, .name = "y", .element_bytes = SizeOf(trial.result), .length = 1}}}));
   KG_ASSIGN_OR_RETURN(const RunReport report, device.Run({.deadline = kTrialDeadline}));
   return report.outputs.back();
 }

@@ -62,15 +62,19 @@ absl::StatusOr<TimedInputs> StageForTiming(const TestBed& bed, const Case& probe
   TimedInputs inputs;
   KG_ASSIGN_OR_RETURN(inputs.staged, bed.oracle.Draw(probe_case));
   KG_ASSIGN_OR_RETURN(inputs.other, bed.oracle.Redraw(probe_case, inputs.staged));
-  StageRequest request = Staged(bed.manifest, bed.callee, inputs.staged, probe_case.draw);
+  const Manifest& manifest = bed.manifest;
+  StageRequest request = Staged(manifest, bed.callee, probe_case, inputs.staged);
+  StageRequest other = Staged(manifest, bed.callee, probe_case, inputs.other);
   for (size_t i = 0; i < request.arguments.size(); ++i) {
     StagedArgument& argument = request.arguments[i];
-    const size_t index = bed.callee.parameters[i];
     if (!argument.IsBuffer()) continue;
     inputs.buffer_bytes += argument.size_bytes();
-    if (inputs.other[index].values.bytes() != argument.bytes)
-      argument.other_bytes = inputs.other[index].values.bytes();
-    argument.is_mixable = HasIndependentElements(bed.manifest, bed.manifest.parameters[index]);
+    if (other.arguments[i].bytes != argument.bytes)
+      argument.other_bytes = std::move(other.arguments[i].bytes);
+    const std::string entry = argument.name.substr(0, argument.name.find('['));
+    argument.is_mixable = std::ranges::all_of(manifest.parameters, [&](const Parameter& parameter) {
+      return parameter.entry != entry || HasIndependentElements(manifest, parameter);
+    });
   }
   KG_RETURN_IF_ERROR(bed.device.Stage(request));
   return inputs;
@@ -83,7 +87,7 @@ absl::Status CheckSample(const TestBed& bed, const Case& probe_case, Judge& judg
   const bool is_baseline = request.slot == Slot::kBaseline;
   if (is_baseline || std::ranges::any_of(bed.manifest.parameters, is_update)) request.repeats = 1;
   KG_ASSIGN_OR_RETURN(SampleReport report, bed.device.Sample(request));
-  const Outputs outputs = OutputsByParameter(bed, std::move(report.outputs));
+  const Outputs outputs = Unstaged(bed.manifest, bed.callee, probe_case, std::move(report.outputs));
   KG_ASSIGN_OR_RETURN(const Judgement judgement, judge.Of(outputs, outputs, {.is_lenient = is_baseline}));
   if (judgement.messages.empty() || finding) return absl::OkStatus();
   const auto& [kind, message] = *judgement.messages.begin();

@@ -64,15 +64,16 @@ class Trial {
     if (!bed_.guard_pages) return {{Kind::kPadded}};
     std::vector<Placement> placements = {{options_.spare_pages ? Kind::kPadded : Kind::kAtStart}};
     const bool skews = !case_.IsAwkward() && !IsHuge(manifest_, case_.sizes);
-    for (size_t argument = 0; skews && argument < bed_.callee.parameters.size(); ++argument) {
-      if (ParameterOf(argument).IsBuffer()) placements.push_back({Kind::kSkewed, argument});
+    for (size_t argument = 0; skews && argument < staged_.size(); ++argument) {
+      // The buffers of a table are alike, so the last of each stands for them.
+      const bool is_inner = staged_[argument].route == StagedArgument::Route::kInTable &&
+                            std::ranges::none_of(staged_, [&](const StagedArgument& table) {
+                              return !table.targets.empty() && table.targets.back() == argument;
+                            });
+      if (staged_[argument].IsBuffer() && !is_inner) placements.push_back({Kind::kSkewed, argument});
     }
     if (!options_.spare_pages) placements.push_back({Kind::kAtEnd});
     return placements;
-  }
-
-  const Parameter& ParameterOf(size_t argument) const {
-    return manifest_.parameters[bed_.callee.parameters[argument]];
   }
 
   void Note(FindingKind kind, std::string message) {
@@ -80,9 +81,16 @@ class Trial {
     outcome_.messages.try_emplace(kind, std::move(message));
   }
 
-  absl::Status Stage(const Inputs& inputs) {
-    return Timed(bed_.phases.launches,
-                 [&] { return bed_.device.Stage(Staged(manifest_, bed_.callee, inputs, case_.draw)); });
+  absl::Status Stage(const Inputs& inputs) { return Stage(case_, inputs); }
+
+  absl::Status Stage(const Case& own, const Inputs& inputs) {
+    return Timed(bed_.phases.launches, [&] {
+      StageRequest request = Staged(manifest_, bed_.callee, own, inputs);
+      const absl::Status status = bed_.device.Stage(request);
+      staged_ = std::move(request.arguments);
+      for (StagedArgument& argument : staged_) std::string().swap(argument.bytes);
+      return status;
+    });
   }
 
   absl::Status Launch(Judge& judge) {
@@ -99,7 +107,7 @@ class Trial {
     const bool is_skewed = placement.kind == Placement::Kind::kSkewed;
     circumstance_.clear();
     if (is_skewed) {
-      const Parameter& skewed = ParameterOf(placement.skewed_argument);
+      const StagedArgument& skewed = staged_[placement.skewed_argument];
       circumstance_ =
           fmt::format(", with `{}` aligned to only {}", skewed.name, Counted(skewed.alignment_bytes, "byte"));
     }
@@ -125,8 +133,8 @@ class Trial {
                                              : bed_.oracle.Redraw(case_, inputs_);
                         }));
     RunRequest request{geometry, {Placement::Kind::kPadded}, 0, bed_.deadline, false, false};
-    KG_RETURN_IF_ERROR(Stage(other));
-    KG_RETURN_IF_ERROR(LaunchOnce(request, other));
+    KG_RETURN_IF_ERROR(Stage(earlier, other));
+    KG_RETURN_IF_ERROR(LaunchOnce(request));
     request.geometry = geometry_;
     request.follows = true;
     if (!case_.after) {
@@ -140,28 +148,29 @@ class Trial {
     return Weigh(judge, *latest_);
   }
 
-  absl::Status LaunchOnce(const RunRequest& request) { return LaunchOnce(request, inputs_); }
-
-  absl::Status LaunchOnce(const RunRequest& request, const Inputs& staged) {
+  absl::Status LaunchOnce(const RunRequest& request) {
     absl::StatusOr<RunReport> answer = Timed(bed_.phases.launches, [&] { return bed_.device.Run(request); });
     if (absl::IsFailedPrecondition(answer.status()))
       return FailedPrecondition("{} (at {})", MessageOf(answer.status()), Describe(manifest_, case_));
     KG_ASSIGN_OR_RETURN(RunReport report, std::move(answer));
     for (const auto [argument, element] : report.overruns) {
-      Note(FindingKind::kOutOfBounds,
-           fmt::format("wrote {0}[{1}], but `{0}` has {2}", ParameterOf(argument).name, element,
-                       Counted(staged[bed_.callee.parameters[argument]].length, "element")));
+      Note(FindingKind::kOutOfBounds, fmt::format("wrote {0}[{1}], but `{0}` has {2}", staged_[argument].name,
+                                                  element, Counted(staged_[argument].length, "element")));
     }
+    for (const auto [argument, element] : report.changed_gaps)
+      Note(FindingKind::kOutOfBounds,
+           fmt::format("wrote {}[{}], which its strides skip", staged_[argument].name, element));
     for (const auto [argument, element] : report.modified_inputs) {
-      const bool is_input = ParameterOf(argument).role == Role::kInput;
+      const bool is_input = staged_[argument].kind == StagedArgument::Kind::kInput;
       Note(is_input ? FindingKind::kInputModified : FindingKind::kSideEffect,
-           fmt::format("changed {}[{}], {}", ParameterOf(argument).name, element,
+           fmt::format("changed {}[{}], {}", staged_[argument].name, element,
                        is_input ? "an input" : "which is to be kept as it was filled"));
     }
     if (report.changed_float_mode)
       Note(FindingKind::kSideEffect, "changed the thread's rounding mode or flush-to-zero flags");
     if (!report.outputs.empty())
-      latest_ = std::make_shared<const Outputs>(OutputsByParameter(bed_, std::move(report.outputs)));
+      latest_ =
+          std::make_shared<const Outputs>(Unstaged(manifest_, bed_.callee, case_, std::move(report.outputs)));
     return absl::OkStatus();
   }
 
@@ -181,7 +190,8 @@ class Trial {
   TrialOptions options_;
   Geometry geometry_;
   Inputs inputs_;
-  std::string circumstance_;  // to add to a message
+  std::vector<StagedArgument> staged_;  // without their bytes
+  std::string circumstance_;            // to add to a message
   SharedOutputs latest_;
   SharedOutputs judged_;  // came from both rounds of one placement
   TrialOutcome outcome_;
@@ -191,16 +201,6 @@ class Trial {
 
 absl::StatusOr<TrialOutcome> RunTrial(const TestBed& bed, const Case& probe_case, TrialOptions options) {
   return Trial(bed, probe_case, options).Run();
-}
-
-Outputs OutputsByParameter(const TestBed& bed, std::vector<std::string> by_argument) {
-  Outputs outputs(bed.manifest.parameters.size());
-  for (size_t argument = 0; argument < by_argument.size(); ++argument) {
-    const size_t index = bed.callee.parameters[argument];
-    outputs[index] =
-        Array::FromBytes(bed.manifest.parameters[index].element, std::move(by_argument[argument]));
-  }
-  return outputs;
 }
 
 Finding FindingFromFault(const absl::Status& fault, absl::Duration deadline) {

@@ -37,9 +37,6 @@ struct TrialOutcome : Judgement {
 // itself at its least alignment, and once right after calls with other values at the same addresses.
 absl::StatusOr<TrialOutcome> RunTrial(const TestBed& bed, const Case& probe_case, TrialOptions options);
 
-// By parameter, from those of a child's report.
-Outputs OutputsByParameter(const TestBed& bed, std::vector<std::string> by_argument);
-
 // `fault` is a status for which IsKernelFault() holds.
 Finding FindingFromFault(const absl::Status& fault, absl::Duration deadline);
 

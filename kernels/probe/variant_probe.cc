@@ -21,9 +21,6 @@
 namespace kernelgraph::kernels {
 namespace {
 
-// A reference is plain code on one core, so it may be far slower than its kernel.
-constexpr int kReferenceDeadlineFactor = 6;
-
 class VariantProber {
  public:
   VariantProber(const Manifest& manifest, size_t index, const ProbeOptions& options, Children& children,
@@ -38,6 +35,14 @@ class VariantProber {
   absl::Status Run(const std::optional<Case>& replay) {
     code_ = implementation_.CodeFor(result_.device.architecture);
     if (code_ == nullptr) return MarkArchitectureUnsupported();
+    if (!implementation_.launch.cluster.empty() &&
+        CudaArchitectureNumber(result_.device.architecture) < kFirstWithClusters) {
+      return MarkUnsupported(
+          {.name = fmt::format("sm_{}", kFirstWithClusters),
+           .why = fmt::format("the device is {}, which has no cluster launch", result_.device.architecture),
+           .provenance = manifest_.name,
+           .remedy = "declare the kernel `not_applicable` there"});
+    }
     const size_t earlier_huge_cases = result_.huge_cases.size();
     KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, replay ? std::vector{*replay} : Plan());
     const size_t earlier_findings = result_.findings.size();
@@ -57,14 +62,17 @@ class VariantProber {
                       implementation_.is_library && SpecOf(result_.backend).has_streams};
     KG_ASSIGN_OR_RETURN(const std::unique_ptr<Sanitizing> sanitizing, Timed(result_.phases.sanitizers, [&] {
                           return Sanitizing::Start(
-                              {manifest_, *code_, bed, kernel_.request, children_.device_options, cases},
+                              {manifest_, *code_, bed, kernel_.request, children_.device->options(), cases},
                               result_);
                         }));
     KG_RETURN_IF_ERROR(CheckParity(bed, cases, result_));
+    const auto has_fault = [&] {
+      return std::ranges::any_of(result_.findings | std::views::drop(earlier_findings),
+                                 [](const Finding& finding) { return IsFault(NameOf(finding.kind)); });
+    };
+    if (!has_fault()) KG_RETURN_IF_ERROR(TearDown());
     // A probe that proves too little may still be of a kernel that races.
-    if (std::ranges::any_of(result_.findings | std::views::drop(earlier_findings),
-                            [](const Finding& finding) { return IsFault(NameOf(finding.kind)); }))
-      return absl::OkStatus();
+    if (has_fault()) return absl::OkStatus();
     KG_RETURN_IF_ERROR(Timed(result_.phases.sanitizers, [&] { return sanitizing->Finish(result_); }));
     KG_RETURN_IF_ERROR(CheckImports());
     NoteUntriedSizes(earlier_huge_cases);
@@ -144,16 +152,30 @@ class VariantProber {
     }
     if (!kernel_.compiler.empty()) result_.compilers.insert(kernel_.compiler);
     if (kernel_.registers > 0) result_.registers = std::max(result_.registers.value_or(0), kernel_.registers);
-    if (kernel_.finding) {
-      result_.findings.push_back(*kernel_.finding);
-    } else if (children_.reference != nullptr) {
-      reference_ = CommandReference(variant_, *children_.reference, reference_deadline_);
-    } else if (children_.host != nullptr) {
-      KG_ASSIGN_OR_RETURN(const LoadedFunction loaded,
-                          LoadReference(variant_, manifest_.files, result_.backend, *children_.host));
-      if (loaded.finding) result_.findings.push_back(*loaded.finding);
-      reference_ = CompiledReference(variant_, *children_.host, loaded.callee, reference_deadline_);
+    KG_ASSIGN_OR_RETURN(reference_,
+                        children_.ReferenceBeside(kernel_, variant_, manifest_.files, result_.backend,
+                                                  reference_deadline_, result_.findings));
+    return absl::OkStatus();
+  }
+
+  // A library that has been torn down is not called again, so what follows gets another child.
+  absl::Status TearDown() {
+    if (!implementation_.is_library) return absl::OkStatus();
+    bool has_ended = false;
+    for (const Slot slot : {Slot::kKernel, Slot::kBaseline}) {
+      const absl::StatusOr<bool> ended = children_.device->TearDown(slot, result_.deadline);
+      has_ended |= ended.value_or(true);
+      if (!IsKernelFault(ended.status())) {
+        KG_RETURN_IF_ERROR(ended.status());
+        continue;
+      }
+      Finding finding = FindingFromFault(ended.status(), result_.deadline);
+      if (slot == Slot::kBaseline)
+        return FailedPrecondition("the baseline's teardown is broken: {}", finding.message);
+      finding.message.insert(0, fmt::format("in its teardown `{}`: ", implementation_.calls.teardown));
+      result_.findings.push_back(std::move(finding));
     }
+    if (has_ended) children_.device->Stop();
     return absl::OkStatus();
   }
 
@@ -165,7 +187,7 @@ class VariantProber {
         continue;
       KG_ASSIGN_OR_RETURN(const std::set<std::filesystem::path> imports, command->Imports());
       const std::vector<std::string> uncovered =
-          UncoveredImports(manifest_, imports, children_.device_options.scratch_folder);
+          UncoveredImports(manifest_, imports, children_.options.scratch_folder);
       if (uncovered.empty()) continue;
       result_.findings.push_back(
           {FindingKind::kUntried,
@@ -195,7 +217,7 @@ class VariantProber {
     KG_RETURN_IF_ERROR(Time(bed));
     KG_ASSIGN_OR_RETURN(const int after, result_.findings.empty() ? children_.device->OtherProcesses() : 0);
     result_.other_processes = std::max({result_.other_processes, before, after});
-    return absl::OkStatus();
+    return result_.findings.empty() ? TearDown() : absl::OkStatus();
   }
 
   absl::Status Time(const TestBed& bed) {
@@ -209,7 +231,7 @@ class VariantProber {
     KG_RETURN_IF_ERROR(CheckCompanionsAgree(*code));
     std::filesystem::path folder;
     if (const std::optional<FileSet>& files = manifest_.timing->baseline_files) {
-      KG_ASSIGN_OR_RETURN(folder, files->WriteUnder(children_.device_options.scratch_folder / "baseline"));
+      KG_ASSIGN_OR_RETURN(folder, files->WriteUnder(children_.options.scratch_folder / "baseline"));
     }
     KG_ASSIGN_OR_RETURN(const LoadedFunction loaded,
                         LoadImplementation(variant_,
@@ -232,7 +254,7 @@ class VariantProber {
   Children& children_;
   ProbeResult& result_;
   const absl::Duration reference_deadline_ =
-      kReferenceDeadlineFactor * std::max(result_.deadline, manifest_.deadline);
+      DeadlineOfReference(std::max(result_.deadline, manifest_.deadline));
   const Code* code_ = nullptr;
   LoadedFunction kernel_;
   Reference reference_;

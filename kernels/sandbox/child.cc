@@ -60,6 +60,15 @@ absl::StatusOr<std::string> Answer(Executor& executor, Frame&& frame) {
   }
 }
 
+absl::StatusOr<std::unique_ptr<Device>> OpenTarget(std::string_view target, size_t index,
+                                                   const std::filesystem::path& cache_folder) {
+  const size_t mark = target.find(kCompilerMark);
+  const std::optional<Backend> backend = ParseBackend(target.substr(0, mark));
+  if (!backend) return OpenHostDevice(cache_folder);
+  if (mark == std::string_view::npos) return SpecOf(*backend).open(index, cache_folder);
+  return SpecOf(*backend).open_compiler(target.substr(mark + 1), cache_folder);
+}
+
 absl::Status ExplainFailureToOpen(const absl::Status& status, std::string_view target,
                                   std::string_view index) {
   if (absl::IsUnavailable(status)) return Error(status.code(), "no {} device: {}", target, MessageOf(status));
@@ -88,9 +97,8 @@ int RunProbeChild(int argc, char** argv) {
   if (argc != 6) return EXIT_FAILURE;
   LimitThisProcess(ParseInteger(argv[4]).value_or(0));
   try {
-    const std::optional<Backend> backend = ParseBackend(argv[2]);
     absl::StatusOr<std::unique_ptr<Device>> device =
-        backend ? SpecOf(*backend).open(ParseInteger(argv[3]).value_or(0), argv[5]) : OpenHostDevice(argv[5]);
+        OpenTarget(argv[2], ParseInteger(argv[3]).value_or(0), argv[5]);
     if (!device.ok()) ReplyAndExit(ExplainFailureToOpen(device.status(), argv[2], argv[3]));
     Executor executor(*std::move(device));
     ServeParent(executor);

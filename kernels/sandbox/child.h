@@ -11,6 +11,8 @@ namespace kernelgraph::kernels {
 inline constexpr std::string_view kProbeChildFlag = "--probe-child";
 // The target that runs references; the others are the names of the back ends.
 inline constexpr std::string_view kHostTarget = "host";
+// After a back end's name and before an architecture, it makes the target that back end's compiler alone.
+inline constexpr char kCompilerMark = ':';
 
 // In place of a target, and followed by the memory limit and a command line: the child becomes that
 // program, with the channel as its standard input and output.

@@ -27,7 +27,16 @@ std::vector<std::string> ChildEnvironment(const SandboxOptions& options) {
   }
   for (const Backend backend : kBackends)
     std::ranges::copy(SpecOf(backend).more_variables, std::back_inserter(variables));
-  variables.insert(variables.end(), options.more_variables.begin(), options.more_variables.end());
+  for (const std::string& variable : options.more_variables) {
+    const std::string start = variable.substr(0, variable.find('=') + 1);
+    std::erase_if(variables, [&](const std::string& other) { return other.starts_with(start); });
+    variables.push_back(variable);
+  }
+  if (options.preloaded.empty()) return variables;
+  auto preload = std::ranges::find_if(
+      variables, [](const std::string& each) { return each.starts_with("LD_PRELOAD="); });
+  if (preload == variables.end()) preload = variables.insert(preload, "LD_PRELOAD=");
+  *preload += ":" + Join(options.preloaded, ":");
   return variables;
 }
 

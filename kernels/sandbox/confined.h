@@ -26,7 +26,8 @@ struct SandboxOptions {
   std::filesystem::path cache_folder;    // empty for none
   // A program that runs the child, with its own arguments. It gets time to end by itself.
   std::vector<std::string> launcher;
-  std::vector<std::string> more_variables;  // "NAME=value"
+  std::vector<std::string> more_variables;  // "NAME=value", in place of any other of that name
+  std::vector<std::string> preloaded;       // libraries
 
   // For a driver, its compiler and its threads' stacks, beside five copies of a case.
   int64_t memory_bytes() const { return 5 * case_bytes + (int64_t{8} << 30); }

@@ -11,7 +11,6 @@
 #include "base/strings.h"
 #include "kernels/sandbox/fault_handler.h"
 #include "kernels/sandbox/float_mode.h"
-#include "kernels/values/array.h"
 #include "kernels/values/random.h"
 
 namespace kernelgraph::kernels {
@@ -107,9 +106,24 @@ std::array<Guard, 2> GuardsOf(const Argument& buffer, std::string_view bytes) {
 }
 
 std::string Poisoned(const StagedArgument& buffer, int round) {
-  Array array(buffer.element, buffer.length);
-  array.SetAllBits(buffer.poison_bits[round]);
-  return std::move(array).bytes();
+  std::string bytes = buffer.poison[round];
+  bytes.reserve(buffer.size_bytes());
+  while (!bytes.empty() && bytes.size() < buffer.size_bytes())
+    bytes.append(bytes, 0, buffer.size_bytes() - bytes.size());
+  bytes.resize(buffer.size_bytes());
+  return bytes;
+}
+
+// Gives the first that does not hold the filler, and sets all to zero.
+std::optional<size_t> ClearGaps(const StagedArgument& buffer, int round, std::string& content) {
+  std::optional<size_t> changed;
+  const size_t size = buffer.element_bytes;
+  for (size_t i = 0; i < buffer.gaps.size(); ++i) {
+    if (buffer.gaps[i] == 0) continue;
+    if (!changed && content.compare(i * size, size, buffer.gap_filler[round]) != 0) changed = i;
+    content.replace(i * size, size, size, '\0');
+  }
+  return changed;
 }
 
 std::optional<size_t> FirstChange(std::string_view before, std::string_view after) {
@@ -145,8 +159,8 @@ absl::StatusOr<LoadReport> Executor::Serve(const LoadRequest& request) {
   KG_ASSIGN_OR_RETURN(LoadedKernel loaded, LoadInFolder(*device_, request));
   // One that is linked with -ffast-math may set the flags as it is loaded.
   if (request.source.is_library) changed_float_mode_ = mode.Restore();
-  kernels_[static_cast<size_t>(request.slot)] = std::move(loaded.kernel);
-  return loaded.report;
+  was_called_[static_cast<size_t>(request.slot)] = false;
+  return (kernels_[static_cast<size_t>(request.slot)] = std::move(loaded)).report;
 }
 
 absl::StatusOr<std::monostate> Executor::Serve(StageRequest request) {
@@ -167,8 +181,7 @@ absl::StatusOr<std::monostate> Executor::Serve(StageRequest request) {
 absl::StatusOr<RunReport> Executor::Serve(const RunRequest& request) {
   timed_launches_ = {};
   KG_RETURN_IF_ERROR(Place(request.placement, request.round, request.follows));
-  KG_ASSIGN_OR_RETURN(guarded_launch_,
-                      kernels_[static_cast<size_t>(Slot::kKernel)](placed_, request.geometry));
+  KG_ASSIGN_OR_RETURN(guarded_launch_, Bind(Slot::kKernel, request.geometry, request.deadline));
   {
     const Alarm alarm(AlarmFor(*guarded_launch_, request.deadline));
     const FloatMode mode;
@@ -176,6 +189,7 @@ absl::StatusOr<RunReport> Executor::Serve(const RunRequest& request) {
     if (guarded_launch_->CallsHostCode()) changed_float_mode_ |= mode.Restore();
   }
   guarded_launch_.reset();
+  KG_RETURN_IF_ERROR(TakeResult(Slot::kKernel));
   RunReport report{.changed_float_mode = std::exchange(changed_float_mode_, false),
                    .outputs = std::vector<std::string>(staged_.size())};
   for (size_t i = 0; i < staged_.size(); ++i) {
@@ -193,7 +207,7 @@ absl::StatusOr<SampleReport> Executor::Serve(const SampleRequest& request) {
   if (!timed_launches_[0] && !timed_launches_[1]) KG_RETURN_IF_ERROR(Place({}, 0));
   const auto slot = static_cast<size_t>(request.slot);
   if (timed_launches_[slot] == nullptr) {
-    KG_ASSIGN_OR_RETURN(timed_launches_[slot], kernels_[slot](placed_, request.geometry));
+    KG_ASSIGN_OR_RETURN(timed_launches_[slot], Bind(request.slot, request.geometry, request.deadline));
   }
   Launch& launch = *timed_launches_[slot];
   const int together = request.one_by_one ? 1 : request.repeats;
@@ -207,6 +221,7 @@ absl::StatusOr<SampleReport> Executor::Serve(const SampleRequest& request) {
                                                        : launch.Time(together, request.deadline));
     report.time += time;
   }
+  KG_RETURN_IF_ERROR(TakeResult(request.slot));
   if (request.values == SampleRequest::Values::kNew) return report;
   report.outputs.resize(staged_.size());
   for (size_t i = 0; i < staged_.size(); ++i) {
@@ -217,18 +232,53 @@ absl::StatusOr<SampleReport> Executor::Serve(const SampleRequest& request) {
   return report;
 }
 
+absl::StatusOr<std::unique_ptr<Launch>> Executor::Bind(Slot slot, const Geometry& geometry,
+                                                       absl::Duration deadline) {
+  const LoadedKernel& loaded = kernels_[static_cast<size_t>(slot)];
+  if (!std::exchange(was_called_[static_cast<size_t>(slot)], true) && loaded.setup) {
+    const Alarm alarm(deadline);
+    const FloatMode mode;
+    loaded.setup();
+    changed_float_mode_ |= mode.Restore();
+  }
+  std::vector<Argument> passed;
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    if (staged_[i].route == StagedArgument::Route::kPassed) passed.push_back(placed_[i]);
+  }
+  return loaded.kernel(passed, geometry);
+}
+
+absl::Status Executor::TakeResult(Slot slot) {
+  const LoadedKernel& loaded = kernels_[static_cast<size_t>(slot)];
+  if (!loaded.result) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const std::string bytes, loaded.result());
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    if (staged_[i].route == StagedArgument::Route::kReturned)
+      return placed_[i].memory->Write(placed_[i].offset, bytes);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Executor::Serve(TeardownRequest request) {
+  const auto slot = static_cast<size_t>(request.slot);
+  if (!was_called_[slot] || !kernels_[slot].teardown) return false;
+  const Alarm alarm(request.deadline);
+  kernels_[slot].teardown();
+  return true;
+}
+
 absl::Status Executor::Refill(Slot slot, SampleRequest::Values values) {
   using Values = SampleRequest::Values;
   const bool other_leads = values == Values::kNew ? mixtures_.UpTo(1) == 0 : values == Values::kOther;
   for (size_t i = 0; i < staged_.size(); ++i) {
     const StagedArgument& staged = staged_[i];
-    if (!staged.IsBuffer() || (staged.kind == ArgumentKind::kInput && staged.other_bytes.empty())) continue;
+    if (!staged.IsBuffer() || (staged.IsReadOnly() && staged.other_bytes.empty())) continue;
     std::string_view head = staged.bytes;
     std::string_view tail = staged.other_bytes.empty() ? staged.bytes : staged.other_bytes;
     if (other_leads) std::swap(head, tail);
     // Cut at another place each time, so that no kernel can have seen these values.
     const size_t cut = values == Values::kNew && staged.is_mixable && !head.empty()
-                           ? mixtures_.UpTo(staged.length) * SizeOf(staged.element)
+                           ? mixtures_.UpTo(staged.length) * staged.element_bytes
                            : head.size();
     KG_RETURN_IF_ERROR(placed_[i].memory->Write(placed_[i].offset, head.substr(0, cut)));
     KG_RETURN_IF_ERROR(placed_[i].memory->Write(placed_[i].offset + cut, tail.substr(cut)));
@@ -261,22 +311,46 @@ absl::Status Executor::Reserve(std::unique_ptr<Memory>& memory, size_t bytes) {
   return absl::OkStatus();
 }
 
+std::string_view Executor::ContentOf(size_t index, int round, std::string& room) const {
+  const StagedArgument& staged = staged_[index];
+  if (!staged.bytes.empty() && staged.gaps.empty()) return staged.bytes;
+  room = staged.bytes.empty() ? Poisoned(staged, round) : staged.bytes;
+  const auto set = [&](size_t element, std::string_view bytes) {
+    room.replace(element * staged.element_bytes, bytes.size(), bytes);
+  };
+  for (size_t i = 0; i < staged.gaps.size(); ++i) {
+    if (staged.gaps[i] != 0) set(i, staged.gap_filler[round]);
+  }
+  for (size_t i = 0; i < staged.targets.size(); ++i) {
+    const Argument& target = placed_[staged.targets[i]];
+    const uint64_t address = target.memory->address() + target.offset;
+    set(i, {reinterpret_cast<const char*>(&address), sizeof(address)});
+  }
+  return room;
+}
+
 absl::Status Executor::Place(const Placement& placement, int round, bool follows) {
   const std::vector<Argument> last = std::exchange(placed_, std::vector<Argument>(staged_.size()));
-  std::vector<WatchedBuffer> watched;
   for (size_t i = 0; i < staged_.size(); ++i) {
-    const StagedArgument& staged = staged_[i];
+    const size_t own = staged_[i].kind == ArgumentKind::kAlias ? staged_[i].targets[0] : i;
+    const StagedArgument& staged = staged_[own];
     Argument& argument = placed_[i];
     argument.size_bytes = staged.size_bytes();
     if (staged.kind == ArgumentKind::kScalar) argument.scalar = staged.bytes;
     argument.is_null = staged.kind == ArgumentKind::kNull;
     if (!staged.IsBuffer()) continue;
-    Memory& memory = *memories_[i];
-    argument.memory = &memory;
-    argument.offset = OffsetFor(placement, i, staged, memory);
-    const std::string poisoned = staged.bytes.empty() ? Poisoned(staged, round) : "";
+    argument.memory = memories_[own].get();
+    argument.offset = OffsetFor(placement, own, staged, *argument.memory);
+  }
+  std::vector<WatchedBuffer> watched;
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    const StagedArgument& staged = staged_[i];
+    if (!staged.IsBuffer()) continue;
+    const Argument& argument = placed_[i];
+    Memory& memory = *argument.memory;
     const auto [before, after] = GuardsOf(argument, GuardBytes(i, round));
-    const std::string_view content = staged.bytes.empty() ? poisoned : staged.bytes;
+    std::string room;
+    const std::string_view content = ContentOf(i, round, room);
     // A workspace of another size may have another layout, and so needs its fill.
     if (follows && staged.carries_over && i < last.size() && last[i].offset == argument.offset &&
         (staged.bytes.empty() || last[i].size_bytes == argument.size_bytes)) {
@@ -287,7 +361,7 @@ absl::Status Executor::Place(const Placement& placement, int round, bool follows
       KG_RETURN_IF_ERROR(WriteInOrder(memory, before.offset, {before.bytes, content, after.bytes}));
     }
     if (const auto* host = dynamic_cast<const HostMemory*>(&memory)) {
-      watched.push_back({i, host, argument.offset, SizeOf(staged.element)});
+      watched.push_back({i, host, argument.offset, staged.element_bytes});
     }
   }
   WatchForFaults(std::move(watched));
@@ -297,7 +371,7 @@ absl::Status Executor::Place(const Placement& placement, int round, bool follows
 absl::Status Executor::Inspect(size_t index, int round, RunReport& report) {
   const StagedArgument& staged = staged_[index];
   const Argument& buffer = placed_[index];
-  const size_t element_bytes = SizeOf(staged.element);
+  const auto element_bytes = static_cast<int64_t>(staged.element_bytes);
   const std::array<Guard, 2> guards = GuardsOf(buffer, GuardBytes(index, round));
   KG_ASSIGN_OR_RETURN(const SpanReader reader, SpanReader::Of(*buffer.memory, guards[0].offset,
                                                               guards[1].offset + guards[1].bytes.size()));
@@ -305,17 +379,21 @@ absl::Status Executor::Inspect(size_t index, int round, RunReport& report) {
     read_back_.resize(guard.bytes.size());
     KG_RETURN_IF_ERROR(reader.Read(guard.offset, read_back_));
     if (const std::optional<size_t> at = FirstChange(guard.bytes, read_back_)) {
-      const size_t element = (guard.offset + *at) / element_bytes - buffer.offset / element_bytes;
-      report.overruns.push_back({index, static_cast<int64_t>(element)});
+      const auto distance = static_cast<int64_t>(guard.offset + *at - buffer.offset);
+      report.overruns.push_back(
+          {index, (distance < 0 ? distance - element_bytes + 1 : distance) / element_bytes});
     }
   }
-  if (staged.kind == ArgumentKind::kScratch) return absl::OkStatus();
+  if (staged.kind == ArgumentKind::kScratch && staged.gaps.empty()) return absl::OkStatus();
   std::string& content = staged.kind == ArgumentKind::kOutput ? report.outputs[index] : read_back_;
   content.resize(buffer.size_bytes);
   KG_RETURN_IF_ERROR(reader.Read(buffer.offset, content));
-  if (staged.kind == ArgumentKind::kOutput) return absl::OkStatus();
-  if (const std::optional<size_t> at = FirstChange(staged.bytes, content)) {
-    report.modified_inputs.push_back({index, static_cast<int64_t>(*at / element_bytes)});
+  std::string room;
+  if (!staged.IsReadOnly()) {
+    if (const std::optional<size_t> at = ClearGaps(staged, round, content))
+      report.changed_gaps.push_back({index, static_cast<int64_t>(*at)});
+  } else if (const std::optional<size_t> at = FirstChange(ContentOf(index, round, room), content)) {
+    report.modified_inputs.push_back({index, static_cast<int64_t>(*at) / element_bytes});
   }
   return absl::OkStatus();
 }

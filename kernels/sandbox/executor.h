@@ -22,18 +22,25 @@ class Executor {
   absl::StatusOr<RunReport> Serve(const RunRequest& request);
   absl::StatusOr<SampleReport> Serve(const SampleRequest& request);
   absl::StatusOr<absl::Duration> Serve(CopyRequest request);
+  absl::StatusOr<bool> Serve(TeardownRequest request);
   absl::StatusOr<int> Serve(OtherProcessesRequest /*request*/) { return device_->OtherProcesses(); }
 
  private:
   absl::Status Reserve(std::unique_ptr<Memory>& memory, size_t bytes);
   // Sets `placed_`, and writes the buffers and their guards.
   absl::Status Place(const Placement& placement, int round, bool follows = false);
+  // What a buffer holds before a launch. It lives as long as `room` and the staged arguments.
+  std::string_view ContentOf(size_t index, int round, std::string& room) const;
+  // Runs the library's setup, if that is due, and binds the kernel to `placed_`.
+  absl::StatusOr<std::unique_ptr<Launch>> Bind(Slot slot, const Geometry& geometry, absl::Duration deadline);
+  absl::Status TakeResult(Slot slot);
   absl::Status Inspect(size_t index, int round, RunReport& report);
   // Writes the values of the next timed launch.
   absl::Status Refill(Slot slot, SampleRequest::Values values);
 
   std::unique_ptr<Device> device_;
-  std::array<Kernel, 2> kernels_;  // by Slot
+  std::array<LoadedKernel, 2> kernels_;  // by Slot
+  std::array<bool, 2> was_called_{};
   std::vector<StagedArgument> staged_;
   std::vector<std::unique_ptr<Memory>> memories_;  // by argument; kept from case to case
   std::array<std::unique_ptr<Memory>, 2> copy_ends_;

@@ -26,24 +26,35 @@ struct LoadRequest {
   std::string folder;  // if not empty, the working folder while it is compiled
 };
 
+// Its elements are numbers, whole records, or the pointers of a table.
 struct StagedArgument {
-  enum class Kind : uint8_t { kScalar, kNull, kLocal, kInput, kOutput, kScratch };
+  enum class Kind : uint8_t { kScalar, kNull, kLocal, kAlias, kInput, kKept, kOutput, kScratch };
+  // A buffer of a table is only pointed to, and a library's result is written for it.
+  enum class Route : uint8_t { kPassed, kInTable, kReturned };
 
   Kind kind = Kind::kScalar;
+  Route route = Route::kPassed;
   std::string name;
-  ElementType element = ElementType::kUint8;
+  uint64_t element_bytes = 1;
   uint64_t length = 0;
   uint64_t alignment_bytes = 1;
   // What it holds before a launch. A buffer without these holds the round's poison in each element.
   std::string bytes;
-  std::array<uint64_t, 2> poison_bits{};
+  std::array<std::string, 2> poison;
+  // Empty, or a byte for each element that tells whether strides skip it. Those hold the round's filler, and
+  // are zeros in a report.
+  std::string gaps;
+  std::array<std::string, 2> gap_filler;
+  // The arguments to which a table points, or the one that an alias is.
+  std::vector<uint64_t> targets;
   bool carries_over = false;  // see RunRequest::follows
   // Other values for timed launches, or empty. If `is_mixable`, any mixture of the two will do.
   std::string other_bytes;
   bool is_mixable = false;
 
   bool IsBuffer() const { return kind >= Kind::kInput; }
-  uint64_t size_bytes() const { return length * SizeOf(element); }
+  bool IsReadOnly() const { return kind == Kind::kInput || kind == Kind::kKept; }
+  uint64_t size_bytes() const { return length * element_bytes; }
 };
 
 // Sets the arguments of the launches that follow.
@@ -74,6 +85,7 @@ struct Damage {
 struct RunReport {
   std::vector<Damage> overruns;
   std::vector<Damage> modified_inputs;
+  std::vector<Damage> changed_gaps;
   bool changed_float_mode = false;  // of the calling thread
   // By argument, and empty for what is not an output. There are none if all are as after the last
   // launch with these arguments.
@@ -127,8 +139,16 @@ struct OtherProcessesRequest {
   using Reply = int;
 };
 
+// Calls a library's teardown, if it has one and has been called. The reply tells whether it did.
+struct TeardownRequest {
+  using Reply = bool;
+
+  Slot slot = Slot::kKernel;
+  absl::Duration deadline;
+};
+
 using Request = std::variant<DescribeRequest, LoadRequest, StageRequest, RunRequest, SampleRequest,
-                             CopyRequest, OtherProcessesRequest>;
+                             CopyRequest, OtherProcessesRequest, TeardownRequest>;
 
 // The last words of a child that got a fatal signal.
 struct SignalReport {

@@ -202,7 +202,8 @@ absl::StatusOr<RunReport> Sandbox::Run(const RunRequest& request) {
   const bool outputs_fit =
       (report.outputs.empty() && (has_outputs_ || !request.reports_outputs)) || OutputsFit(report.outputs);
   if (!outputs_fit || !std::ranges::all_of(report.overruns, is_staged) ||
-      !std::ranges::all_of(report.modified_inputs, is_staged)) {
+      !std::ranges::all_of(report.modified_inputs, is_staged) ||
+      !std::ranges::all_of(report.changed_gaps, is_staged)) {
     Stop();
     return OverwrittenReply();
   }
@@ -215,6 +216,15 @@ absl::StatusOr<SampleReport> Sandbox::Sample(const SampleRequest& request) {
   if (request.values == SampleRequest::Values::kNew || OutputsFit(report.outputs)) return report;
   Stop();
   return OverwrittenReply();
+}
+
+absl::StatusOr<bool> Sandbox::TearDown(Slot slot, absl::Duration deadline) {
+  return child_ == nullptr ? false : Call(TeardownRequest{slot, deadline}, deadline + kLaunchSlack);
+}
+
+void Sandbox::Preload(std::span<const std::string> libraries) {
+  Stop();
+  options_.preloaded.insert(options_.preloaded.end(), libraries.begin(), libraries.end());
 }
 
 absl::StatusOr<int> Sandbox::OtherProcesses() {

@@ -17,7 +17,7 @@ namespace kernelgraph::kernels {
 // Use it from one thread, which has to outlive it: the child ends with the thread that started it.
 //
 // Any error ends the child. Load() or Stage() then starts another, and loads into it what had been loaded.
-// Only Run() and Sample() return errors for which IsKernelFault() holds.
+// Only Run(), Sample() and TearDown() return errors for which IsKernelFault() holds.
 class Sandbox {
  public:
   // Returns while the child is still opening its device.
@@ -32,6 +32,12 @@ class Sandbox {
   absl::StatusOr<SampleReport> Sample(const SampleRequest& request);
   absl::StatusOr<absl::Duration> TimeCopy(uint64_t bytes);
   absl::StatusOr<int> OtherProcesses();
+  // Calls the library's teardown, and gives whether there was one to call. The child is then of no more use.
+  absl::StatusOr<bool> TearDown(Slot slot, absl::Duration deadline);
+
+  const SandboxOptions& options() const { return options_; }
+  // Ends the child. Later ones load these libraries before any other.
+  void Preload(std::span<const std::string> libraries);
   // Ends the child, and so frees the device. Gives its status as waitpid() does.
   int Stop();
 

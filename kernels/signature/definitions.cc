@@ -93,9 +93,11 @@ std::vector<Definition> FindDefinitions(std::string_view source) {
   const std::vector<std::string> code = WithoutAttributes(Tokenize(source).code);
   std::vector<Definition> definitions;
   bool is_kernel = false;
+  bool is_template = false;
   for (size_t i = 1; i < code.size(); ++i) {
     const std::string& word = code[i - 1];
-    if (word == ";" || word == "{" || word == "}") is_kernel = false;
+    if (word == ";" || word == "{" || word == "}") is_kernel = is_template = false;
+    is_template |= word == "template";
     if (word == "__global__" || word == "__kernel" || word == "kernel") is_kernel = true;
     if (code[i] != "(") continue;
     const std::string& name = word == ">" ? BeforeTemplateArguments(code, i - 1) : word;
@@ -103,7 +105,8 @@ std::vector<Definition> FindDefinitions(std::string_view source) {
     const size_t open = std::exchange(i, ClosingBracket(code, i));
     const bool has_body = i + 1 < code.size() && (code[i + 1] == "{" || code[i + 1] == "noexcept");
     if (!has_body || word == "if" || word == "for" || word == "while" || word == "switch") continue;
-    definitions.push_back({name, ParseParameters(WordSpan(code).subspan(open + 1, i - open - 1)), is_kernel});
+    definitions.push_back(
+        {name, ParseParameters(WordSpan(code).subspan(open + 1, i - open - 1)), is_kernel, is_template});
   }
   return definitions;
 }

@@ -13,6 +13,7 @@ struct Definition {
   std::string name;
   Signature signature;
   bool is_kernel = false;  // marked __global__ or __kernel
+  bool is_template = false;
 };
 
 // The functions that a C, C++, CUDA or OpenCL source defines, as they are written: in every branch

@@ -15,13 +15,15 @@ constexpr auto kIdleQualifiers = std::to_array<std::string_view>(
     {"restrict", "__restrict", "__restrict__", "volatile", "register", "global", "__global", "private",
      "__private", "generic", "__generic", "__grid_constant__"});
 
-size_t ArgumentBytes(const ParameterType& type) {
-  return type.is_pointer() ? sizeof(void*) : SizeOf(*type.element());
+bool FitsArgument(const ParameterType& type, size_t size_bytes) {
+  if (type.is_pointer()) return size_bytes == sizeof(void*);
+  return type.is_record() || size_bytes == (type.vector() ? type.record_bytes : SizeOf(*type.element()));
 }
 
 bool SameType(const ParameterType& promised, const ParameterType& declared) {
-  return promised.element() == declared.element() && promised.pointer_depth == declared.pointer_depth &&
-         promised.is_const == declared.is_const && promised.is_local == declared.is_local;
+  return promised.element() == declared.element() && promised.vector() == declared.vector() &&
+         promised.is_void() == declared.is_void() && promised.pointer_depth == declared.pointer_depth &&
+         (promised.is_const || !declared.is_const) && promised.is_local == declared.is_local;
 }
 
 std::string SpellParameter(const SignatureParameter& parameter) {
@@ -30,7 +32,7 @@ std::string SpellParameter(const SignatureParameter& parameter) {
 }
 
 bool Agree(const SignatureParameter& promised, const SignatureParameter& declared) {
-  if (declared.size_bytes > 0) return declared.size_bytes == ArgumentBytes(promised.type);
+  if (declared.size_bytes > 0) return FitsArgument(promised.type, declared.size_bytes);
   return SameType(promised.type, declared.type) && (declared.name.empty() || declared.name == promised.name);
 }
 
@@ -46,7 +48,8 @@ ParameterType ParameterType::Parse(std::string_view text) {
     } else if (word == "local" || word == "__local") {
       type.is_local = true;
     } else if (std::ranges::count(kIdleQualifiers, word) == 0) {
-      if (!type.base.empty() && IsIdentifier(word) && !type.base.ends_with(':')) type.base += ' ';
+      if (!type.base.empty() && IsIdentifier(word) && !type.base.ends_with(':') && !type.base.ends_with('<'))
+        type.base += ' ';
       type.base += word;
     }
   }
@@ -73,6 +76,19 @@ std::optional<std::string> FirstDifference(const Signature& promised, const Sign
     if (Agree(promised[i], declared[i])) continue;
     return fmt::format("parameter {} is `{}`, not `{}`", i + 1, SpellParameter(declared[i]),
                        SpellParameter(promised[i]));
+  }
+  return std::nullopt;
+}
+
+std::optional<RecordMisfit> FirstRecordMisfit(const Signature& promised, const Signature& declared) {
+  for (size_t i = 0; i < promised.size(); ++i) {
+    const ParameterType& type = promised[i].type;
+    const size_t bytes =
+        std::max(declared[i].type.record_bytes, type.is_pointer() ? 0 : declared[i].size_bytes);
+    if (!type.is_record() || bytes == 0 || bytes == type.record_bytes) continue;
+    return RecordMisfit{i, fmt::format("the record `{}` has {}, but the struct of `{}` has {}", type.base,
+                                       Counted(type.record_bytes, "byte"), promised[i].name,
+                                       bytes == kOtherRecordBytes ? "another size" : std::to_string(bytes))};
   }
   return std::nullopt;
 }

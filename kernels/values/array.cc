@@ -13,22 +13,24 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "devices and .npy files are read as they lie");
 
-// A 16-bit binary float of IEEE 754's form.
-template <int FractionBits>
-class ShortFloat {
+// A binary float of IEEE 754's form. One of 8 bits saturates, as CUDA's conversions do. With four bits of
+// exponent it has no infinity, and uses that exponent for numbers but for one NaN.
+template <typename Bits, int FractionBits>
+class SmallFloat {
  public:
-  ShortFloat() = default;
+  SmallFloat() = default;
 
-  explicit ShortFloat(Number number) {
+  explicit SmallFloat(Number number) {
     const auto value = static_cast<double>(number);
-    double magnitude = std::isnan(value) ? kInfinity + kOne / 2 : kInfinity;
+    double magnitude = std::isnan(value) || !kHasInfinity ? kNan : kPastFinite;
     if (std::isfinite(value)) {
       const int exponent = std::max(std::ilogb(value), kLeastExponent);
       // The leading bit, and a carry out of the rounding, add themselves to the exponent's field.
       const double significand = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
-      magnitude = std::min(magnitude, (exponent - kLeastExponent) * kOne + significand);
+      magnitude = std::min<double>(kPastFinite - (sizeof(Bits) == 1 ? 1 : 0),
+                                   (exponent - kLeastExponent) * kOne + significand);
     }
-    bits_ = static_cast<uint16_t>(static_cast<int>(magnitude) | (std::signbit(value) ? kSign : 0));
+    bits_ = static_cast<Bits>(static_cast<int>(magnitude) | (std::signbit(value) ? kSign : 0));
   }
 
   explicit operator Number() const { return static_cast<double>(*this); }
@@ -37,17 +39,20 @@ class ShortFloat {
     const int magnitude = bits_ & ~kSign;
     const int steps = std::max(magnitude / kOne - 1, 0);
     double value = std::ldexp(magnitude - steps * kOne, steps + kLeastExponent - FractionBits);
-    if (magnitude >= kInfinity) value = magnitude == kInfinity ? HUGE_VAL : NAN;
+    if (magnitude >= kPastFinite) value = kHasInfinity && magnitude == kPastFinite ? HUGE_VAL : NAN;
     return (bits_ & kSign) != 0 ? -value : value;
   }
 
  private:
-  static constexpr int kSign = 0x8000;
+  static constexpr int kExponentBits = std::numeric_limits<Bits>::digits - 1 - FractionBits;
+  static constexpr bool kHasInfinity = kExponentBits > 4;
+  static constexpr int kSign = 1 << (kExponentBits + FractionBits);
   static constexpr int kOne = 1 << FractionBits;
-  static constexpr int kInfinity = kSign - kOne;
-  static constexpr int kLeastExponent = 2 - (1 << (14 - FractionBits));
+  static constexpr int kPastFinite = kSign - (kHasInfinity ? kOne : 1);
+  static constexpr int kNan = kPastFinite + (kHasInfinity ? kOne / 2 : 0);
+  static constexpr int kLeastExponent = 2 - (1 << (kExponentBits - 1));
 
-  uint16_t bits_;
+  Bits bits_;
 };
 
 // Calls `work` with a value of the C++ type that stands for `type`.
@@ -63,8 +68,10 @@ auto WithType(ElementType type, Work work) {
     case kUint32: return work(uint32_t{});
     case kInt64: return work(int64_t{});
     case kUint64: return work(uint64_t{});
-    case kHalf: return work(ShortFloat<10>{});
-    case kBfloat16: return work(ShortFloat<7>{});
+    case kFp8E4m3: return work(SmallFloat<uint8_t, 3>{});
+    case kFp8E5m2: return work(SmallFloat<uint8_t, 2>{});
+    case kHalf: return work(SmallFloat<uint16_t, 10>{});
+    case kBfloat16: return work(SmallFloat<uint16_t, 7>{});
     case kFloat: return work(float{});
     case kDouble: break;
   }  // clang-format on

@@ -40,7 +40,8 @@ class Array {
   // The shortest text that identifies the element among the values of its type.
   std::string TextAt(size_t index) const;
 
-  // A float is rounded to the nearest, and overflows to an infinity. An integer has to fit.
+  // A float is rounded to the nearest, and overflows to an infinity; one of 8 bits saturates. An integer has
+  // to fit.
   void Set(size_t index, Number value);
   // Stores the low bits of `bits`.
   void SetBits(size_t index, uint64_t bits);

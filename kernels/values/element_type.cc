@@ -1,5 +1,7 @@
 #include "kernels/values/element_type.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -26,7 +28,7 @@ constexpr Number kHighestFloat = std::numeric_limits<float>::max();
 constexpr Number kHighestDouble = std::numeric_limits<double>::max();
 
 // `long` has 64 bits in OpenCL, and in C and CUDA on Linux.
-constexpr std::array<TypeTraits, 13> kTraits = {{
+constexpr std::array<TypeTraits, 15> kTraits = {{
     {"int8_t", 1, INT8_MIN, INT8_MAX, "char,char signed"},
     {"uint8_t", 1, 0, UINT8_MAX, "uchar,char unsigned"},
     {"int16_t", 2, INT16_MIN, INT16_MAX, "short,int short,short signed,int short signed"},
@@ -39,6 +41,8 @@ constexpr std::array<TypeTraits, 13> kTraits = {{
     {"uint64_t", 8, 0, UINT64_MAX,
      "ulong,long unsigned,int long unsigned,long long unsigned,int long long unsigned,size_t,uintptr_t"},
     {"bool", 1, 0, 1, "_Bool"},
+    {"fp8_e4m3", 1, -448, 448, "__nv_fp8_e4m3", 3, -6},
+    {"fp8_e5m2", 1, -57344, 57344, "__nv_fp8_e5m2", 2, -14},
     {"half", 2, -65504, 65504, "__half,__nv_half,nv_half,_Float16", 10, -14},
     {"bfloat16", 2, -kHighestBfloat16, kHighestBfloat16, "__nv_bfloat16,nv_bfloat16", 7, -126},
     {"float", 4, -kHighestFloat, kHighestFloat, "float", 23, -126},
@@ -55,7 +59,7 @@ Number LowestOf(ElementType type) { return TraitsOf(type).lowest; }
 Number HighestOf(ElementType type) { return TraitsOf(type).highest; }
 
 bool CanHold(ElementType type, Number value) {
-  if (!std::isfinite(value)) return IsFloat(type);
+  if (!std::isfinite(value)) return IsFloat(type) && (std::isnan(value) || type != ElementType::kFp8E4m3);
   return value >= LowestOf(type) && value <= HighestOf(type) && (IsFloat(type) || value == std::trunc(value));
 }
 
@@ -65,7 +69,9 @@ double UlpOf(ElementType type, double value) {
   return std::ldexp(1.0, std::max(std::ilogb(value), traits.least_exponent) - traits.fraction_bits);
 }
 
-ElementType ReferenceTypeOf(ElementType type) { return IsShortFloat(type) ? ElementType::kFloat : type; }
+ElementType ReferenceTypeOf(ElementType type) {
+  return IsFloat(type) && SizeOf(type) < sizeof(float) ? ElementType::kFloat : type;
+}
 
 std::optional<ElementType> ParseElementType(std::string_view spelling) {
   for (const std::string_view scope : {"std::", "::std::", "cuda::std::", "::cuda::std::"}) {
@@ -80,6 +86,18 @@ std::optional<ElementType> ParseElementType(std::string_view spelling) {
       return static_cast<ElementType>(i);
   }
   return std::nullopt;
+}
+
+std::optional<VectorType> ParseVectorType(std::string_view spelling) {
+  static const RE2 form(
+      R"((u?(?:char|short|int|long)|(?:__|__nv_|nv_)?(?:half|bfloat16|fp8)|float|double)(?:long|x)?)"
+      R"((2|3|4|8|16)(_e4m3|_e5m2)?)");
+  std::string name;
+  std::string format;
+  size_t lanes = 0;
+  if (!RE2::FullMatch(spelling, form, &name, &lanes, &format)) return std::nullopt;
+  const std::optional<ElementType> element = ParseElementType(name + format);
+  return element ? std::optional(VectorType{*element, lanes}) : std::nullopt;
 }
 
 }  // namespace kernelgraph::kernels

@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// In the order of ElementType. NumPy has no bfloat16.
-constexpr std::array<std::string_view, 13> kNpyCodes = {"i1", "u1", "i2", "u2", "i4", "u4", "i8",
-                                                        "u8", "b1", "f2", "",   "f4", "f8"};
+// In the order of ElementType. NumPy has no fp8 or bfloat16.
+constexpr std::array<std::string_view, 15> kNpyCodes = {"i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8",
+                                                        "b1", "",   "",   "f2", "",   "f4", "f8"};
 
 struct NpyShape {
   uint64_t length = 1;

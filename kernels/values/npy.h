@@ -20,7 +20,7 @@ struct NpyArray {
 // The error gives the cause alone.
 absl::StatusOr<NpyArray> ParseNpy(std::string_view bytes);
 
-// `values` are not bfloat16, which NumPy lacks, and as many as `shape` holds.
+// `values` are of a type that NumPy has, and as many as `shape` holds.
 std::string WriteNpy(const Array& values, std::span<const int64_t> shape);
 
 // As NumPy spells them: "<f4", and "(2, 3)".

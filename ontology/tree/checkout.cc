@@ -247,23 +247,22 @@ std::string NameBySources(const Checkout& checkout) {
   return "local-" + Sha256(listing).substr(0, 12);
 }
 
-absl::StatusOr<std::vector<KernelFunction>> FindOwnFunctions(const std::filesystem::path& folder) {
+absl::StatusOr<SourceFiles> FindOwnSources(const std::filesystem::path& folder) {
   static const StringSet foreign = {"3rdparty",    "deps",        "extern",     "external", "node_modules",
                                     "third-party", "third_party", "thirdparty", "vendor"};
   KG_ASSIGN_OR_RETURN(const std::optional<Git> git, Git::Open(folder));
   KG_ASSIGN_OR_RETURN(const WorkTree tree, git ? git->ReadWorkTree() : WorkTree());
   KG_ASSIGN_OR_RETURN(
-      const SourceFiles files,
+      SourceFiles files,
       CollectSources(folder, std::array<std::string, 4>{"**/*.cl", "**/*.cu", "**/*.cuh", "**/*.hip"}));
-  std::vector<KernelFunction> functions;
-  for (const auto& [path, bytes] : files) {
+  std::erase_if(files, [&](const auto& file) {
+    const std::string& path = file.first;
     const bool is_ignored = git && tree.Find(path) == nullptr &&
                             (tree.SubmoduleOf(path) != nullptr ||
                              git->Untracked({&path, 1}, tree).value_or(std::vector{path}).empty());
-    if (!is_ignored && IsKernelSource(path) && !foreign.contains(path.substr(0, path.find('/'))))
-      std::ranges::move(FunctionsOfSource(path, bytes), std::back_inserter(functions));
-  }
-  return functions;
+    return is_ignored || !IsKernelSource(path) || foreign.contains(path.substr(0, path.find('/')));
+  });
+  return files;
 }
 
 bool FitsMainBranch(std::span<const std::string> patterns, const std::string& branch) {

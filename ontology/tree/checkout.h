@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ontology/formats/sources.h"
 #include "ontology/tree/git.h"
 #include "ontology/tree/tree.h"
 
@@ -48,8 +49,8 @@ absl::StatusOr<Checkout> ReadCheckout(const FoundDocuments& found, const std::fi
 // build.
 std::string NameBySources(const Checkout& checkout);
 
-// The kernel functions under a folder, but for those that git ignores and those in other people's code.
-absl::StatusOr<std::vector<KernelFunction>> FindOwnFunctions(const std::filesystem::path& folder);
+// The kernels' sources under a folder, but for those that git ignores and those in other people's code.
+absl::StatusOr<SourceFiles> FindOwnSources(const std::filesystem::path& folder);
 
 // Without patterns it is `main` or `master`.
 bool FitsMainBranch(std::span<const std::string> patterns, const std::string& branch);

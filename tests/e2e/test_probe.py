@@ -238,6 +238,10 @@ def test_a_broken_baseline_is_not_the_kernels_failure():
 def test_init_drafts_a_probe_that_passes_once_its_reference_is_written():
     twice().unlink()
     run("init", "k/k.cl", expect=0)
+    assert "k/k.probe.yaml:6:12: TODO" in run("probe", "k/k.probe.yaml", expect=3).stderr
+    manifest = Path("k/k.probe.yaml")
+    manifest.write_text(manifest.read_text().replace("n: TODO", "n: 1..99").replace("group: TODO", "group: 8")
+                        .replace("TODO", "n"))
     assert "does not write y[0]" in run("probe", "k/k.probe.yaml", expect=4).stderr
     reference = Path("k/k_reference.c")
     reference.write_text(reference.read_text().replace("{\n", "{ while (n--) y[n] = 2 * x[n];\n"))

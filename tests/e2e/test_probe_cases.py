@@ -1,4 +1,4 @@
-"""The kernels of cases/probes, each after a public bug report, and their sound twins."""
+"""The kernels of cases/probes and cases/kernels, each with a fault that real projects have, and their sound twins."""
 
 import csv
 import os
@@ -9,15 +9,20 @@ from pathlib import Path
 import pytest
 from harness import run
 
-CASES = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "cases/probes"
+CASES = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "cases"
 SEEDS = [1, 2, 3] if os.environ.get("KERNELGRAPH_FULL") else [1]
 
 
 def cases():
     if not CASES.is_dir():
         return [pytest.param(None, marks=pytest.mark.skip(reason="KERNELGRAPH_SHARED is not set"))]
-    with open(CASES / "EXPECTED.tsv") as rows:
-        return [pytest.param(row, id=row["manifest"]) for row in csv.DictReader(rows, delimiter="\t")]
+    found = []
+    for folder in ["probes", "kernels"]:
+        with open(CASES / folder / "EXPECTED.tsv") as rows:
+            for row in csv.DictReader(rows, delimiter="\t"):
+                row["manifest"] = f"{folder}/{row['manifest']}"
+                found.append(pytest.param(row, id=row["manifest"]))
+    return found
 
 
 @pytest.mark.parametrize("seed", SEEDS)

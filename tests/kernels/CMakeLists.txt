@@ -7,6 +7,8 @@ kernelgraph_test(kernels
   comparison_test.cc
   cuda_targets_test.cc
   cuda_test.cc
+  draft_test.cc
+  layouts_test.cc
   main.cc
   manifest_test.cc
   sampling_test.cc

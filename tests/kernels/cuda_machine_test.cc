@@ -66,6 +66,16 @@ TEST_F(CudaMachineTest, ListsTheDevicesAfterOneThatIsFull) {
   EXPECT_THAT(which_open("FAKE_CUDA_INIT=100"), testing::IsEmpty());
 }
 
+TEST_F(CudaMachineTest, DoesNotBlameTheKernelForALaunchThatTheDeviceCannotTake) {
+  const auto launched = [&](const std::string& keys) {
+    return EndOf(ProbeAddition("k.cu", source_, {{"launch", "{items: n, " + keys + "}"}}));
+  };
+  EXPECT_EQ(launched("group: 64, cluster: 4, cooperative: true"), "");
+  EXPECT_THAT(launched("group: 1, cooperative: true"), testing::StartsWith("error: "));
+  SetMachine("FAKE_CUDA_SM=80");
+  EXPECT_THAT(launched("group: 64, cluster: 4"), testing::StartsWith("refused: "));
+}
+
 TEST_F(CudaMachineTest, SaysWhichCompilerProvedIt) {
   const ProbeResult result = Unwrap(ProbeAddition("k.cu", source_, {{"compiler", "nvrtc"}}));
   if (result.why_unsupported) GTEST_SKIP() << *result.why_unsupported;

@@ -12,6 +12,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -245,6 +246,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned, unsigned
     launch();
   }
   return groups * group_size > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
+  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+        config->gridDimX % attribute.value.clusterDim.x != 0)
+      return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && config->gridDimX > 132)
+      return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  }
+  return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                        config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream,
+                        arguments, extra);
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {

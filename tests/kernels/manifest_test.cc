@@ -1,7 +1,6 @@
 #include "base/files.h"
 #include "base/scratch.h"
 #include "kernels/builtin/builtin.h"
-#include "kernels/manifest/draft.h"
 #include "kernels/manifest/shape.h"
 #include "kernels/manifests.h"
 #include "kernels/values/npy.h"
@@ -16,7 +15,7 @@ using testing::StartsWith;
 
 std::string Evaluated(const std::string& text) {
   const std::vector<std::string> names = {"n", "min"};
-  const absl::StatusOr<Expression> expression = Expression::Parse(text, names, {"f"});
+  const absl::StatusOr<Expression> expression = Expression::Parse(text, {names}, {"f"});
   const absl::StatusOr<int64_t> value = expression.ok() ? expression->Evaluate({7, 3}) : expression.status();
   return value.ok() ? std::to_string(*value) : Outcome(value);
 }
@@ -48,7 +47,7 @@ TEST(Expression, RefusesWhatHasNoValue) {
                                          {"9223372036854775808", "does not fit"},
                                          {"nn", "did you mean `n`?"},
                                          {"n +", "is not an expression"},
-                                         {"1.5", "is not an expression"},
+                                         {"1.5", "has to be of integers"},
                                          {"min(n)", "is not an expression"},
                                          {std::string(100'000, '('), "more than 1,000 bytes"}}) {
     EXPECT_THAT(Evaluated(text), HasSubstr(cause));
@@ -71,7 +70,7 @@ TEST(Manifest, NamesTheLineAndCauseOfAFault) {
       {{"memory_limit", "7999"}, 5, "need 8,000 bytes"},
       {{"params", "[]"}, 6, "no parameter is an output"},
       {First("{name: y, type: int, value: 1}"), 6, "two parameters"},
-      {First("{name: x, type: float4*, length: n}"), 6, "unknown type"},
+      {First("{name: x, type: float5*, length: n}"), 6, "unknown type"},
       {First("{name: x, type: const float*}"), 6, "`length` is missing"},
       {First("{name: x, type: const float*, length: n - 2}"), 6, "is -1 (at n=1)"},
       {First("{name: x, type: const float*, length: min(n, 2)}"), 6, "needs quotes"},
@@ -181,21 +180,6 @@ TEST(Builtin, HasEveryKernelForBothBackEnds) {
   }
   EXPECT_EQ(Unwrap(BuiltinManifest("resolve_family")).cases.size(), 1 + 19 + 1 + 2 + 24 + 48);
   EXPECT_THAT(Outcome(BuiltinManifest("other")), HasSubstr("negate_u8"));
-}
-
-TEST(Draft, IsAManifestWithTheKernelsSignature) {
-  const std::string source =
-      "__global__ void a(int* y) {}\n"
-      "__global__ void b(const __half* __restrict__ x, __half* y, float s, int m, unsigned n) {}";
-  const Draft draft = Unwrap(DraftManifest("dir/it's.cu", source, "b"));
-  const Manifest manifest =
-      Unwrap(ReadText(draft.manifest, {{"it's.cu", source}, {draft.reference_name, draft.reference}}));
-  EXPECT_EQ(ToString(manifest.signature()), "const __half* x, __half* y, float s, int m, unsigned n");
-  EXPECT_THAT(draft.reference,
-              HasSubstr("b_reference(const float* x, float* y, float s, int32_t m, uint32_t n)"));
-  EXPECT_THAT(Outcome(DraftManifest("k.cu", source, "")), HasSubstr("--entry: a"));
-  EXPECT_THAT(Outcome(DraftManifest("k.cl", "\nkernel void c(global float4* y) {}", "")),
-              StartsWith("k.cl:2:13: "));
 }
 
 }  // namespace

@@ -28,11 +28,12 @@ TEST(Signature, IgnoresWhatMakesNoDifferenceToACaller) {
 TEST(Signature, SaysWhatDiffers) {
   EXPECT_EQ(Difference("int m, int n", "int n, int m"), "parameter 1 is `int n`, not `int m`");
   EXPECT_EQ(Difference("int m, int n", "int m"), "it takes 1 parameter, not 2");
-  for (const char* declared :
-       {"float* x", "const float x", "const float** x", "const double* x", "const int* x", "const float4* x",
-        "__local const float* x", "float* const x"}) {
+  for (const char* declared : {"const float x", "const float** x", "const double* x", "const int* x",
+                               "const float4* x", "__local const float* x", "float* const x"}) {
     EXPECT_NE(Difference("const float* x", declared), "none") << declared;
   }
+  EXPECT_EQ(Difference("const float* x", "float* x"), "none");
+  EXPECT_NE(Difference("float* x", "const float* x"), "none");
 }
 
 TEST(Signature, ChecksOnlySizesWhereThatIsAllThatIsKnown) {
@@ -51,8 +52,8 @@ TEST(Definitions, AreNotFoundInCommentsTextsMacrosOrPrototypes) {
     __device__ int helper(void) { if (1'000) { puts("void d(int n) {}"); } return '"'; }
     extern "C" __global__ void __launch_bounds__(256, 2) e(int n) {})");
   ASSERT_EQ(found.size(), 2);
-  EXPECT_THAT(found[0], testing::FieldsAre("helper", testing::IsEmpty(), false));
-  EXPECT_THAT(found[1], testing::FieldsAre("e", testing::SizeIs(1), true));
+  EXPECT_THAT(found[0], testing::FieldsAre("helper", testing::IsEmpty(), false, false));
+  EXPECT_THAT(found[1], testing::FieldsAre("e", testing::SizeIs(1), true, false));
 }
 
 TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {

@@ -108,6 +108,29 @@ TEST(WeakerProbe, IsListedUnderAnyName) {
   EXPECT_EQ(ChangesBetween(with({}), with({{"variants", "{W: [1, 0, 2]}"}, {"sizes", "{n: 1..200}"}})), "");
 }
 
+TEST(WeakerProbe, IsOneThatTriesFewerLayouts) {
+  const auto output = [](std::string_view keys) {
+    return fmt::format("[{{name: x, type: const float*, length: n}}, {{name: y, shape: [n], {}}}]", keys);
+  };
+  for (const auto& [key, old, now, says] : std::vector<std::array<std::string, 4>>{
+           {"where", "[n > 1]", "[n > 1, n < 9]", "its probe now tries only sizes where n < 9"},
+           {"derived", "{m: n + 1}", "{m: n}", "its probe no longer derives m as it did"},
+           {"env", "{MODE: fast}", "", "its probe runs under another `env`"},
+           {"params", output("type: float*, strides: [2]"), output("type: float*"),
+            "its probe no longer has the `strides` that y had"},
+           {"params", output("type: float*, may_alias: x"), output("type: float*"),
+            "its probe no longer runs y in place of x"},
+           {"params", output("type: void*, holds: int"), output("type: void*, holds: short"),
+            "y now holds something else"},
+           {"params", output("type: char*, holds: int"), output("type: char*, holds: short"),
+            "y now holds something else"}}) {
+    EXPECT_EQ(ChangesBetween(ProbedCheckout({{key, old}}), ProbedCheckout({{key, now}})), "k: " + says);
+  }
+  EXPECT_EQ(
+      ChangesBetween(ProbedCheckout({{"where", "[n > 1, n < 9]"}}), ProbedCheckout({{"where", "[n<9]"}})),
+      "");
+}
+
 TEST(WeakerProbe, IsOneThatSwapsWhatItTries) {
   const auto fixed = [](std::string_view sizes_and_values) {
     return fmt::format("[{{sizes: {}}}]", sizes_and_values);

@@ -28,9 +28,13 @@ std::string CallerSource(const KernelSource& source) {
   std::string types;
   for (const auto& [name, type, size_bytes] : source.promised) {
     arguments.push_back(fmt::format("*({} const*)arguments[{}]", type.ToString(), arguments.size()));
-    types += type.element() || type.base == "void"
-                 ? "{0, 0, 0}, "
-                 : fmt::format("{{sizeof({0}), ({0})0.5 != 0, ({0})-1 < 0}}, ", type.base);
+    if (type.element() || type.is_void()) {
+      types += "{0, 0, 0}, ";
+    } else if (type.record_bytes > 0) {
+      types += fmt::format("{{sizeof({}), 0, 0}}, ", type.base);
+    } else {
+      types += fmt::format("{{sizeof({0}), ({0})0.5 != 0, ({0})-1 < 0}}, ", type.base);
+    }
   }
   return fmt::format(R"(#include "{}"
 #ifdef __cplusplus
@@ -49,7 +53,9 @@ Signature Resolved(Signature signature, const CompiledType* compiled) {
   for (SignatureParameter& parameter : signature) {
     const auto [size_bytes, is_float, is_signed] = *compiled++;
     if (size_bytes == 0) continue;
-    if (is_float == 0) {
+    if (parameter.type.record_bytes > 0) {
+      parameter.type.record_bytes = size_bytes;
+    } else if (is_float == 0) {
       parameter.type.base = fmt::format("{}int{}_t", is_signed != 0 ? "" : "u", 8 * size_bytes);
     } else if (size_bytes == sizeof(float) || size_bytes == sizeof(double)) {
       parameter.type.base = size_bytes == sizeof(float) ? "float" : "double";

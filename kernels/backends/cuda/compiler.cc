@@ -37,14 +37,20 @@ bool IsBuilt(const absl::StatusOr<CudaImage>& image) {
   return image.ok() && image->report.outcome == LoadReport::Outcome::kLoaded;
 }
 
-// From "void kernelgraph_witness<void (*)(float const*, int)>()".
+// From "void kernelgraph_witness<kernelgraph_sizes<4ul, 4ul>, void (*)(float const*, int)>()".
 absl::StatusOr<Signature> WitnessedSignature(const std::string& witness) {
+  std::string sizes;
   std::string types;
-  if (!RE2::PartialMatch(Demangled(witness), R"(\(\*\)(\(.*\)).*>\(\)$)", &types)) {
+  if (!RE2::PartialMatch(Demangled(witness), R"(kernelgraph_sizes<([^>]*)>.*?\(\*\)(\(.*\)).*>\(\)$)", &sizes,
+                         &types)) {
     return Error(absl::StatusCode::kInternal, "cannot read the parameter types in {}", witness);
   }
   const std::vector<Definition> definitions = FindDefinitions("entry" + types + "{}");
-  return definitions.empty() ? Signature() : definitions[0].signature;
+  Signature signature = definitions.empty() ? Signature() : definitions[0].signature;
+  re2::StringPiece rest(sizes);
+  for (SignatureParameter& parameter : signature)
+    RE2::FindAndConsume(&rest, R"((\d+))", &parameter.type.record_bytes);
+  return signature;
 }
 
 }  // namespace
@@ -59,7 +65,7 @@ absl::StatusOr<CudaImage> Toolchain::Compile(const KernelSource& source, std::st
                                   Join(source.options, " "))}};
   }
   targeted.options = *options;
-  const CacheEntry cached(cache_folder, version, targeted);
+  const CacheEntry cached(cache_folder, version + std::string(kTypeWitness), targeted);
   CudaImage image;
   std::optional<std::string> built = cached.Load();
   if (!built) {

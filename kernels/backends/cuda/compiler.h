@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 #include <optional>
@@ -18,9 +19,22 @@ struct CudaImage {
   std::string bytes;  // a cubin, or PTX if the options ask for a virtual architecture
 };
 
-// The mangled name of an instance of this holds the entry point's parameter types, as compiled.
-inline constexpr std::string_view kTypeWitness =
-    "template <typename Entry> __global__ void kernelgraph_witness() {}";
+// The mangled name of WitnessOf() holds the entry point's parameter types as compiled, and the size of what
+// each is or points to. That is 0 for `void` and for a struct that is only declared.
+inline constexpr std::string_view kTypeWitness = R"(
+template <unsigned long... Sizes> struct kernelgraph_sizes {};
+template <typename T, typename = void> struct kernelgraph_size { static const unsigned long value = 0; };
+template <typename T> struct kernelgraph_size<T, decltype((void)sizeof(T[1]))> { static const unsigned long value = sizeof(T); };
+template <typename T> struct kernelgraph_item : kernelgraph_size<T> {};
+template <typename T> struct kernelgraph_item<T*> : kernelgraph_item<T> {};
+template <typename T> struct kernelgraph_item<T* const> : kernelgraph_item<T> {};
+template <typename Entry> struct kernelgraph_items { typedef kernelgraph_sizes<> type; };
+template <typename... Ts> struct kernelgraph_items<void (*)(Ts...)> { typedef kernelgraph_sizes<kernelgraph_item<Ts>::value...> type; };
+template <typename Sizes, typename Entry> __global__ void kernelgraph_witness() {})";
+
+inline std::string WitnessOf(std::string_view entry) {
+  return fmt::format("kernelgraph_witness<kernelgraph_items<decltype(&{0})>::type, decltype(&{0})>", entry);
+}
 
 // NVRTC or nvcc.
 struct Toolchain {

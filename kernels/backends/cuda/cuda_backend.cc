@@ -133,6 +133,11 @@ absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t /*index*/,
                                                        const std::filesystem::path& /*cache_folder*/) {
   return absl::UnavailableError("this program was built without the CUDA headers");
 }
+
+absl::StatusOr<std::unique_ptr<Device>> OpenCudaCompiler(std::string_view /*architecture*/,
+                                                         const std::filesystem::path& cache_folder) {
+  return OpenCudaDevice(0, cache_folder);
+}
 #endif
 
 const BackendSpec& CudaBackend() {
@@ -144,10 +149,13 @@ const BackendSpec& CudaBackend() {
       .source_ending = ".cu",
       .takes_launch = true,
       .takes_libraries = true,
+      .takes_tables = true,
+      .joins_groups = true,
       .takes_architectures = true,
       .compilers = {"nvrtc", "nvcc"},
       .spell_template_arguments = WithCudaTypes,
       .open = OpenCudaDevice,
+      .open_compiler = OpenCudaCompiler,
       .kept_variables =
           "CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER|MPS_PIPE_DIRECTORY)|"
           "KERNELGRAPH_(NVRTC|NVCC|SANITIZER|ALLOW_MPS)|NVCC_CCBIN",

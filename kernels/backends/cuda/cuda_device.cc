@@ -171,6 +171,33 @@ class CudaDevice : public Device {
   CudaCompiler compiler_;
 };
 
+// It loads nothing that could be launched.
+class CudaCompilerAlone : public Device {
+ public:
+  CudaCompilerAlone(std::string_view architecture, std::filesystem::path cache_folder)
+      : Device({.architecture = std::string(architecture)}), cache_folder_(std::move(cache_folder)) {}
+
+  absl::StatusOr<LoadedKernel> Load(const KernelSource& source) override {
+    if (source.is_library) return LoadLibrary(source, [](const LibraryFunction&) { return nullptr; });
+    if (IsPtxOrCubin(source.path))
+      return LoadedKernel{
+          {LoadReport::Outcome::kNeedsOtherDevice, "only a GPU's driver can load PTX or a cubin"}};
+    KG_ASSIGN_OR_RETURN(CudaImage image, compiler_.Compile(source, info().architecture, cache_folder_));
+    return LoadedKernel{std::move(image.report)};
+  }
+
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t /*least_bytes*/) override { return NoDevice(); }
+  absl::StatusOr<absl::Duration> Copy(Memory& /*from*/, Memory& /*to*/, size_t /*bytes*/) override {
+    return NoDevice();
+  }
+
+ private:
+  static absl::Status NoDevice() { return absl::InternalError("a compiler has no memory"); }
+
+  std::filesystem::path cache_folder_;
+  CudaCompiler compiler_;
+};
+
 absl::StatusOr<DeviceInfo> DescribeCuda(CUdevice device, const std::filesystem::path& library) {
   std::array<char, 256> name{};
   int major = 0;
@@ -210,6 +237,13 @@ absl::StatusOr<TimedStream> TakeDevice(CUdevice device) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::unique_ptr<Device>> OpenCudaCompiler(std::string_view architecture,
+                                                         const std::filesystem::path& cache_folder) {
+  if (!OpenNvrtc().ok() && !FindNvcc())
+    return absl::UnavailableError("neither nvcc nor NVRTC was found; set CUDA_HOME");
+  return std::make_unique<CudaCompilerAlone>(architecture, cache_folder);
+}
 
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t index,
                                                        const std::filesystem::path& cache_folder) {

@@ -14,4 +14,8 @@ namespace kernelgraph::kernels {
 absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(size_t index,
                                                        const std::filesystem::path& cache_folder);
 
+// See BackendSpec::open_compiler.
+absl::StatusOr<std::unique_ptr<Device>> OpenCudaCompiler(std::string_view architecture,
+                                                         const std::filesystem::path& cache_folder);
+
 }  // namespace kernelgraph::kernels

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/backends/cuda/cuda_memory.h"
 #include "kernels/backends/shared/packed_arguments.h"
 
 namespace kernelgraph::kernels {
@@ -59,14 +58,25 @@ absl::StatusOr<absl::Duration> TimeInTurn(const TimedStream& stream, const Enque
   return stream.Time(all, deadline);
 }
 
+std::vector<CUlaunchAttribute> AttributesOf(const Geometry& geometry) {
+  std::vector<CUlaunchAttribute> attributes;
+  if (geometry.is_cooperative)
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
+  if (geometry.GroupsInCluster() > 0) {
+    const auto along = [&](size_t axis) {
+      return static_cast<unsigned>(std::max<uint64_t>(geometry.cluster[axis], 1));
+    };
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                          .value = {.clusterDim = {along(0), along(1), along(2)}}});
+  }
+  return attributes;
+}
+
 class ModuleLaunch : public Launch {
  public:
   ModuleLaunch(TimedStream& stream, CUfunction function, std::span<const Argument> arguments,
                const Geometry& geometry)
-      : stream_(stream),
-        function_(function),
-        geometry_(geometry),
-        arguments_(PackedArguments::Of<CudaMemory>(arguments, nullptr)) {}
+      : stream_(stream), function_(function), geometry_(geometry), arguments_(arguments, nullptr) {}
 
   absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) override {
     return TimeInTurn(
@@ -85,8 +95,17 @@ class ModuleLaunch : public Launch {
   absl::Status EnqueueOnce() {
     const auto grid = [&](size_t axis) { return static_cast<unsigned>(geometry_.groups[axis]); };
     const auto block = [&](size_t axis) { return static_cast<unsigned>(geometry_.group_size[axis]); };
-    KG_CUDA(cuLaunchKernel, function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
-            static_cast<unsigned>(geometry_.shared_bytes), stream_.get(), arguments_.pointers(), nullptr);
+    const auto shared_bytes = static_cast<unsigned>(geometry_.shared_bytes);
+    std::vector<CUlaunchAttribute> attributes = AttributesOf(geometry_);
+    if (attributes.empty()) {
+      KG_CUDA(cuLaunchKernel, function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
+              shared_bytes, stream_.get(), arguments_.pointers(), nullptr);
+      return absl::OkStatus();
+    }
+    const CUlaunchConfig config{
+        grid(0),  grid(1),      grid(2),       block(0),          block(1),
+        block(2), shared_bytes, stream_.get(), attributes.data(), static_cast<unsigned>(attributes.size())};
+    KG_CUDA(cuLaunchKernelEx, &config, function_, arguments_.pointers(), nullptr);
     return absl::OkStatus();
   }
 
@@ -101,9 +120,7 @@ class ModuleLaunch : public Launch {
 class WrapperLaunch : public Launch {
  public:
   WrapperLaunch(TimedStream& stream, const LibraryFunction& function, std::span<const Argument> arguments)
-      : stream_(stream),
-        function_(function),
-        arguments_(PackedArguments::Of<CudaMemory>(arguments, stream.get())) {}
+      : stream_(stream), function_(function), arguments_(arguments, stream.get()) {}
 
   absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) override {
     KG_ASSIGN_OR_RETURN(const absl::Duration time,
@@ -190,6 +207,9 @@ Kernel KernelOfModule(CUdevice device, TimedStream& stream, CudaOwned<CUmodule> 
       KG_CUDA(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
               static_cast<int>(geometry.shared_bytes));
     }
+    constexpr uint64_t kLargestPortableCluster = 8;
+    if (geometry.GroupsInCluster() > kLargestPortableCluster)
+      KG_CUDA(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
     return std::make_unique<ModuleLaunch>(stream, function, arguments, geometry);
   };
 }

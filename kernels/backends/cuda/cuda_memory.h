@@ -15,7 +15,7 @@ class CudaMemory : public Memory {
   CudaMemory(const CudaMemory&) = delete;
   ~CudaMemory() override;
 
-  CUdeviceptr address() const { return reserved_ + reach_; }
+  uint64_t address() const override { return reserved_ + reach_; }
 
   size_t size() const override { return size_; }
   absl::Status Write(size_t offset, std::string_view bytes) override;

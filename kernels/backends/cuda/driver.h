@@ -32,7 +32,7 @@ namespace kernelgraph::kernels {
   ENTRY(cuStreamDestroy) ENTRY(cuStreamSynchronize) ENTRY(cuStreamBeginCapture) ENTRY(cuStreamEndCapture)   \
   ENTRY(cuGraphInstantiateWithFlags) ENTRY(cuGraphLaunch) ENTRY(cuGraphDestroy) ENTRY(cuGraphExecDestroy)   \
   ENTRY(cuEventCreate) ENTRY(cuEventDestroy) ENTRY(cuEventRecord) ENTRY(cuEventQuery)                       \
-  ENTRY(cuEventElapsedTime) ENTRY(cuMemAlloc) ENTRY(cuMemFree)
+  ENTRY(cuEventElapsedTime) ENTRY(cuMemAlloc) ENTRY(cuMemFree) ENTRY(cuLaunchKernelEx)
 // clang-format on
 
 struct CudaApi {

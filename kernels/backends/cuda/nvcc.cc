@@ -21,9 +21,9 @@ std::string TextAround(const KernelSource& source) {
   return fmt::format(R"(#include "{0}"
 {1}
 #line 1 "kernelgraph_entry"
-__device__ void* kernelgraph_symbols[] = {{(void*)&{2}, (void*)&kernelgraph_witness<decltype(&{2})>}};
+__device__ void* kernelgraph_symbols[] = {{(void*)&{2}, (void*)&{3}}};
 )",
-                     source.path, kTypeWitness, source.entry);
+                     source.path, kTypeWitness, source.entry, WitnessOf(source.entry));
 }
 
 absl::StatusOr<LoadReport> ExplainNvccFailure(const std::string& log) {

@@ -121,8 +121,7 @@ struct NvrtcApi {
     KG_NVRTC(nvrtcCreateProgram, &program, text.c_str(), "kernelgraph_probe.cu",
              static_cast<int>(headers.size()), headers.data(), kStoodInFor.data());
     const absl::Cleanup destroy = [&] { nvrtcDestroyProgram(&program); };
-    const std::array<std::string, 2> names = {
-        source.entry, fmt::format("kernelgraph_witness<decltype(&{})>", source.entry)};
+    const std::array<std::string, 2> names = {source.entry, WitnessOf(source.entry)};
     for (const std::string& name : names) KG_NVRTC(nvrtcAddNameExpression, program, name.c_str());
 
     const std::vector<std::string> options = OptionsFor(source);

@@ -9,6 +9,8 @@
 
 namespace kernelgraph::kernels {
 
+inline constexpr int kFirstWithClusters = 90;
+
 // "sm_90a" for machine code, or "compute_90" for PTX, which the driver compiles.
 struct CudaTarget {
   bool is_ptx = false;

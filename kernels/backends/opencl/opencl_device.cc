@@ -74,7 +74,9 @@ class OpenClLaunch : public Launch {
   absl::Status Add(const Argument& argument) {
     arguments_.push_back(argument);
     buffers_.emplace_back();
-    if (argument.memory == nullptr) return absl::OkStatus();
+    // What two buffers over one memory do is undefined, so arguments that alias share one.
+    if (argument.memory == nullptr || FirstWith(argument.memory) + 1 < arguments_.size())
+      return absl::OkStatus();
     KG_ASSIGN_OR_RETURN(buffers_.back(),
                         BufferOver(session_, *argument.memory, argument.offset, argument.size_bytes));
     if (!session_.is_simulated) return absl::OkStatus();
@@ -104,9 +106,13 @@ class OpenClLaunch : public Launch {
   }
 
  private:
+  size_t FirstWith(const Memory* memory) const {
+    return std::ranges::find(arguments_, memory, &Argument::memory) - arguments_.begin();
+  }
+
   absl::Status SetArgument(cl_uint index) const {
     const Argument& argument = arguments_[index];
-    if (cl_mem buffer = buffers_[index].get(); buffer != nullptr || argument.is_null) {
+    if (cl_mem buffer = buffers_[FirstWith(argument.memory)].get(); buffer != nullptr || argument.is_null) {
       KG_OPENCL(clSetKernelArg, kernel_, index, sizeof(cl_mem), &buffer);
     } else if (!argument.scalar.empty()) {
       KG_OPENCL(clSetKernelArg, kernel_, index, argument.scalar.size(), argument.scalar.data());

@@ -59,6 +59,8 @@ struct BackendSpec {
   bool takes_launch = false;       // a source needs a `launch`
   bool takes_libraries = false;
   bool takes_local_pointers = false;
+  bool takes_tables = false;         // of pointers, in a source
+  bool joins_groups = false;         // in a cluster or a cooperative launch
   bool takes_architectures = false;  // a setting may be a map from `sm_90` and the like
   // What `compiler` may name, if there is a choice. The first is the quickest, and compiles the checks.
   std::vector<std::string_view> compilers;
@@ -68,6 +70,9 @@ struct BackendSpec {
   // In a probe's child. See kDeviceIsUnusable for its errors.
   absl::StatusOr<std::unique_ptr<Device>> (*open)(size_t index,
                                                   const std::filesystem::path& cache_folder) = nullptr;
+  // A device that only compiles, for an architecture. Null where compiling takes a real one.
+  absl::StatusOr<std::unique_ptr<Device>> (*open_compiler)(
+      std::string_view architecture, const std::filesystem::path& cache_folder) = nullptr;
   std::string_view kept_variables;  // a regular expression for the names of those that a child inherits
   std::vector<std::string> more_variables;  // "NAME=value"
   bool has_streams = false;                 // a library is given one, and is timed by its work on the device

@@ -143,6 +143,14 @@ std::vector<std::string> IncludeFolders(std::span<const std::string> items) {
   return folders;
 }
 
+std::vector<std::string> ForcedIncludes(std::span<const std::string> items) {
+  const std::string line = Join(items, " ");
+  re2::StringPiece rest(line);
+  std::vector<std::string> files;
+  for (std::string file; RE2::FindAndConsume(&rest, kForcedInclude, &file);) files.push_back(file);
+  return files;
+}
+
 bool NamesHostPath(const std::string& option) {
   // A slash right after a flag such as -I or -isystem, or at the start of a word that is no division.
   return RE2::PartialMatch(option, R"((^|\s)-(\w|i\w+)\s*/|(^|[=\s,<"'])/(\S|$))");

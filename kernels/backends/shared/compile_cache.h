@@ -37,6 +37,10 @@ std::filesystem::path DefaultCacheFolder();
 // The folders of `-I DIR`, `-IDIR` and `--include-path=DIR` among compiler options.
 std::vector<std::string> IncludeFolders(std::span<const std::string> items);
 
+// `-include FILE` or `--pre-include=FILE` in a line of options, and the files of all such.
+inline constexpr const char* kForcedInclude = R"((?:^|\s)(?:-include|--pre-include)[\s=]+(\S+))";
+std::vector<std::string> ForcedIncludes(std::span<const std::string> items);
+
 // Whether a compiler option holds an absolute path, as `-I/opt/include` and `-DX=1 -isystem /opt` do. No
 // digest covers what lies there.
 bool NamesHostPath(const std::string& option);

@@ -6,6 +6,7 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <memory>
@@ -40,6 +41,8 @@ class Memory {
   virtual ~Memory() = default;
 
   virtual size_t size() const = 0;
+  // As a kernel sees it; 0 where the device does not tell.
+  virtual uint64_t address() const { return 0; }
   // Both are complete when they return.
   virtual absl::Status Write(size_t offset, std::string_view bytes) = 0;
   virtual absl::Status Read(size_t offset, std::span<char> bytes) = 0;
@@ -51,8 +54,14 @@ struct Geometry {
   std::array<uint64_t, 3> groups = {1, 1, 1};
   std::array<uint64_t, 3> group_size = {1, 1, 1};
   uint64_t shared_bytes = 0;
+  std::array<uint64_t, 3> cluster{};  // in groups; 0 for an axis that the launch says nothing of
+  bool is_cooperative = false;
 
   uint64_t ItemsInGroup() const { return group_size[0] * group_size[1] * group_size[2]; }
+  // 0 without a cluster launch.
+  uint64_t GroupsInCluster() const {
+    return cluster[0] * std::max<uint64_t>(cluster[1], 1) * std::max<uint64_t>(cluster[2], 1);
+  }
   uint64_t Items() const { return groups[0] * groups[1] * groups[2] * ItemsInGroup(); }
 };
 
@@ -86,6 +95,14 @@ class Launch {
 using Kernel =
     std::function<absl::StatusOr<std::unique_ptr<Launch>>(std::span<const Argument>, const Geometry&)>;
 
+// What a manifest says of a library's functions beside the one that it calls. Each may be empty.
+struct LibraryCalls {
+  std::string setup;
+  std::string teardown;
+  bool returns_status = false;
+  std::string result;  // the output that the function returns
+};
+
 struct KernelSource {
   std::string path;  // from the working folder
   std::string entry;
@@ -97,6 +114,7 @@ struct KernelSource {
   bool is_library = false;
   std::vector<std::string> companions;
   std::string compiler;  // one of BackendSpec::compilers, or empty for the back end's choice
+  LibraryCalls calls;
 };
 
 struct LoadReport {
@@ -113,6 +131,11 @@ struct LoadReport {
 struct LoadedKernel {
   LoadReport report;
   Kernel kernel;  // null unless loaded
+  // Of a library, and null where its manifest names none. The first two do nothing a second time.
+  std::function<void()> setup;
+  std::function<void()> teardown;
+  // The bytes that the last call returned. It is kCrashed if any call has returned a status other than 0.
+  std::function<absl::StatusOr<std::string>()> result;
 };
 
 class Device {

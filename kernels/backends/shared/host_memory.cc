@@ -15,7 +15,7 @@ namespace {
 class HostLaunch : public Launch {
  public:
   HostLaunch(const LibraryFunction& function, std::span<const Argument> arguments)
-      : function_(function), arguments_(PackedArguments::Of<HostMemory>(arguments, nullptr)) {}
+      : function_(function), arguments_(arguments, nullptr) {}
 
   absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration /*deadline*/) override {
     return Repeat(function_.call, repeats);

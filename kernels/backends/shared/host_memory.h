@@ -21,7 +21,7 @@ class HostMemory : public Memory {
   ~HostMemory() override;
 
   char* data() const { return data_; }
-  uint64_t address() const { return reinterpret_cast<uintptr_t>(data_); }
+  uint64_t address() const override { return reinterpret_cast<uintptr_t>(data_); }
   // Whether `address` is in it or in its unmapped pages. Safe in a signal handler.
   bool Surrounds(const char* address) const {
     return address >= data_ - reach_ && address < data_ + size_ + reach_;

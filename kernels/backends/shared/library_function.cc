@@ -5,7 +5,9 @@
 #include <link.h>
 
 #include <algorithm>
+#include <list>
 #include <map>
+#include <set>
 
 #include "base/files.h"
 #include "base/shared_library.h"
@@ -16,14 +18,14 @@ namespace {
 
 constexpr size_t kMaxComparedLibraryBytes = size_t{4} << 30;
 
-ffi_type* PassedAs(const ParameterType& type) {
-  // In the order of ElementType. CUDA's 16-bit floats are structs of their bits.
+ffi_type* PassedAs(ElementType element) {
+  // In the order of ElementType. CUDA's small floats are structs of their bits.
   static const auto types = std::to_array<ffi_type*>(
       {&ffi_type_sint8, &ffi_type_uint8, &ffi_type_sint16, &ffi_type_uint16, &ffi_type_sint32,
-       &ffi_type_uint32, &ffi_type_sint64, &ffi_type_uint64, &ffi_type_uint8, &ffi_type_uint16,
-       &ffi_type_uint16, &ffi_type_float, &ffi_type_double});
+       &ffi_type_uint32, &ffi_type_sint64, &ffi_type_uint64, &ffi_type_uint8, &ffi_type_uint8,
+       &ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint16, &ffi_type_float, &ffi_type_double});
   static_assert(std::tuple_size_v<decltype(types)> == static_cast<size_t>(ElementType::kDouble) + 1);
-  return type.is_pointer() ? &ffi_type_pointer : types[static_cast<size_t>(*type.element())];
+  return types[static_cast<size_t>(element)];
 }
 
 // By its whole path, since a baseline may have the same relative one.
@@ -112,10 +114,96 @@ bool IsOwnFunction(const KernelSource& source, void (*function)()) {
 
 void DoNothing() {}
 
-struct CallInterface {
-  std::vector<ffi_type*> types;
+// Null if the library has no such function of its own.
+void (*OwnFunction(const SharedLibrary& library, const KernelSource& source, const std::string& name))() {
+  void (*function)() = nullptr;
+  library.Find(name.c_str(), function);
+  return function != nullptr && IsOwnFunction(source, function) ? function : nullptr;
+}
+
+// Variants and a baseline may share a library, and so its function.
+std::function<void()> Once(void (*function)(), std::string_view role) {
+  if (function == nullptr) return nullptr;
+  return [=] {
+    static std::set<std::pair<std::string_view, void (*)()>> called;
+    if (called.emplace(role, function).second) function();
+  };
+}
+
+class CallInterface {
+ public:
+  absl::Status Prepare(const KernelSource& source) {
+    ffi_type* returned = source.calls.returns_status ? &ffi_type_sint : &ffi_type_void;
+    for (const auto& [name, type, size_bytes] : source.promised) {
+      if (name == source.calls.result) {
+        returned = PassedAs(*type.element());
+      } else if (type.is_pointer() || type.element()) {
+        types_.push_back(type.is_pointer() ? &ffi_type_pointer : PassedAs(*type.element()));
+      } else {
+        KG_ASSIGN_OR_RETURN(types_.emplace_back(), StructFor(type));
+      }
+    }
+    types_.push_back(&ffi_type_pointer);
+    returns_status_ = source.calls.returns_status;
+    const ffi_status status = ffi_prep_cif(&description_, FFI_DEFAULT_ABI,
+                                           static_cast<unsigned>(types_.size()), returned, types_.data());
+    return status == FFI_OK ? absl::OkStatus() : absl::InternalError("ffi_prep_cif failed");
+  }
+
+  void Call(void (*function)(), void** arguments) {
+    ffi_call(&description_, function, &returned_, Copied(arguments));
+    if (returns_status_ && status_ == 0) status_ = static_cast<int>(returned_);
+  }
+
+  void CallNothing(void** arguments) {
+    ffi_arg ignored = 0;
+    ffi_call(&description_, DoNothing, &ignored, Copied(arguments));
+  }
+
+  absl::StatusOr<std::string> Result() const {
+    if (status_ != 0) return Error(kCrashed, "returned the status {}", status_);
+    return std::string(reinterpret_cast<const char*>(&returned_), description_.rtype->size);
+  }
+
+ private:
+  struct Struct {
+    std::vector<ffi_type*> members;
+    ffi_type type{};
+  };
+
+  // libffi may point them at copies of its own of large structs.
+  void** Copied(void** arguments) {
+    arguments_.assign(arguments, arguments + types_.size());
+    return arguments_.data();
+  }
+
+  absl::StatusOr<ffi_type*> StructFor(const ParameterType& type) {
+    // A larger one travels in memory. For these, libffi picks registers by where it takes the members to lie.
+    constexpr size_t kMostInRegisters = 16;
+    Struct& own = structs_.emplace_back();
+    size_t end = 0;
+    for (const auto& [element, offset] : type.members) {
+      const size_t size = SizeOf(element);
+      if (type.record_bytes <= kMostInRegisters && offset != (end + size - 1) / size * size)
+        return FailedPrecondition(
+            "a library cannot be given `{}` by value, as it is laid out; pass a pointer", type.base);
+      end = offset + size;
+      own.members.push_back(PassedAs(element));
+    }
+    own.members.push_back(nullptr);
+    own.type = {type.record_bytes, static_cast<uint16_t>(type.record_alignment), FFI_TYPE_STRUCT,
+                own.members.data()};
+    return &own.type;
+  }
+
+  std::list<Struct> structs_;
+  std::vector<ffi_type*> types_;
   // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libffi fills it in.
-  ffi_cif description{};  // points into `types`
+  ffi_cif description_{};
+  std::vector<void*> arguments_;
+  bool returns_status_ = false;
+  ffi_arg returned_ = 0;
+  int status_ = 0;  // the first that was not 0
 };
 
 }  // namespace
@@ -126,22 +214,21 @@ absl::StatusOr<LoadedKernel> LoadLibrary(const KernelSource& source,
     KG_RETURN_IF_ERROR(OpenUsersLibrary(companion).status());
   KG_ASSIGN_OR_RETURN(const SharedLibrary library, OpenUsersLibrary(source.path));
   KG_RETURN_IF_ERROR(RejectStaleCompanions(source));
-  void (*function)() = nullptr;
-  library.Find(source.entry.c_str(), function);
-  if (function == nullptr || !IsOwnFunction(source, function))
-    return LoadedKernel{{LoadReport::Outcome::kNoEntryPoint}};
-
+  const LibraryCalls& calls = source.calls;
+  for (const std::string* name : {&source.entry, &calls.setup, &calls.teardown}) {
+    if (!name->empty() && OwnFunction(library, source, *name) == nullptr)
+      return LoadedKernel{{LoadReport::Outcome::kNoEntryPoint, *name}};
+  }
   const auto interface = std::make_shared<CallInterface>();
-  std::vector<ffi_type*>& types = interface->types;
-  for (const SignatureParameter& parameter : source.promised) types.push_back(PassedAs(parameter.type));
-  types.push_back(&ffi_type_pointer);
-  if (ffi_prep_cif(&interface->description, FFI_DEFAULT_ABI, static_cast<unsigned>(types.size()),
-                   &ffi_type_void, types.data()) != FFI_OK)
-    return absl::InternalError("ffi_prep_cif failed");
-  const auto calling = [&](void (*target)()) {
-    return [=](void** arguments) { ffi_call(&interface->description, target, nullptr, arguments); };
-  };
-  return LoadedKernel{{}, kernel_of({calling(function), calling(DoNothing)})};
+  KG_RETURN_IF_ERROR(interface->Prepare(source));
+  LoadedKernel loaded{.kernel = kernel_of({std::bind_front(&CallInterface::Call, interface,
+                                                           OwnFunction(library, source, source.entry)),
+                                           std::bind_front(&CallInterface::CallNothing, interface)}),
+                      .setup = Once(OwnFunction(library, source, calls.setup), "setup"),
+                      .teardown = Once(OwnFunction(library, source, calls.teardown), "teardown")};
+  if (calls.returns_status || !calls.result.empty())
+    loaded.result = std::bind_front(&CallInterface::Result, interface);
+  return loaded;
 }
 
 }  // namespace kernelgraph::kernels

@@ -13,19 +13,15 @@ namespace kernelgraph::kernels {
 // the stream, which only a library's function takes.
 class PackedArguments {
  public:
-  // `DeviceMemory` is the class of the arguments' memory.
-  template <typename DeviceMemory>
-  static PackedArguments Of(std::span<const Argument> arguments, void* stream) {
-    PackedArguments packed;
-    for (const Argument& argument : arguments) {
-      const auto* memory = static_cast<const DeviceMemory*>(argument.memory);
-      uint64_t& value =
-          packed.values_.emplace_back(memory != nullptr ? memory->address() + argument.offset : 0);
-      std::ranges::copy(argument.scalar, reinterpret_cast<char*>(&value));
-    }
-    packed.values_.push_back(reinterpret_cast<uintptr_t>(stream));
-    for (uint64_t& value : packed.values_) packed.pointers_.push_back(&value);
-    return packed;
+  PackedArguments(std::span<const Argument> arguments, void* stream) {
+    const auto add = [&](uint64_t address, std::string_view scalar) {
+      std::vector<Piece>& value = values_.emplace_back(scalar.size() / sizeof(Piece) + 1, Piece{address});
+      std::ranges::copy(scalar, reinterpret_cast<char*>(value.data()));
+      pointers_.push_back(value.data());
+    };
+    for (const Argument& argument : arguments)
+      add(argument.memory != nullptr ? argument.memory->address() + argument.offset : 0, argument.scalar);
+    add(reinterpret_cast<uintptr_t>(stream), "");
   }
 
   PackedArguments(PackedArguments&&) = default;
@@ -33,9 +29,12 @@ class PackedArguments {
   void** pointers() { return pointers_.data(); }
 
  private:
-  PackedArguments() = default;
+  // Aligned for any record.
+  struct alignas(128) Piece {
+    uint64_t address = 0;
+  };
 
-  std::vector<uint64_t> values_;  // an address, or a scalar in its first bytes
+  std::vector<std::vector<Piece>> values_;  // an address, or a scalar in its first bytes
   std::vector<void*> pointers_;
 };
 

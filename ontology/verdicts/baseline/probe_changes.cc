@@ -55,6 +55,8 @@ std::string DescribeLaunch(const kernels::LaunchRule& launch) {
   std::string text = launch.shared_bytes.text();
   for (size_t axis = 0; axis < launch.items.size(); ++axis)
     text += fmt::format("; {} by {}", launch.items[axis].text(), launch.group[axis].text());
+  for (const kernels::Expression& axis : launch.cluster) text += " in " + axis.text();
+  if (launch.is_cooperative) text += ", cooperative";
   return text;
 }
 
@@ -81,6 +83,7 @@ std::vector<std::string> DescribeBaseline(kernels::Backend backend, const Varian
   const kernels::Implementation* found = FindOrNull(variant.own.implementations, backend);
   const kernels::Implementation kernel = found == nullptr ? kernels::Implementation() : *found;
   std::vector<std::string> parts = {baseline.entry};
+  if (baseline.calls.setup != kernel.calls.setup) parts.push_back(baseline.calls.setup);
   if (DescribeLaunch(baseline.launch) != DescribeLaunch(kernel.launch))
     parts.push_back(DescribeLaunch(baseline.launch));
   for (const auto& [architecture, code] : baseline.codes) {
@@ -147,6 +150,64 @@ void CompareInputs(const Parameter& old, const Parameter& now, ChangeList& list)
              now.nonfinite.size() < old.nonfinite.size() ? "fewer" : "other", now.name);
   if (old.is_nullable && !now.is_nullable) list.Say("its probe no longer passes null for {}", now.name);
   if (now.alignment_bytes > old.alignment_bytes) list.Say("its probe raises the `align` of {}", now.name);
+  // A scalar's own value is how the kernel is called, but a field's may stand where any would do.
+  if (now.type.is_pointer() && !now.values.empty() && now.values != old.values)
+    list.Say("its probe gives {} a `value`", now.name);
+  if (old.fills.empty() && old.values.empty() && old.role == kernels::Role::kInput && !now.fills.empty() &&
+      !std::ranges::count(now.fills, kernels::Fill::Kind::kAny, &kernels::Fill::kind))
+    list.Say("its probe now has a `fill` for {}", now.name);
+}
+
+bool AreSameText(const kernels::Expression& one, const kernels::Expression& other) {
+  return Join(Words(one.text()), "") == Join(Words(other.text()), "");
+}
+
+void CompareStorage(const Parameter& old, const Parameter& now, ChangeList& list) {
+  // A change of `type` is the kernel's, but one of `holds` is the probe's alone.
+  if (!HoldAlike(old, now) && now.type.element() == old.type.element())
+    list.Say("{} now holds something else", now.entry);
+  if (!old.storage.strides.empty() &&
+      !std::ranges::equal(old.storage.strides, now.storage.strides, AreSameText))
+    list.Say("its probe no longer has the `strides` that {} had", now.entry);
+  if (old.storage.buffers &&
+      !(now.storage.buffers && AreSameText(*old.storage.buffers, *now.storage.buffers)))
+    list.Say("its probe has another `count` for {}", now.entry);
+  if (!old.may_alias.empty() && now.may_alias != old.may_alias)
+    list.Say("its probe no longer runs {} in place of {}", now.entry, old.may_alias);
+}
+
+void CompareSizes(const Manifest& old, const Manifest& now, ChangeList& list) {
+  for (size_t i = 0; i < old.size_names.size(); ++i) {
+    const size_t place = std::ranges::find(now.size_names, old.size_names[i]) - now.size_names.begin();
+    if (place == now.size_names.size()) {
+      list.Say("its probe no longer has the size {}", old.size_names[i]);
+    } else if (IsNarrower(now.size_ranges[place], old.size_ranges[i])) {
+      list.Say("its probe tries fewer values of {}", old.size_names[i]);
+    }
+  }
+  for (const kernels::DerivedSize& was : old.derived) {
+    const auto is = std::ranges::find(now.derived, was.name, &kernels::DerivedSize::name);
+    if (is == now.derived.end() || !AreSameText(*is->value, *was.value))
+      list.Say("its probe no longer derives {} as it did", was.name);
+  }
+  for (const kernels::Expression& condition : now.where) {
+    if (std::ranges::none_of(old.where, std::bind_front(AreSameText, condition)))
+      list.Say("its probe now tries only sizes where {}", condition.text());
+  }
+}
+
+void CompareCalls(const Manifest& old, const Manifest& now, ChangeList& list) {
+  if (old.environment != now.environment) list.Say("its probe runs under another `env`");
+  for (const auto& [backend, was] : old.implementations) {
+    const kernels::Implementation* is = FindOrNull(now.implementations, backend);
+    if (is == nullptr || !is->is_library) continue;
+    if (was.calls.returns_status && !is->calls.returns_status)
+      list.Say("its probe no longer has `returns: status`");
+    if (!was.calls.teardown.empty() && is->calls.teardown != was.calls.teardown)
+      list.Say("its probe no longer has the `teardown` that it had");
+    if (is->calls.setup != was.calls.setup && !is->calls.setup.empty())
+      list.Say("its probe has another `setup`");
+  }
 }
 
 void CompareVariants(const Manifest& old, const Manifest& now, ChangeList& list) {
@@ -160,14 +221,8 @@ void CompareVariants(const Manifest& old, const Manifest& now, ChangeList& list)
              now.sanitizers.size() < old.sanitizers.size() ? "fewer" : "other");
   if (old.reference && old.reference != now.reference)
     list.Say("its probe has {}", now.reference ? "another `reference`" : "no `reference` any more");
-  for (size_t i = 0; i < old.size_names.size(); ++i) {
-    const size_t place = std::ranges::find(now.size_names, old.size_names[i]) - now.size_names.begin();
-    if (place == now.size_names.size()) {
-      list.Say("its probe no longer has the size {}", old.size_names[i]);
-    } else if (IsNarrower(now.size_ranges[place], old.size_ranges[i])) {
-      list.Say("its probe tries fewer values of {}", old.size_names[i]);
-    }
-  }
+  CompareSizes(old, now, list);
+  CompareCalls(old, now, list);
   for (const Parameter& parameter : old.parameters) {
     const auto same = std::ranges::find(now.parameters, parameter.name, &Parameter::name);
     if (same == now.parameters.end()) {
@@ -175,6 +230,7 @@ void CompareVariants(const Manifest& old, const Manifest& now, ChangeList& list)
       continue;
     }
     CompareInputs(parameter, *same, list);
+    if (parameter.field == 0) CompareStorage(parameter, *same, list);
     if (parameter.IsFromReference()) CompareOutputs(parameter, *same, list);
   }
 }

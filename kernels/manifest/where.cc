@@ -1,0 +1,116 @@
+#include "kernels/manifest/where.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/values/random.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+Number ShortfallAt(const Manifest& manifest, const Sizes& sizes) {
+  Number sum = 0;
+  for (const Expression& condition : manifest.where) sum += condition.Shortfall(sizes);
+  return sum;
+}
+
+// Tries steps of every power of two, since a quotient may not change for a small one.
+bool ImproveSize(const Manifest& manifest, size_t index, Sizes& sizes, Number& shortfall) {
+  const SizeRange& range = manifest.size_ranges[index];
+  const int64_t from = range.IndexNear(sizes[index]);
+  const Number before = shortfall;
+  Sizes tried = sizes;
+  for (uint64_t step = 1; step / 2 < static_cast<uint64_t>(range.last_index()) && shortfall > 0; step *= 2) {
+    const auto down = static_cast<int64_t>(std::min<uint64_t>(step, from));
+    const auto up = static_cast<int64_t>(std::min<uint64_t>(step, range.last_index() - from));
+    for (const int64_t place : {from - down, from + up}) {
+      tried[index] = range.At(place);
+      const Number own = ShortfallAt(manifest, tried);
+      if (own >= shortfall) continue;
+      shortfall = own;
+      sizes[index] = tried[index];
+    }
+  }
+  return shortfall < before;
+}
+
+// Gives whether the sizes are allowed in the end.
+bool Descend(const Manifest& manifest, Sizes& sizes, std::optional<size_t> held) {
+  constexpr int kMostRounds = 128;
+  // So that nearby sizes end at different edges.
+  const uint64_t first = std::accumulate(sizes.begin(), sizes.end(), uint64_t{0});
+  Number shortfall = ShortfallAt(manifest, sizes);
+  bool has_improved = true;
+  for (int round = 0; round < kMostRounds && shortfall > 0 && std::exchange(has_improved, false); ++round) {
+    for (size_t turn = 0; turn < sizes.size(); ++turn) {
+      const size_t index = (first + turn) % sizes.size();
+      has_improved |= index != held && ImproveSize(manifest, index, sizes, shortfall);
+    }
+  }
+  return shortfall == 0;
+}
+
+}  // namespace
+
+absl::Status CheckWhere(const Manifest& manifest, const Sizes& sizes) {
+  for (const Expression& condition : manifest.where) {
+    if (condition.Shortfall(sizes) > 0) return condition.ErrorHere("does not hold");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Sizes> FindAllowedSizes(const Manifest& manifest) {
+  // Enough to come by every combination of a few short ranges.
+  constexpr int kStarts = 20'000;
+  constexpr int kDescents = 64;
+  Random random(0);
+  for (int start = 0; start < kStarts; ++start) {
+    Sizes sizes;
+    for (const SizeRange& range : manifest.size_ranges) {
+      const int64_t reach = start == 0 ? 0 : range.last_index() >> (start % 2 == 0 ? random.UpTo(16) : 0);
+      sizes.push_back(range.At(static_cast<int64_t>(random.UpTo(reach))));
+    }
+    if (start < kDescents ? Descend(manifest, sizes, {}) : ShortfallAt(manifest, sizes) == 0) return sizes;
+  }
+  return manifest.where.front().ErrorHere(
+      manifest.where.size() == 1 ? "holds for no sizes that could be found"
+                                 : "and the other conditions hold together for no sizes that could be found");
+}
+
+Sizes MovedTowards(const Manifest& manifest, Sizes sizes, size_t index, int64_t value) {
+  // A condition such as `n % 32 == 0` leaves holes, which must not be taken for its edge.
+  constexpr int64_t kWidestHole = 64;
+  const SizeRange& range = manifest.size_ranges[index];
+  const int64_t from = range.IndexNear(sizes[index]);
+  const int64_t way = range.IndexNear(value) > from ? 1 : -1;
+  // The most steps of at most `steps` that end at an allowed size, unless that is further back than a hole.
+  const auto allowed_up_to = [&](int64_t steps) -> std::optional<int64_t> {
+    for (int64_t own = steps; own > steps - kWidestHole; --own) {
+      sizes[index] = range.At(from + way * own);
+      if (own == 0 || ShortfallAt(manifest, sizes) == 0) return own;
+    }
+    return std::nullopt;
+  };
+  int64_t far = std::abs(range.IndexNear(value) - from);
+  int64_t near = allowed_up_to(far) ? far : 0;
+  while (far - near > 1) {
+    const int64_t middle = near + (far - near) / 2;
+    (allowed_up_to(middle) ? near : far) = middle;
+  }
+  sizes[index] = range.At(from + way * allowed_up_to(near).value_or(0));
+  return sizes;
+}
+
+Sizes AllowedNear(const Manifest& manifest, Sizes wanted, std::optional<size_t> held) {
+  if (ShortfallAt(manifest, wanted) == 0) return wanted;
+  Sizes sizes = wanted;
+  if (!Descend(manifest, sizes, held) && !(held && Descend(manifest, sizes, {})))
+    sizes = manifest.allowed_sizes;
+  for (size_t turn = 0; turn < sizes.size(); ++turn) {
+    const size_t index = (held.value_or(0) + turn) % sizes.size();
+    sizes = MovedTowards(manifest, std::move(sizes), index, wanted[index]);
+  }
+  return sizes;
+}
+
+}  // namespace kernelgraph::kernels

@@ -1,0 +1,127 @@
+#include "kernels/probe/compile_check.h"
+
+#include <set>
+
+#include "base/status.h"
+#include "base/strings.h"
+#include "kernels/probe/children.h"
+#include "kernels/probe/oracle.h"
+#include "kernels/probe/plan.h"
+#include "kernels/sandbox/child.h"
+
+namespace kernelgraph::kernels {
+namespace {
+
+// Every toolkit that a probe can use has it, and it has bfloat16.
+constexpr int kUsualArchitecture = 80;
+
+std::set<int> ArchitecturesFor(const Manifest& manifest, Backend backend) {
+  constexpr std::array kKnown = {kUsualArchitecture, 86, 89, 90, 100, 103, 110, 120, 121, 75};
+  std::set<int> architectures;
+  const Implementation& implementation = manifest.implementations.at(backend);
+  const int least = implementation.launch.cluster.empty() ? 0 : kFirstWithClusters;
+  for (const auto& entry : implementation.codes) {
+    const auto takes_it = [&](int number) {
+      return number >= least && entry.second.RunsOn(number) &&
+             implementation.CodeFor(fmt::format("sm_{}", number)) == &entry.second;
+    };
+    const auto* const found = std::ranges::find_if(kKnown, takes_it);
+    architectures.insert(found != kKnown.end() ? *found : std::max(entry.first, kUsualArchitecture));
+  }
+  return architectures;
+}
+
+class CompileChecker {
+ public:
+  CompileChecker(const Manifest& manifest, const ProbeOptions& options, Children children)
+      : manifest_(manifest), options_(options), children_(std::move(children)) {}
+
+  absl::StatusOr<CompileCheck> Run(std::optional<int> architecture) && {
+    for (const auto& [backend, implementation] : manifest_.implementations) {
+      if (options_.backend.value_or(backend) != backend) continue;
+      if (SpecOf(backend).open_compiler == nullptr) {
+        KG_RETURN_IF_ERROR(CheckOn(backend, ""));
+        continue;
+      }
+      for (const int number : architecture ? std::set{*architecture} : ArchitecturesFor(manifest_, backend))
+        KG_RETURN_IF_ERROR(CheckOn(backend, fmt::format("sm_{}", number)));
+    }
+    if (check_.compiled.empty() && check_.findings.empty() && check_.unsupported.empty())
+      return absl::UnavailableError(Join(check_.absent, "; "));
+    return std::move(check_);
+  }
+
+ private:
+  absl::Status CheckOn(Backend backend, const std::string& architecture) {
+    const std::string name(NameOf(backend));
+    KG_RETURN_IF_ERROR(
+        children_.StartDevice(manifest_, architecture.empty() ? name : name + kCompilerMark + architecture));
+    const absl::StatusOr<DeviceInfo> info = children_.device->Describe();
+    if (absl::IsUnavailable(info.status())) {
+      check_.absent.push_back(MessageOf(info.status()));
+      return absl::OkStatus();
+    }
+    KG_RETURN_IF_ERROR(info.status());
+    const size_t troubles = check_.findings.size() + check_.unsupported.size();
+    for (size_t index = 0; index < manifest_.variant_count(); ++index) {
+      const Manifest& variant = manifest_.VariantAt(index);
+      const size_t earlier = check_.findings.size();
+      KG_RETURN_IF_ERROR(CheckVariant(variant, backend, info->architecture));
+      if (check_.findings.size() > earlier && !variant.bindings.empty())
+        check_.findings.back().message.insert(0, fmt::format("with {}: ", variant.variant_name()));
+      if (check_.findings.size() + check_.unsupported.size() > troubles) return absl::OkStatus();
+    }
+    check_.compiled.push_back(architecture.empty() ? name : fmt::format("{} for {}", name, architecture));
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckVariant(const Manifest& variant, Backend backend, const std::string& architecture) {
+    const Implementation& implementation = variant.implementations.at(backend);
+    const Code* code = implementation.CodeFor(architecture);
+    if (code == nullptr) {
+      check_.unsupported.push_back(fmt::format("the manifest has no code for {}", architecture));
+      return absl::OkStatus();
+    }
+    // Stand-ins make no cases.
+    std::vector<Case> cases;
+    if (manifest_.todos.empty()) {
+      KG_ASSIGN_OR_RETURN(cases, PlanCases(variant, implementation.launch, options_.seed));
+    }
+    KG_ASSIGN_OR_RETURN(
+        const LoadedFunction kernel,
+        LoadImplementation(variant, {backend, implementation, *code, manifest_.files}, *children_.device));
+    if (kernel.why_nvcc || kernel.why_other_device) {
+      check_.unsupported.push_back(kernel.why_nvcc ? "it needs nvcc: " + *kernel.why_nvcc
+                                                   : *kernel.why_other_device);
+      return absl::OkStatus();
+    }
+    const size_t earlier = check_.findings.size();
+    const absl::Duration deadline = DeadlineOfReference(manifest_.deadline);
+    KG_ASSIGN_OR_RETURN(Reference reference, children_.ReferenceBeside(kernel, variant, manifest_.files,
+                                                                       backend, deadline, check_.findings));
+    if (cases.empty() || check_.findings.size() > earlier) return absl::OkStatus();
+    Oracle oracle(variant, std::move(reference), children_.generator.get(), deadline,
+                  /*keeps_subnormals=*/true);
+    // The very first may be empty.
+    const Case& small = cases[cases.size() / 4];
+    KG_ASSIGN_OR_RETURN(const Inputs inputs, oracle.Draw(small));
+    return oracle.Expect(small, inputs).status();
+  }
+
+  const Manifest& manifest_;
+  const ProbeOptions& options_;
+  Children children_;
+  CompileCheck check_;
+};
+
+}  // namespace
+
+absl::StatusOr<CompileCheck> CheckCompiles(const Manifest& manifest, const ProbeOptions& options,
+                                           std::optional<int> architecture) {
+  KG_RETURN_IF_ERROR(CheckHasBackend(manifest, options.backend));
+  KG_ASSIGN_OR_RETURN(const ScratchFolder scratch, ScratchFolder::Create());
+  KG_ASSIGN_OR_RETURN(Children children, Children::Start(manifest, options, scratch));
+  return CompileChecker(manifest, options, std::move(children)).Run(architecture);
+}
+
+}  // namespace kernelgraph::kernels
