@@ -1,6 +1,7 @@
 #include "kernels/probe/timing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/status.h"
 #include "base/strings.h"
@@ -49,6 +50,25 @@ absl::StatusOr<double> MedianMicroseconds(const std::function<absl::StatusOr<abs
     time_us = absl::ToDoubleMicroseconds(time);
   }
   return Median(times);
+}
+
+// The time of an empty launch, in a sample like `request`.
+absl::StatusOr<double> OverheadOf(const TestBed& bed, SampleRequest request) {
+  request.of_nothing = true;
+  request.cold_cache = false;
+  KG_ASSIGN_OR_RETURN(const double idle_us, MedianMicroseconds([&]() -> absl::StatusOr<absl::Duration> {
+                        KG_ASSIGN_OR_RETURN(const SampleReport report, bed.device.Sample(request));
+                        return report.time;
+                      }));
+  return idle_us / request.repeats;
+}
+
+// Single launches can take a pass away. They cannot fail a kernel, since they also pay for colder caches.
+Timing Reconciled(const Timing& repeated, Timing singly) {
+  if (singly.stopped != StopReason::kAboveLimit || !repeated.ratio || !singly.ratio) return repeated;
+  singly.ratio->low = repeated.ratio->low;
+  singly.stopped = StopReason::kTimeBudget;
+  return singly;
 }
 
 // The two sets of values from which timed launches get theirs.
@@ -144,27 +164,31 @@ absl::StatusOr<Timing> TimeCase(const TestBed& bed, const LaunchRule* baseline, 
   KG_RETURN_IF_ERROR(WarmUp(sample, slots, CanRepeat(manifest), repeats));
   KG_RETURN_IF_ERROR(check(inputs.staged, SampleRequest::Values::kStaged));
   if (finding) return Timing();
-  SampleRequest nothing = request_for(Slot::kKernel);
-  nothing.of_nothing = true;
-  nothing.cold_cache = false;
-  KG_ASSIGN_OR_RETURN(const double idle_us, MedianMicroseconds([&]() -> absl::StatusOr<absl::Duration> {
-                        KG_ASSIGN_OR_RETURN(const SampleReport report, bed.device.Sample(nothing));
-                        return report.time;
-                      }));
-  const double overhead_us = idle_us / repeats;
-  // At a small size the launch is most of what a caller pays, and the work alone cannot be told.
-  const double discounted_us = probe_case.sizes == manifest.timing->small ? 0 : overhead_us;
-  const Stopwatch stopwatch;
-  const auto is_time_up = [&] { return stopwatch.Elapsed() > options.timing_budget; };
-  KG_ASSIGN_OR_RETURN(Timing timing, baseline != nullptr
-                                         ? SampleRatio(sample, options.ratio_limit, discounted_us, is_time_up)
-                                         : SampleAlone(sample));
+  const auto measure = [&](absl::Duration budget) -> absl::StatusOr<Timing> {
+    KG_ASSIGN_OR_RETURN(const double overhead_us, OverheadOf(bed, request_for(Slot::kKernel)));
+    // At a small size the launch is most of what a caller pays, and the work alone cannot be told.
+    const double discounted_us = probe_case.sizes == manifest.timing->small ? 0 : overhead_us;
+    const Stopwatch stopwatch;
+    const auto is_time_up = [&] { return stopwatch.Elapsed() >= budget; };
+    absl::StatusOr<Timing> timing = baseline != nullptr
+                                        ? SampleRatio(sample, options.ratio_limit, discounted_us, is_time_up)
+                                        : SampleAlone(sample);
+    if (timing.ok()) timing->overhead_us = overhead_us;
+    return timing;
+  };
+  KG_ASSIGN_OR_RETURN(Timing timing, measure(options.timing_budget));
+  // The launches of one sample share their values, so all but the first may give a remembered result.
+  if (timing.stopped == StopReason::kWithinLimit && repeats > 1 && !request_for(Slot::kKernel).one_by_one) {
+    const int usual_repeats = std::exchange(repeats, 1);
+    KG_ASSIGN_OR_RETURN(const Timing singly, measure(absl::ZeroDuration()));
+    repeats = usual_repeats;
+    timing = Reconciled(timing, singly);
+  }
   KG_RETURN_IF_ERROR(check(inputs.other, SampleRequest::Values::kOther));
   timing.sizes = probe_case.sizes.empty() ? "timing" : manifest.Describe(probe_case.sizes);
   timing.buffer_bytes = buffer_bytes;
-  timing.overhead_us = overhead_us;
   if (bed.is_call_on_stream && std::min(timing.time_us, timing.baseline_us.value_or(timing.time_us)) <
-                                   kLeastShareOfOverhead * overhead_us) {
+                                   kLeastShareOfOverhead * timing.overhead_us) {
     return FailedPrecondition(
         "cannot time at {}: the call, or its baseline's, puts no work on the stream that it is given",
         timing.sizes);

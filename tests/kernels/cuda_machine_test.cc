@@ -182,6 +182,29 @@ TEST_F(CudaLibraryTest, TimesWorkOnAStreamOfItsOwn) {
   }
 }
 
+TEST_F(CudaLibraryTest, EarnsNoPassByBeingFastOnlyOnRepeatedValues) {
+  const auto timing_if = [&](const std::string& condition) {
+    const std::string more = R"(
+      static char last[640], now[640];
+      cuMemcpyDtoH_v2(now, a, n < 640 ? n : 640);
+      if (memcmp(now, last, 640) && )" +
+                             condition + R"() Add(stream, 100);
+      memcpy(last, now, 640);)";
+    const std::string timing = "{sizes: [{n: 640}], baseline: {library: k.so, call: plain}}";
+    return Unwrap(ProbeLibrary(more + R"(}
+      void plain(void* a, void* b, void* sum, unsigned n, void* stream) {
+        void* arguments[] = {&a, &b, &sum, &n};
+        if (!function) cuModuleLoadDataEx(&function, "sound", 0, 0L, 0L);
+        Add(stream, 20);)",
+                               {{"timing", timing}}))
+        .timings.at(0);
+  };
+  EXPECT_EQ(timing_if("0").stopped, StopReason::kWithinLimit);
+  const Timing remembering = timing_if("1");
+  EXPECT_EQ(remembering.stopped, StopReason::kTimeBudget);
+  EXPECT_GT(remembering.time_us, 65);
+}
+
 TEST_F(CudaLibraryTest, AllowsOnlyTheFirstCallMoreTime) {
   const Texts hasty = {{"deadline", "0.3"}, {"sizes", "{n: 64}"}};
   EXPECT_EQ(EndOf(ProbeLibrary("if (is_first) usleep(500000);", hasty)), "");
