@@ -29,11 +29,12 @@ TEST(Signature, SaysWhatDiffers) {
   EXPECT_EQ(Difference("int m, int n", "int n, int m"), "parameter 1 is `int n`, not `int m`");
   EXPECT_EQ(Difference("int m, int n", "int m"), "it takes 1 parameter, not 2");
   for (const char* declared : {"const float x", "const float** x", "const double* x", "const int* x",
-                               "const float4* x", "__local const float* x", "float* const x"}) {
+                               "const float4* x", "__local const float* x"}) {
     EXPECT_NE(Difference("const float* x", declared), "none") << declared;
   }
   EXPECT_EQ(Difference("const float* x", "float* x"), "none");
   EXPECT_NE(Difference("float* x", "const float* x"), "none");
+  EXPECT_EQ(Difference("float* x", "float* const x"), "none");
 }
 
 TEST(Signature, ChecksOnlySizesWhereThatIsAllThatIsKnown) {
