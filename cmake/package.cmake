@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libpq5, oclgrind, systemd-standalone-sysusers | systemd-sysusers")
 # What probes need. A server needs none of it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, g++, ocl-icd-libopencl1, pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git, postgresql, python3-numpy")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git, libclang1-16, postgresql, python3-numpy")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

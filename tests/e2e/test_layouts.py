@@ -106,6 +106,8 @@ def test_an_extension_that_the_device_lacks_is_no_fault_of_the_kernels():
     arguments = altered("strided", "opencl", "__kernel", "#pragma OPENCL EXTENSION cl_absent_thing : enable\n"
                         "absent_thing_t thing();\n__kernel")
     assert "cl_absent_thing" in run("probe", *arguments, expect=2).stdout
+    replace("strided/rotate.cl", "cl_absent_thing", "cl_khr_fp16")
+    assert "compile-error" in run("probe", *arguments, expect=1).stdout
 
 
 def test_a_library_gets_the_newer_cxx_runtime_that_it_was_linked_with():

@@ -138,7 +138,9 @@ absl::StatusOr<LoadReport> ExplainFailure(cl_device_id device, const std::string
   re2::StringPiece rest(log);
   for (std::string name;
        RE2::FindAndConsume(&rest, R"((?:extension '|requires (?:the )?'?)(cl_\w+))", &name);) {
-    if (lacks(name)) return needing(name);
+    // Many sources ask for fp16 and never use it, and their errors are their own.
+    const bool is_idle = name == "cl_khr_fp16" && !RE2::PartialMatch(log, R"(\berror\b.*(half|fp16))");
+    if (lacks(name) && !is_idle) return needing(name);
   }
   for (const auto& [error, part, name] :
        {std::array{R"(\berror\b.*(type '[^']*half\d*' is not allowed|name 'half\d+'|identifier 'half\d+'))",
