@@ -14,6 +14,7 @@
 #include "kernels/backends/cuda/toolkit.h"
 #include "kernels/draft/reflected_types.h"
 #include "kernels/manifest/implementation.h"
+#include "kernels/signature/definitions.h"
 #include "kernels/signature/symbol.h"
 
 namespace kernelgraph::kernels {
@@ -31,6 +32,8 @@ absl::StatusOr<std::vector<std::string>> CudaArguments(const std::filesystem::pa
   std::vector<std::string> arguments = {
       "-xcuda",  "--cuda-device-only",      "--cuda-gpu-arch=sm_80", "-nocudalib", "-std=c++17",
       "-Xclang", "-target-sdk-version=11.0"};
+  // Older demanglers do not know how later versions write a function as a template's argument.
+  arguments.emplace_back("-fclang-abi-compat=12");
   for (const std::filesystem::path& toolkit : ToolkitFolders()) {
     if (!Exists(toolkit / "include/cuda_runtime.h")) continue;
     // Clang's own header includes it, and toolkits since 12 have none.
@@ -90,8 +93,8 @@ class KernelFinder {
     const std::string name = clang_.Take(clang_.clang_getCursorSpelling(function));
     std::string entry = FunctionOfSymbol(clang_.Take(clang_.clang_Cursor_getMangling(function)));
     // A function as a template's argument is demangled with its parameters.
-    RE2::GlobalReplace(&entry, R"(&\(([\w:]+)\([^()]*\)\))", R"(&\1)");
-    if (!IsEntry(entry)) return;
+    RE2::GlobalReplace(&entry, R"(&\((?:[\w:*& ]+ )?([\w:]+(?:<[^()]*>)?)\([^()]*\)\))", R"(&\1)");
+    if (!IsEntry(entry) || Unqualified(entry) != name) return;
     CXFile file = nullptr;
     clang_.clang_getExpansionLocation(clang_.clang_getCursorLocation(function), &file, nullptr, nullptr,
                                       nullptr);

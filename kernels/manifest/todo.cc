@@ -47,4 +47,8 @@ YamlNode WithStandIns(const YamlNode& root, std::vector<Problem>& todos) {
   });
 }
 
+bool IsOfSignature(const Problem& todo) {
+  return todo.message.starts_with("TODO: `entry`") || todo.message.starts_with("TODO: `type`");
+}
+
 }  // namespace kernelgraph::kernels

@@ -14,4 +14,7 @@ inline constexpr std::string_view kTodo = "TODO";
 // `todos`.
 YamlNode WithStandIns(const YamlNode& root, std::vector<Problem>& todos);
 
+// Whether that TODO leaves open which function is meant, or what it takes.
+bool IsOfSignature(const Problem& todo);
+
 }  // namespace kernelgraph::kernels

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/todo.h"
 #include "kernels/probe/children.h"
 #include "kernels/probe/oracle.h"
 #include "kernels/probe/plan.h"
@@ -118,6 +119,7 @@ class CompileChecker {
 
 absl::StatusOr<CompileCheck> CheckCompiles(const Manifest& manifest, const ProbeOptions& options,
                                            std::optional<int> architecture) {
+  if (std::ranges::any_of(manifest.todos, IsOfSignature)) return CheckSettled(manifest);
   KG_RETURN_IF_ERROR(CheckHasBackend(manifest, options.backend));
   KG_ASSIGN_OR_RETURN(const ScratchFolder scratch, ScratchFolder::Create());
   KG_ASSIGN_OR_RETURN(Children children, Children::Start(manifest, options, scratch));

@@ -67,16 +67,25 @@ std::vector<const Build*> TroubledBuilds(const EvidenceIndex& index, const Scope
   return builds;
 }
 
-// Whether a file of this ancestor was refused, and no later one has sent a file in its place.
-bool HasLostFile(const EvidenceIndex& index, const Lineage& lineage, const Build& build,
+// Whether a file of this build was refused, and no later one has sent a file in its place.
+bool HasLostFile(const EvidenceIndex& index, const Scope& scope, const Build& build,
                  const std::string& host) {
-  const auto later = lineage.members().first(*lineage.DepthOf(build.name));
   return std::ranges::any_of(OpenRejections(index, build.name), [&](const FileEntry* lost) {
-    const auto has_it = [&](const Lineage::Member& member) {
-      return std::ranges::any_of(index.FilesOf(member.build->name),
-                                 [&](const FileEntry* file) { return MakesGood(*file, *lost); });
+    const auto has_it = [&](const Build* later) {
+      return later != nullptr &&
+             std::ranges::any_of(index.AllFilesOf(later->name), [&](const FileEntry* file) {
+               return (!file->is_retracted || file->is_pruned) && MakesGood(*file, *lost);
+             });
     };
-    return lost->given_host == host && std::ranges::none_of(later, has_it);
+    if (lost->given_host != host) return false;
+    if (scope.lineage != nullptr) {
+      return std::ranges::none_of(scope.lineage->members().first(*scope.lineage->DepthOf(build.name)), has_it,
+                                  &Lineage::Member::build);
+    }
+    for (uint64_t place = build.place + 1; place <= index.totals().builds; ++place) {
+      if (has_it(index.BuildAt(place))) return false;
+    }
+    return true;
   });
 }
 
@@ -159,8 +168,19 @@ std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::s
     const auto would_count = [&](const FileEntry* file) {
       return index.HasStamp(*file, stamp) && has_its_results(file);
     };
+    uint64_t last_measured = 0;
+    for (const std::string& build : builds)
+      last_measured = std::max(last_measured, index.BuildCalled(build)->place);
+    const Build* judged = index.BuildCalled(scope_.build);
     for (const Build* build : *troubled_) {
-      if (std::ranges::any_of(index.FilesOf(build->name), would_count)) builds.insert(build->name);
+      const FileEntries files = index.FilesOf(build->name);
+      // A refused file tells no revision, so unless others of its build do, it may have been of this one.
+      const bool is_between =
+          build->place > last_measured && (judged == nullptr || build->place < judged->place);
+      if (std::ranges::any_of(files, would_count) ||
+          (is_between && std::ranges::none_of(files, has_its_results) &&
+           HasLostFile(index, scope_, *build, host)))
+        builds.insert(build->name);
     }
     return builds;
   }
@@ -172,7 +192,7 @@ std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::s
   for (const Build* build : *troubled_) {
     if (!lineage.Reaches(kernel, build->name)) break;
     if (std::ranges::any_of(index.FilesOf(build->name), has_its_results) ||
-        (*lineage.DepthOf(build->name) < last_measured && HasLostFile(index, lineage, *build, host)))
+        (*lineage.DepthOf(build->name) < last_measured && HasLostFile(index, scope_, *build, host)))
       builds.insert(build->name);
   }
   return builds;

@@ -27,20 +27,6 @@ bool HasFile(const std::string& build, const LostUpload::File& lost, const LostU
   });
 }
 
-using RejectedByBuild = std::map<std::string, std::vector<Batch::Rejected>>;
-
-std::vector<AdmittedFile> AdmitNotes(RejectedByBuild by_build, const std::string& host,
-                                     const ontology::EvidenceIndex& index) {
-  std::vector<AdmittedFile> notes;
-  for (auto& [build, rejected] : by_build) {
-    Batch batch{.rejected = std::move(rejected)};
-    std::ranges::move(
-        Admit(batch, {.build = build, .keeps_rejected = true, .host_of_rejected = host}, {}, index),
-        std::back_inserter(notes));
-  }
-  return notes;
-}
-
 }  // namespace
 
 std::vector<LostUpload::File> LostUpload::FilesOf(const Batch& batch) {
@@ -74,7 +60,7 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
   const std::string named =
       Trim(given).empty() ? "" : index.ResolveBuild(given).value_or(ontology::NormalBuild(given));
   const std::string& own_host = caller.token.host();
-  RejectedByBuild by_build;
+  std::map<std::string, std::vector<Batch::Rejected>> by_build;
   for (const LostUpload::File& file : files) {
     const std::string& build =
         file.build.empty() || file.build == ontology::CommitOfScratch(named) ? named : file.build;
@@ -91,21 +77,14 @@ std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller
          /*was_lost=*/true,
          /*was_unseen=*/file.digest.empty() && file.fault.empty()});
   }
-  return AdmitNotes(std::move(by_build), own_host, index);
-}
-
-std::vector<AdmittedFile> NotesOf(const storage::Pruning& pruning, const ontology::EvidenceIndex& index) {
-  RejectedByBuild by_build;
-  for (const std::string& label : pruning.labels()) {
-    const ontology::EvidenceIndex own = index.Copy();
-    const ontology::FileEntry* file = own.Find(label);
-    if (file == nullptr || !(file->has_failure || file->IsTrouble())) continue;
-    by_build[file->build].push_back(
-        {{file->name, {}, fmt::format("{}: it had a failure, and was pruned", file->name)},
-         file->given_host.value_or(""),
-         /*was_lost=*/true});
+  std::vector<AdmittedFile> notes;
+  for (auto& [build, rejected] : by_build) {
+    Batch batch{.rejected = std::move(rejected)};
+    std::ranges::move(
+        Admit(batch, {.build = build, .keeps_rejected = true, .host_of_rejected = own_host}, {}, index),
+        std::back_inserter(notes));
   }
-  return AdmitNotes(std::move(by_build), "", index);
+  return notes;
 }
 
 std::vector<ontology::FileId> NotesLiftedBy(const std::vector<AdmittedFile>& files,

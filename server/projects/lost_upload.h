@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "kernelgraph/v1/ingest.pb.h"
-#include "log/change.pb.h"
 #include "ontology/evidence/index.h"
 #include "server/access/caller.h"
 #include "server/projects/admit.h"
@@ -33,9 +32,6 @@ struct LostUpload {
 // The notes that it leaves. There is none for a file that its build has, or got meanwhile.
 std::vector<AdmittedFile> NotesOf(const LostUpload& upload, const access::Caller& caller,
                                   const ontology::EvidenceIndex& index);
-
-// A failure that is pruned is lost too, and is missed if its build is sent again.
-std::vector<AdmittedFile> NotesOf(const storage::Pruning& pruning, const ontology::EvidenceIndex& index);
 
 // The ids of the notes that these files lift. One that the project had already lifts only that of unseen
 // bytes.

@@ -326,8 +326,6 @@ absl::StatusOr<v1::PruneResponse> ProjectWriter::Prune(const access::Caller& cal
     storage::Pruning pruning;
     plan.Describe(draft.state->index, pruning, response);
     if (request.dry_run() || pruning.builds().empty()) return absl::OkStatus();
-    std::vector<AdmittedFile> notes = NotesOf(pruning, draft.state->index);
-    DraftFiles(notes, draft);
     *draft.entry.change.mutable_pruning() = std::move(pruning);
     return absl::OkStatus();
   };

@@ -5,12 +5,26 @@
 #include "base/status.h"
 #include "ontology/evidence/build_name.h"
 #include "ontology/evidence/history.h"
+#include "ontology/evidence/rejections.h"
 #include "ontology/verdicts/scope.h"
 #include "server/log/timestamps.h"
 
 namespace kernelgraph::server {
 
+namespace {
+
 using ontology::Build;
+
+// Without it, the rest of its build could pass if that were sent again. Whether a receipt or a benchmark
+// fails depends on the declarations, which only a gate has asked.
+bool MayHaveFailed(const ontology::FileEntry& file, const Build& build) {
+  if (file.has_failure || file.IsTrouble()) return true;
+  const bool has_passed = build.gate != nullptr && build.gate->verdict == ontology::Verdict::kProven &&
+                          file.address.sequence <= build.gate->sequence;
+  return (!file.given_host || file.has_times) && !has_passed;
+}
+
+}  // namespace
 
 absl::Status PrunePlan::Update(const ontology::EvidenceIndex& index, uint64_t sequence) {
   const std::string current = index.DeclarationsOf("").set;
@@ -104,14 +118,17 @@ void PrunePlan::Describe(const ontology::EvidenceIndex& index, storage::Pruning&
                                  [&](uint64_t stamp) { return stamps_.contains(stamp); });
     };
     // Its trouble stands against the reuse of any pass at the same revision.
-    const bool objects = std::ranges::any_of(own.FilesOf(build->name), &ontology::FileEntry::IsTrouble) &&
-                         std::ranges::any_of(own.FilesOf(build->name), is_of_kept_revision);
+    const ontology::FileEntries files = own.FilesOf(build->name);
+    const bool objects = std::ranges::any_of(files, &ontology::FileEntry::IsTrouble) &&
+                         std::ranges::any_of(files, is_of_kept_revision);
+    // Without history, only its other files tell which revisions a rejected one was about.
+    const bool is_witness = build->commit == nullptr && !OpenRejections(own, build->name).empty();
     for (const ontology::FileEntry* file : own.AllFilesOf(build->name)) {
       if (file->is_pruned) continue;
       // A receipt with a revision counts for any build at that revision, also one that is yet to come.
       const bool is_for_all = !file->given_host && file->has_revisions;
-      // What was retracted or rejected has to stay so if the build is sent again.
-      if (file->is_retracted || file->rejected || objects || is_for_all ||
+      // What was retracted has to stay so if the build is sent again.
+      if (file->is_retracted || MayHaveFailed(*file, *build) || objects || is_witness || is_for_all ||
           kept_files_.contains(file->place)) {
         listed.set_kept_files(listed.kept_files() + 1);
       } else {

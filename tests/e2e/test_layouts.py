@@ -99,7 +99,7 @@ def test_a_folder_gets_a_draft_for_each_kernel_with_or_without_libclang(monkeypa
     monkeypatch.setenv("KERNELGRAPH_LIBCLANG", "absent.so")
     said = run("init", "src", expect=0).stdout
     assert "src/a.probe.yaml exists" in said and "libclang was not found" in said
-    assert 'TODO: `type` of "y"' in run("probe", "src/more/b.probe.yaml", expect=3).stderr
+    assert 'TODO: `type` of "y"' in run("probe", "src/more/b.probe.yaml", "--compile-only", expect=3).stderr
 
 
 def test_an_extension_that_the_device_lacks_is_no_fault_of_the_kernels():

@@ -66,9 +66,9 @@ TEST_F(Prune, TakesOldBranchesAndLeavesMainAndTheAncestorsOfNewBuilds) {
   EXPECT_THAT(project_.Gate(abandoned).blockers(), testing::Contains(HasSubstr("was pruned")));
 
   std::tie(commit_, tree_) = at_abandoned;
-  EXPECT_THAT(InPullRequest().blockers(), ElementsAre(HasSubstr("it had a failure, and was pruned")));
+  EXPECT_EQ(InPullRequest().exit_code(), 1);
   CheckLogIsWhole(project_);
-  EXPECT_EQ(Record().exit_code(), 2);
+  EXPECT_EQ(Record().exit_code(), 1);
 }
 
 TEST(PruneWithoutHistory, LeavesARetractionInForceAndOneBuildWithTheDeclarations) {
@@ -86,15 +86,64 @@ TEST(PruneWithoutHistory, LeavesARetractionInForceAndOneBuildWithTheDeclarations
 
 TEST(PruneWithoutHistory, LetsAFileCountAgainThatIsSentAgain) {
   TestProject project;
-  const TestCheckout failing{{{"kernelgraph.yaml", SettingsOf("checks: [parity]")}}, {Junit({"k.a:fail"})}};
-  project.Send(failing, kBuildA);
+  const TestCheckout passing{{{"kernelgraph.yaml", SettingsOf("checks: [parity]")}}, {Junit({"k.a"})}};
+  project.Send(passing, kBuildA);
   const absl::Time moment = absl::Now();
   project.Send({{{"kernelgraph.yaml", SettingsOf("checks: [parity, timing]")}}}, kBuildB);
   EXPECT_THAT(PrunedIn(PruneBefore(project, moment)), ElementsAre(kBuildA));
-  EXPECT_EQ(project.Send(failing, kBuildA).receipts(0).outcome(), v1::StoredReceipts::OUTCOME_ADDED);
+  EXPECT_EQ(project.Send(passing, kBuildA).receipts(0).outcome(), v1::StoredReceipts::OUTCOME_ADDED);
   CheckLogIsWhole(project);
-  EXPECT_EQ(project.Gate(kBuildA).exit_code(), 1);
-  EXPECT_THAT(project.Gate(kBuildA).blockers(), IsEmpty());
+  EXPECT_EQ(project.Gate(kBuildA).exit_code(), 0);
+}
+
+TEST(PruneWithoutHistory, KeepsAFailureAgainstItsBuildAndItsSources) {
+  TestProject project;
+  const auto checkout = [](const std::string& source, const std::string& results) {
+    return TestCheckout{
+        {{"kernelgraph.yaml", SettingsOf("checks: [parity], sources: [k.cc]")}, {"k.cc", source}}, {results}};
+  };
+  project.Send(checkout("1", Junit({"k.a", "k.b:fail"})), kBuildA);
+  project.Send(checkout("2", Junit({"k.a"})), kBuildB);
+  EXPECT_THAT(PrunedIn(PruneBefore(project, absl::Now())), ElementsAre(kBuildA));
+  for (const std::string& build : {std::string(40, 'c'), std::string(kBuildA)}) {
+    project.Send(checkout("1", Junit({"k.a"})), build);
+    EXPECT_EQ(project.Gate(build).exit_code(), 1) << build;
+  }
+}
+
+TEST(PruneWithoutHistory, KeepsAReceiptThatNoGateHasPassed) {
+  TestProject project;
+  const auto send = [&](const std::string& build, const std::vector<std::string>& cosines) {
+    TestCheckout checkout{{{"kernelgraph.yaml", SettingsOf("checks: [parity]")}}};
+    for (const std::string& cos : cosines) {
+      checkout.tree[fmt::format("evidence/kernels/{}.json", cos)] = fmt::format(
+          R"({{"schema": "apr-kernel-receipt/v1", "sha": "{0}", "rows": [{{"kernel": "k", "host": "h", "sha": "{0}",)"
+          R"( "parity": {{"cos": {1}, "maxdiff": 0}}}}]}})",
+          build, cos);
+    }
+    project.Send(checkout, build);
+    return project.Gate(build).exit_code();
+  };
+  ASSERT_EQ(send(kBuildA, {"1", "0.5"}), 1);
+  ASSERT_EQ(send(kBuildB, {"1"}), 0);
+  EXPECT_THAT(PrunedIn(PruneBefore(project, absl::Now())), ElementsAre(kBuildA));
+  EXPECT_EQ(send(kBuildA, {"1"}), 1);
+}
+
+TEST(ReuseWithoutHistory, IsBlockedByABuildInBetweenThatHasOnlyARefusedFile) {
+  TestProject project;
+  const auto send = [&](const std::string& build, std::vector<std::string> results) {
+    const TestCheckout checkout{
+        {{"kernelgraph.yaml", SettingsOf("checks: [parity], sources: [k.cc]")}, {"k.cc", "1"}},
+        {results.begin(), results.end()}};
+    project.Ingest(project.Write(build, checkout), build);
+    return project.Gate(build).exit_code();
+  };
+  ASSERT_EQ(send(kBuildA, {Junit({"k.a"})}), 0);
+  send(kBuildB, {"<testsuite"});
+  EXPECT_EQ(send(std::string(40, 'c'), {}), 2);
+  EXPECT_EQ(project.Gate(kBuildA).exit_code(), 0);
+  EXPECT_EQ(send(std::string(40, 'd'), {Junit({"k.a"})}), 0);
 }
 
 TEST(PruneWithoutHistory, ChangesNoCellOfABuildThatStays) {
