@@ -48,18 +48,34 @@ std::string EntryLines(const SourceKernel& kernel, const std::string& name) {
   return text;
 }
 
-std::string RecordLines(const std::vector<SourceRecord>& records) {
-  std::string text = records.empty() ? "" : "records:\n";
-  std::vector<std::string> packed;
-  for (const SourceRecord& record : records) {
-    if (record.is_packed) packed.push_back(YamlScalar(record.name));
-    text += fmt::format("  {}:\n", YamlScalar(record.name));
-    for (const auto& [name, type, count, is_pointer] : record.fields) {
-      text += fmt::format("    - {{name: {}, type: {}{}{}\n", YamlScalar(name), type,
-                          count > 0 ? fmt::format(", count: {}", count) : "",
-                          is_pointer ? ", fill: TODO}  # a pointer, which can only be `zero`" : "}");
-    }
+std::string FieldLine(const SourceRecord::Field& field, bool is_by_value) {
+  std::string line = fmt::format("    - {{name: {}, type: {}", YamlScalar(field.name), field.type);
+  if (field.count > 0) line += fmt::format(", count: {}", field.count);
+  if (field.is_pointer) return line + ", fill: TODO}  # a pointer, which can only be `zero`\n";
+  const ParameterType type{field.type};
+  if (!is_by_value || type.is_record()) return line + "}\n";
+  return line + (field.count == 0 && type.element() ? ", value: TODO}\n" : ", fill: TODO}\n");
+}
+
+std::string RecordLines(const SourceKernel& kernel) {
+  std::set<std::string> by_value;
+  for (const SourceParameter& parameter : kernel.parameters) {
+    if (!parameter.type.is_pointer()) by_value.insert(parameter.type.base);
   }
+  std::string text;
+  std::vector<std::string> packed;
+  // From the outer to the inner ones.
+  for (auto record = kernel.records.rbegin(); record != kernel.records.rend(); ++record) {
+    if (record->is_packed) packed.push_back(YamlScalar(record->name));
+    const bool is_by_value = by_value.contains(record->name);
+    std::string lines = fmt::format("  {}:\n", YamlScalar(record->name));
+    for (const SourceRecord::Field& field : record->fields) {
+      lines += FieldLine(field, is_by_value);
+      if (is_by_value) by_value.insert(field.type);
+    }
+    text.insert(0, lines);
+  }
+  if (!text.empty()) text.insert(0, "records:\n");
   return packed.empty() ? text : text + fmt::format("packed: [{}]\n", Join(packed, ", "));
 }
 
@@ -82,8 +98,8 @@ std::string ParameterLine(const SourceParameter& parameter, bool is_size, std::s
     keys = KeysOfPointer(parameter, source);
   } else if (const std::optional<VectorType> vector = type.vector()) {
     keys = fmt::format(", value: [{}]", Join(std::vector<std::string>(vector->lanes, "TODO"), ", "));
-  } else if (!is_size) {
-    keys = type.is_record() ? ", fill: TODO" : ", value: TODO";
+  } else if (!is_size && !type.is_record()) {
+    keys = ", value: TODO";
   }
   return fmt::format("  - {{name: {}, type: {}{}}}\n", name, type.ToString(), keys);
 }
@@ -105,7 +121,7 @@ std::string ManifestText(const DraftRequest& request, const std::string& referen
   }
   if (sizes.size() > kMostDraftedSizes) sizes.clear();
   text += "# The sizes that the kernel has to handle, as in {n: 1..4096}.\n";
-  text += fmt::format("sizes: {{{}}}\n{}", Join(sizes, ", "), RecordLines(kernel.records));
+  text += fmt::format("sizes: {{{}}}\n{}", Join(sizes, ", "), RecordLines(kernel));
   text +=
       "# A `length` is in elements, as in `rows * cols`. A scalar takes a `value`, or a `fill` such as\n"
       "# \"uniform(0, 1)\". A pointer that is not const needs a `fill` if the kernel reads it.\n";

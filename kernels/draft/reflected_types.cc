@@ -105,7 +105,7 @@ class TypeReader {
   Named AddRecord(std::string name, CXType type) {
     const auto size_bytes = static_cast<size_t>(clang_.clang_Type_getSizeOf(type));
     const std::vector<Member> members = MembersOf(type);
-    RE2::Replace(&name, R"(^(struct|union|enum) |^.*\b(unnamed|anonymous)\b.*)", "");
+    RE2::Replace(&name, R"(^.*\( ?(unnamed|anonymous) (\w+ )?at\b.*|^(struct|union|enum) )", "");
     RE2::GlobalReplace(&name, R"(\W+)", "_");
     RE2::GlobalReplace(&name, "^_+|_+$", "");
     if (name.empty() || std::ranges::count(records_, name, &SourceRecord::name) > 0)

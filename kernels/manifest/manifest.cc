@@ -1,8 +1,9 @@
 #include "kernels/manifest/manifest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/digest.h"
 #include "base/status.h"
@@ -89,10 +90,12 @@ std::string Manifest::Describe(const Sizes& sizes, std::string_view separator) c
 
 absl::Status CheckSettled(const Manifest& manifest) {
   if (manifest.todos.empty()) return absl::OkStatus();
-  std::string lines;
-  for (const Problem& todo : manifest.todos) lines += todo.ToString() + '\n';
-  return InvalidArgument("{}this is a draft; settle its {} before it is probed", lines,
-                         Counted(manifest.todos.size(), "TODO"));
+  std::set<size_t> lines;
+  for (const Problem& todo : manifest.todos) lines.insert(todo.position.line);
+  const Problem& first = manifest.todos.front();
+  return InputError(first.file, first.position, "{}; this is a draft, so settle its {} (line{} {})",
+                    first.message, Counted(manifest.todos.size(), "TODO"), lines.size() > 1 ? "s" : "",
+                    fmt::format("{}", fmt::join(lines, ", ")));
 }
 
 absl::Status CheckHasBackend(const Manifest& manifest, std::optional<Backend> backend) {

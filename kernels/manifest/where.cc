@@ -1,6 +1,8 @@
 #include "kernels/manifest/where.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "kernels/values/random.h"
@@ -48,6 +50,57 @@ bool Descend(const Manifest& manifest, Sizes& sizes, std::optional<size_t> held)
     }
   }
   return shortfall == 0;
+}
+
+// By ratios, so that each size weighs alike. That which is held comes first.
+double DistanceOf(const Sizes& sizes, const Sizes& wanted, std::optional<size_t> held) {
+  constexpr double kWeightOfHeld = 1000;
+  double sum = 0;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const double ratio = (static_cast<double>(sizes[i]) + 1) / (static_cast<double>(wanted[i]) + 1);
+    sum += std::abs(std::log(ratio)) * (i == held ? kWeightOfHeld : 1);
+  }
+  return sum;
+}
+
+// A descent takes the side of an `||` that is soonest met, which may be far off. The other is most often met
+// by a change to one size, or by round ones.
+Sizes NearerThan(const Manifest& manifest, Sizes best, const Sizes& wanted, std::optional<size_t> held) {
+  constexpr int64_t kMostSteps = 1024;
+  constexpr int kRoundings = 256;
+  constexpr uint64_t kRoundestPower = 16;
+  double least = DistanceOf(best, wanted, held);
+  const auto is_worth_trying = [&](const Sizes& sizes) {
+    const double distance = DistanceOf(sizes, wanted, held);
+    if (distance >= least) return false;
+    if (ShortfallAt(manifest, sizes) > 0) return true;
+    least = distance;
+    best = sizes;
+    return false;
+  };
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const SizeRange& range = manifest.size_ranges[i];
+    const int64_t from = range.IndexNear(wanted[i]);
+    for (const int64_t way : {-1, 1}) {
+      Sizes sizes = wanted;
+      for (int64_t step = 1; step <= std::min(kMostSteps, way < 0 ? from : range.last_index() - from);
+           ++step) {
+        sizes[i] = range.At(from + way * step);
+        if (!is_worth_trying(sizes)) break;
+      }
+    }
+  }
+  Random random(0);
+  for (int round = 0; round < kRoundings; ++round) {
+    Sizes sizes = wanted;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      const uint64_t power = random.UpTo(
+          std::min<uint64_t>(kRoundestPower, std::bit_width(static_cast<uint64_t>(sizes[i]) / 2)));
+      sizes[i] = manifest.size_ranges[i].Near(sizes[i] >> power << power);
+    }
+    is_worth_trying(sizes);
+  }
+  return best;
 }
 
 }  // namespace
@@ -110,7 +163,10 @@ Sizes AllowedNear(const Manifest& manifest, Sizes wanted, std::optional<size_t> 
     const size_t index = (held.value_or(0) + turn) % sizes.size();
     sizes = MovedTowards(manifest, std::move(sizes), index, wanted[index]);
   }
-  return sizes;
+  const bool has_choice = std::ranges::any_of(manifest.where, [](const Expression& condition) {
+    return condition.text().find("||") != std::string::npos;
+  });
+  return has_choice ? NearerThan(manifest, std::move(sizes), wanted, held) : sizes;
 }
 
 }  // namespace kernelgraph::kernels

@@ -79,7 +79,9 @@ void ForgiveUntyped(const Signature& promised, Signature& declared) {
 // A reference may be a template over the variants' names, which its call then deduces.
 void ResolveTemplateTypes(const Bindings& bindings, Signature& written) {
   for (SignatureParameter& parameter : written) {
-    const std::optional<ElementType> element = ParseElementType(Substituted(parameter.type.base, bindings));
+    const std::string substituted = Substituted(parameter.type.base, bindings);
+    if (substituted.ends_with('>')) parameter.type.base = substituted;
+    const std::optional<ElementType> element = ParseElementType(substituted);
     if (!element || parameter.type.element()) continue;
     parameter.type.base = NameOf(ReferenceTypeOf(*element));
     // The source need not include <stdint.h>, but both compilers have these.

@@ -60,6 +60,21 @@ std::set<int64_t> BorderValues(const SizeRange& range, const Geometry& geometry)
   return values;
 }
 
+// A single row or element lies alike in any two buffers, and proves nothing of them as one.
+absl::Status CheckTriedInPlace(const Parameter& output, std::span<const std::pair<uint64_t, Case>> fitting,
+                               const std::multimap<uint64_t, Case>& all) {
+  const auto is_tried = [&](const Expression& axis) {
+    const auto extent = [&](const auto& planned) { return axis.Evaluate(planned.second.sizes).value_or(0); };
+    const auto [least, most] = std::ranges::minmax_element(all, {}, extent);
+    const int64_t needed = std::min(std::max<int64_t>(extent(*least), 1) + 1, extent(*most));
+    return std::ranges::any_of(fitting, [&](const auto& planned) { return extent(planned) >= needed; });
+  };
+  if (std::ranges::all_of(output.storage.axes, is_tried)) return absl::OkStatus();
+  return output.length.ErrorHere(fmt::format("lays `{}` out as `{}` is {}, so the two cannot be one buffer",
+                                             output.entry, output.may_alias,
+                                             fitting.empty() ? "at no sizes" : "only at the lowest sizes"));
+}
+
 class Planner {
  public:
   Planner(const Manifest& manifest, const LaunchRule& launch, uint64_t seed, bool keeps_subnormals)
@@ -476,12 +491,8 @@ class Planner {
       std::vector<std::pair<uint64_t, Case>> fitting(apart.begin(), apart.end());
       for (auto& [cost, planned] : fitting) planned.aliases = aliases;
       std::erase_if(fitting, [&](const auto& each) { return !CheckAllowed(manifest_, each.second).ok(); });
-      if (fitting.empty() && aliases.size() == 1) {
-        const Parameter& output = manifest_.parameters[aliases[0]];
-        first_error_.Update(output.length.ErrorHere(
-            fmt::format("never lays `{}` out as `{}` is, so the two cannot be one buffer", output.entry,
-                        output.may_alias)));
-      }
+      if (aliases.size() == 1)
+        first_error_.Update(CheckTriedInPlace(manifest_.parameters[aliases[0]], fitting, apart));
       // The largest too, in which groups run at the same time.
       for (size_t i = 0; i < fitting.size(); ++i) {
         const bool is_its_turn =

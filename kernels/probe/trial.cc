@@ -65,10 +65,11 @@ class Trial {
     std::vector<Placement> placements = {{options_.spare_pages ? Kind::kPadded : Kind::kAtStart}};
     const bool skews = !case_.IsAwkward() && !IsHuge(manifest_, case_.sizes);
     for (size_t argument = 0; skews && argument < staged_.size(); ++argument) {
-      // The buffers of a table are alike, so the last of each stands for them.
+      // The buffers of a table are alike, so the first and the last of each stand for them.
       const bool is_inner = staged_[argument].route == StagedArgument::Route::kInTable &&
                             std::ranges::none_of(staged_, [&](const StagedArgument& table) {
-                              return !table.targets.empty() && table.targets.back() == argument;
+                              return !table.targets.empty() &&
+                                     (table.targets.front() == argument || table.targets.back() == argument);
                             });
       if (staged_[argument].IsBuffer() && !is_inner) placements.push_back({Kind::kSkewed, argument});
     }

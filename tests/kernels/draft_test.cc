@@ -77,18 +77,20 @@ TEST_F(DraftTest, FindsTheInstancesOfATemplateThroughItsWrappers) {
       {{"ops.cuh", R"(
 #include <cuda_fp16.h>
 namespace ops {
-struct Options { const float* bias; union { int i; float f; } either; };
+struct Options { const float* bias; int n; union { int i; float f; } either; };
 template <typename T, int N, T (*F)(T)> __global__ void map(const T* x, T* y, Options options) {}
 template <typename T> __global__ void unused(T* y) {}
 template <typename T> __device__ T twice(T x) { return x + x; }
 template <typename T> void launch(T* y) { map<T, 16 / sizeof(T), twice<T>><<<1, 1>>>(y, y, {}); }
 })"},
        {"main.cu", "#include \"ops.cuh\"\nvoid f(half* a, float* b) { ops::launch(a); ops::launch(b); }"}});
-  EXPECT_THAT(drafts.at("map.probe.yaml"),
-              AllOf(HasSubstr("cuda: main.cu"), HasSubstr("entry: \"ops::map<half, 8, &ops::twice<half>>\""),
-                    HasSubstr("#   ops::map<float, 4, &ops::twice<float>>"), HasSubstr("type: const __half*"),
-                    HasSubstr("{name: bias, type: uint64_t, fill: TODO}"),
-                    HasSubstr("map_reference(const float* x, float* y, ops_Options options)")));
+  EXPECT_THAT(
+      drafts.at("map.probe.yaml"),
+      AllOf(HasSubstr("cuda: main.cu"), HasSubstr("entry: \"ops::map<half, 8, &ops::twice<half>>\""),
+            HasSubstr("#   ops::map<float, 4, &ops::twice<float>>"), HasSubstr("type: const __half*"),
+            HasSubstr("{name: bias, type: uint64_t, fill: TODO}"),
+            HasSubstr("{name: n, type: int, value: TODO}"), HasSubstr("{name: either, type: record_0}"),
+            HasSubstr("map_reference(const float* x, float* y, ops_Options options)")));
   EXPECT_THAT(drafts.at("unused.probe.yaml"), HasSubstr("entry: TODO"));
 }
 

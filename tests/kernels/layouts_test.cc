@@ -83,6 +83,32 @@ TEST(Where, KeepsEveryCaseInsideAndReachesItsEdge) {
   EXPECT_GT(std::ranges::count_if(cases, [](const Case& each) { return each.sizes[1] == 775; }), 0);
 }
 
+TEST(Where, ReachesTheEdgesOfEachSideOfAnOr) {
+  for (const auto& [condition, corner] :
+       std::map<std::string, Sizes>{{"m == 1 || n % 256 == 0", {63, 3840}},
+                                    {"m == 1 || n % 700 == 0", {63, 3500}},
+                                    {"m == 1 || m % 16 == 0 && n % 256 == 0", {48, 3840}}}) {
+    const std::vector<Case> cases =
+        CasesWith({{"sizes", "{m: 1..63, n: 1..4000}"}, {"where", "['" + condition + "']"}});
+    EXPECT_GT(std::ranges::count(cases, corner, &Case::sizes), 0) << condition;
+    EXPECT_GT(std::ranges::count(cases, Sizes{1, 4000}, &Case::sizes), 0) << condition;
+  }
+}
+
+TEST(MayAlias, IsRefusedWhereOnlyASingleRowCouldRunInPlace) {
+  const auto planned = [](const std::string& pads) {
+    const Manifest manifest =
+        Unwrap(ReadWith({{"sizes", "{n: 1..9, pad: " + pads + "}"},
+                         {"params",
+                          "[{name: x, type: const float*, shape: [n, 4], strides: [4 + pad, 1]},"
+                          " {name: y, type: float*, shape: [n, 4], may_alias: x}]"}}));
+    return Outcome(PlanCases(manifest, manifest.implementations.at(Backend::kOpenCl).launch, 1));
+  };
+  EXPECT_EQ(planned("0..3"), "ok");
+  EXPECT_THAT(planned("1..3"),
+              testing::AllOf(StartsWith("m.probe.yaml:6:"), HasSubstr("only at the lowest sizes")));
+}
+
 TEST(Revision, CoversEachKeyThatChangesWhatIsProven) {
   std::set<std::string> revisions = {Unwrap(ReadWith({})).revision};
   for (const Texts::value_type& change :
