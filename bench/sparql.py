@@ -38,6 +38,13 @@ def fetch(connection: HTTPConnection, url: str) -> bytes:
     return text
 
 
+def answers_of(tree: Path, queries: list[Path], rounds: int) -> list[tuple[bytes, float]]:
+    """Each with its time in ms."""
+    with serving(tree) as server, closing(HTTPConnection(server.http_address)) as connection:
+        return [(fetch(connection, url), 1000 * medians(rounds, partial(fetch, connection, url))[0])
+                for url in map(url_of, queries)]
+
+
 def rows_of(tsv: bytes) -> list[list[str]]:
     """Without what the engines spell differently: Virtuoso gives six digits, and quotes IRIs."""
     def plain(field: str) -> str:
@@ -72,23 +79,19 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, bool
     load = peers["oxigraph_peer"]["load_s"]
     yield f"from JSON to the first answer {first:.2f} s: {first / load:.2f} of Oxigraph's {load} s", first < load / 4
 
+    # One server at a time, as for the peers.
+    answers, larger = (answers_of(tree, queries, args.rounds) for tree in (small, large))
     speedups = []
-    with serving(small) as near, serving(large) as far, closing(HTTPConnection(near.http_address)) as to_near, \
-            closing(HTTPConnection(far.http_address)) as to_far:
-        for query in queries:
-            url = url_of(query)
-            rows = rows_of(fetch(to_near, url))
-            fetch(to_far, url)
-            ours, tenfold = (1000 * medians(args.rounds, partial(fetch, connection, url))[0]
-                             for connection in (to_near, to_far))
-            times = {name: answer["queries"][query.stem]["ms"] for name, answer in peers.items()
-                     if answer["queries"][query.stem]}
-            same = all(rows == rows_of((scratch / name / f"{query.stem}.tsv").read_bytes()) for name in times)
-            speedups.append(min(times.values()) / ours)
-            yield (f"{query.stem}: {len(rows)} rows{'' if same else ', NOT THE SAME'}, {ours:.2f} ms, "
-                   f"{speedups[-1]:.1f} times faster than the better of {times}; ten times the size "
-                   f"{tenfold:.2f} ms, {tenfold / ours:.1f} times as long"), \
-                same and speedups[-1] >= 1 and tenfold <= 12 * ours
+    for query, (tsv, ours), (_, tenfold) in zip(queries, answers, larger):
+        rows = rows_of(tsv)
+        times = {name: answer["queries"][query.stem]["ms"] for name, answer in peers.items()
+                 if answer["queries"][query.stem]}
+        same = all(rows == rows_of((scratch / name / f"{query.stem}.tsv").read_bytes()) for name in times)
+        speedups.append(min(times.values()) / ours)
+        yield (f"{query.stem}: {len(rows)} rows{'' if same else ', NOT THE SAME'}, {ours:.2f} ms, "
+               f"{speedups[-1]:.1f} times faster than the better of {times}; ten times the size "
+               f"{tenfold:.2f} ms, {tenfold / ours:.1f} times as long"), \
+            same and speedups[-1] >= 1 and tenfold <= 12 * ours
     mean = statistics.geometric_mean(speedups)
     yield f"geometric mean: {mean:.1f} times faster", mean >= 25
 

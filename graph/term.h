@@ -72,7 +72,7 @@ class TermId {
   // Not for NaN, which has no place in the order and goes into the dictionary.
   static constexpr TermId Double(double value) {
     const auto bits = std::bit_cast<uint64_t>(value);
-    return TermId(((bits & kSignBit) != 0 ? ~bits : bits | kSignBit) + kDoubleShift);
+    return TermId((bits ^ (-(bits >> 63) | kSignBit)) + kDoubleShift);
   }
 
   constexpr explicit operator bool() const { return bits_ != 0; }
@@ -88,7 +88,7 @@ class TermId {
   constexpr int64_t integer() const { return static_cast<int64_t>(index()) - kIntegerBias; }
   constexpr double real() const {
     const uint64_t key = bits_ - kDoubleShift;
-    return std::bit_cast<double>((key & kSignBit) != 0 ? key ^ kSignBit : ~key);
+    return std::bit_cast<double>(key ^ (((key >> 63) - 1) | kSignBit));
   }
 
   constexpr auto operator<=>(const TermId&) const = default;

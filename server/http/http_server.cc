@@ -85,11 +85,12 @@ class TimedSocket : public asio::ip::tcp::socket {
 // NOLINTEND(readability-identifier-naming)
 
 std::string HeadOf(Response& response, bool is_last) {
+  if (is_last) response.headers["Connection"] = "close";
+  // Only a page has links to follow.
+  if (response.content_type.starts_with("text/html")) response.headers["Referrer-Policy"] = "no-referrer";
   response.headers.insert({{"Cache-Control", "no-store"},
-                           {"Connection", is_last ? "close" : "keep-alive"},
                            {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
                            {"Content-Type", response.content_type},
-                           {"Referrer-Policy", "no-referrer"},
                            {"X-Content-Type-Options", "nosniff"}});
   const std::string_view reason = wire::obsolete_reason(wire::int_to_status(response.status));
   std::string head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
@@ -311,6 +312,8 @@ class BeastServer final : public HttpServer {
     if (IsFromAllowedOrigin(exchange.request, exchange.route, options_.allowed_origins))
       ShareWithOrigin(exchange.request, response);
     const bool is_last = closing_ || !exchange.was_read || !exchange.parser.keep_alive();
+    // Since HTTP/1.1 that goes without saying.
+    if (exchange.parser.get().version() == 10) response.headers["Connection"] = "keep-alive";
     const std::string head = HeadOf(response, is_last);
     Connection& connection = exchange.connection;
     const bool wants_body = exchange.parser.get().method() != wire::verb::head;

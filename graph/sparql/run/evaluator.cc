@@ -40,7 +40,7 @@ constexpr int kRecentBits = 8;
 
 // One side of an operator.
 struct Operand {
-  Column ids;
+  std::span<const TermId> ids;
   double constant = NAN;  // of a number such as 0.5, which has no id of its own
 };
 
@@ -64,6 +64,27 @@ bool OnDoubles(const Operand& left, const Operand& right, Column& results, const
     ++done;
   }
   return done == results.size();
+}
+
+// Of two columns that have nothing but doubles. It has no branch, so the compiler takes several rows at once.
+template <Op kOp>
+bool CalculateDoubles(std::span<const TermId> left, std::span<const TermId> right, Column& results) {
+  uint64_t misfits = 0;
+  for (size_t row = 0; row < results.size(); ++row) {
+    const double value = CalculateReal(kOp, left[row].real(), right[row].real());
+    // Any id that is not a double's reads as NaN.
+    misfits += std::isnan(value) ? 1 : 0;
+    results[row] = TermId::Double(value);
+  }
+  if (misfits > 0) std::ranges::fill(results, TermId());
+  return misfits == 0;
+}
+
+bool CalculateDoubles(Op op, std::span<const TermId> left, std::span<const TermId> right, Column& results) {
+  if (op == Op::kAdd) return CalculateDoubles<Op::kAdd>(left, right, results);
+  if (op == Op::kSubtract) return CalculateDoubles<Op::kSubtract>(left, right, results);
+  if (op == Op::kMultiply) return CalculateDoubles<Op::kMultiply>(left, right, results);
+  return CalculateDoubles<Op::kDivide>(left, right, results);
 }
 
 TermId OnIntegers(Op op, int64_t left, int64_t right, const Terms& terms) {
@@ -172,13 +193,20 @@ Column ColumnEvaluator::OnIds(const Expression& expression, const Batch& batch) 
       !evaluator_.budget().Spend(batch.rows)) {
     return result;
   }
-  const auto operand = [&](const Expression& side) {
+  const auto operand = [&](const Expression& side, Column& computed) {
+    if (side.node.is_variable() && !batch.columns[side.node.index].empty())
+      return Operand{batch.columns[side.node.index]};
     const Value constant = side.node.is_constant() ? evaluator_.Constant(side.node) : Value();
-    return Operand{OnIds(side, batch), constant.is_number() ? constant.real() : NAN};
+    computed = OnIds(side, batch);
+    return Operand{computed, constant.is_number() ? constant.real() : NAN};
   };
-  const Operand left = operand(expression.arguments[0]);
-  const Operand right = operand(expression.arguments[1]);
+  std::array<Column, 2> computed;
+  const Operand left = operand(expression.arguments[0], computed[0]);
+  const Operand right = operand(expression.arguments[1], computed[1]);
   const Op op = expression.op;
+  if (IsArithmetic(op) && batch.rows > 0 && left.ids[0].is_double() && right.ids[0].is_double() &&
+      CalculateDoubles(op, left.ids, right.ids, result))
+    return result;
   const std::array by_order = {terms.Boolean(Satisfies(op, 0.0 <=> 1.0)),
                                terms.Boolean(Satisfies(op, 0.0 <=> 0.0)),
                                terms.Boolean(Satisfies(op, 1.0 <=> 0.0))};
