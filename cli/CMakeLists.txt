@@ -14,15 +14,16 @@ target_link_libraries(kernelgraph_cli PUBLIC kernelgraph_kernels kernelgraph_ser
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*(address|thread)")
   # Static, so that two of its calls can be replaced: see commands/allocator.cc.
   find_library(JEMALLOC_LIBRARY libjemalloc_pic.a REQUIRED)
-  target_link_libraries(kernelgraph_cli PRIVATE ${JEMALLOC_LIBRARY})
+  # Whole, so that its `new` is taken wherever the C++ library stands in the link.
+  target_link_libraries(kernelgraph_cli PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${JEMALLOC_LIBRARY}>)
 endif()
 target_link_options(kernelgraph_cli INTERFACE LINKER:--wrap=clock_gettime,--wrap=pthread_cond_init)
 # Parsing a few arguments gains nothing from the optimizer, which needs half a minute for CLI11.
 set_source_files_properties(commands/flags.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(kernelgraph main.cc)
-# The loader seeks each symbol in the libraries one by one, and these three have most of the symbols.
-target_link_options(kernelgraph PRIVATE -lgrpc -lcrypto -lprotobuf)
+# The loader seeks each symbol in the libraries one by one, and these have most of the symbols.
+target_link_options(kernelgraph PRIVATE -lgrpc -lcrypto -lprotobuf -lstdc++ -lsqlite3 -lgrpc++ -lc)
 target_link_libraries(kernelgraph PRIVATE kernelgraph_cli)
 # Abseil and gRPC name some eighty libraries, and each one that is loaded delays every command.
 target_link_options(kernelgraph PRIVATE LINKER:--as-needed)

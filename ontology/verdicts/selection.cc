@@ -20,7 +20,10 @@ class Selector {
     StringSet builds;
     absl::flat_hash_set<RunId> runs;
     bool has_copies = false;
-    for (const EvidenceFile* file : filter_.Files()) {
+    const Evidence::Files files = filter_.Files();
+    constexpr size_t kMostReserved = 16;
+    usual_rows_ = std::min(files.size(), kMostReserved);
+    for (const EvidenceFile* file : files) {
       if (file->rejection() != nullptr) continue;
       has_copies |= !runs.insert(file->run).second;
       ++stats.receipt_files;
@@ -76,7 +79,9 @@ class Selector {
       lists_of_last_host_->resize(declarations_.kernels.size());
     }
     std::vector<CountedRow>*& list = (*lists_of_last_host_)[kernel];
-    if (list == nullptr) list = &selection_.declared[kernel].by_host[ref.host()];
+    if (list != nullptr) return *list;
+    list = &selection_.declared[kernel].by_host[ref.host()];
+    list->reserve(usual_rows_);
     return *list;
   }
 
@@ -113,6 +118,7 @@ class Selector {
   RowOwners& owners_;
   Selection selection_;
   std::map<std::string_view, std::vector<std::vector<CountedRow>*>> lists_;  // by host and kernel
+  size_t usual_rows_ = 0;                                                    // of a kernel on a host
   const Origin* last_origin_ = nullptr;
   std::vector<std::vector<CountedRow>*>* lists_of_last_host_ = nullptr;
 };
