@@ -84,7 +84,7 @@ def _strided(array: Any, strides: Optional[List[int]]) -> Any:
     if strides is None or array.size == 0:
         return array
     room = np.zeros(1 + sum((extent - 1) * stride for extent, stride in zip(array.shape, strides)), array.dtype)
-    view = np.ndarray(array.shape, array.dtype, room, strides=[stride * array.itemsize for stride in strides])
+    view: Any = np.ndarray(array.shape, array.dtype, room, strides=[stride * array.itemsize for stride in strides])
     view[...] = array
     return view
 

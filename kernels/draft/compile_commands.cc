@@ -1,5 +1,6 @@
 #include "kernels/draft/compile_commands.h"
 
+#include <absl/functional/function_ref.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -52,6 +53,19 @@ bool IsOfToolkit(const fs::path& path) {
   return std::ranges::any_of(ToolkitFolders(), [&](const fs::path& toolkit) {
     return IsWithin(weakly_canonical(path, ignored), weakly_canonical(toolkit, ignored));
   });
+}
+
+// As a manifest has it, in as many words as that takes.
+std::vector<std::string> OptionOf(const std::string& flag, const std::string& value, const fs::path& folder,
+                                  absl::FunctionRef<std::string(const fs::path&)> portable) {
+  const fs::path path = (folder / value).lexically_normal();
+  if (flag == "-D" || flag == "-U") return {flag + value};
+  if (flag == "-include" || flag == "--pre-include")
+    return {"-include", Exists(path) ? portable(path) : value};
+  if (flag != "-I" && flag != "-isystem" && flag != "--include-path")
+    return {fmt::format("{}={}", flag.substr(flag.rfind('-', 1)), value)};
+  if (IsOfToolkit(path)) return {};
+  return {"-I" + portable(path)};
 }
 
 }  // namespace
@@ -127,16 +141,7 @@ absl::StatusOr<std::vector<std::string>> CompileCommands::OptionsFor(const fs::p
       options.push_back(words[i]);
     } else if (RE2::FullMatch(words[i], with_value, &flag, &value)) {
       if (value.empty() && i + 1 < words.size()) value = words[++i];
-      const fs::path path = (nearest->folder / value).lexically_normal();
-      if (flag == "-include" || flag == "--pre-include") {
-        options.insert(options.end(), {"-include", Exists(path) ? portable(path) : value});
-      } else if (flag == "-I" || flag == "-isystem" || flag == "--include-path") {
-        if (!IsOfToolkit(path)) options.push_back("-I" + portable(path));
-      } else {
-        options.push_back(flag.size() == 2
-                              ? flag + value
-                              : fmt::format("-{}={}", flag.substr(flag.rfind('-', 1) + 1), value));
-      }
+      std::ranges::move(OptionOf(flag, value, nearest->folder, portable), std::back_inserter(options));
     }
   }
   return options;

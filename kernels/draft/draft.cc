@@ -65,11 +65,12 @@ std::string RecordLines(const SourceKernel& kernel) {
   std::string text;
   std::vector<std::string> packed;
   // From the outer to the inner ones.
-  for (auto record = kernel.records.rbegin(); record != kernel.records.rend(); ++record) {
-    if (record->is_packed) packed.push_back(YamlScalar(record->name));
-    const bool is_by_value = by_value.contains(record->name);
-    std::string lines = fmt::format("  {}:\n", YamlScalar(record->name));
-    for (const SourceRecord::Field& field : record->fields) {
+  for (size_t i = kernel.records.size(); i-- > 0;) {
+    const SourceRecord& record = kernel.records[i];
+    if (record.is_packed) packed.push_back(YamlScalar(record.name));
+    const bool is_by_value = by_value.contains(record.name);
+    std::string lines = fmt::format("  {}:\n", YamlScalar(record.name));
+    for (const SourceRecord::Field& field : record.fields) {
       lines += FieldLine(field, is_by_value);
       if (is_by_value) by_value.insert(field.type);
     }

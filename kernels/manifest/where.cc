@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "kernels/values/random.h"
 
@@ -40,7 +39,8 @@ bool ImproveSize(const Manifest& manifest, size_t index, Sizes& sizes, Number& s
 bool Descend(const Manifest& manifest, Sizes& sizes, std::optional<size_t> held) {
   constexpr int kMostRounds = 128;
   // So that nearby sizes end at different edges.
-  const uint64_t first = std::accumulate(sizes.begin(), sizes.end(), uint64_t{0});
+  uint64_t first = 0;
+  for (const int64_t size : sizes) first += static_cast<uint64_t>(size);
   Number shortfall = ShortfallAt(manifest, sizes);
   bool has_improved = true;
   for (int round = 0; round < kMostRounds && shortfall > 0 && std::exchange(has_improved, false); ++round) {

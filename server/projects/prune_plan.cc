@@ -118,7 +118,7 @@ void PrunePlan::Describe(const ontology::EvidenceIndex& index, storage::Pruning&
                                  [&](uint64_t stamp) { return stamps_.contains(stamp); });
     };
     // Its trouble stands against the reuse of any pass at the same revision.
-    const ontology::FileEntries files = own.FilesOf(build->name);
+    const ontology::FileEntries& files = own.FilesOf(build->name);
     const bool objects = std::ranges::any_of(files, &ontology::FileEntry::IsTrouble) &&
                          std::ranges::any_of(files, is_of_kept_revision);
     // Without history, only its other files tell which revisions a rejected one was about.

@@ -167,6 +167,19 @@ past("One source", "more than {n:,} bytes", source=lambda n: manifest({"k.cl": b
 past("Sizes", "more than {n} sizes", sizes=lambda n: manifest(sizes=dict.fromkeys(names(n + 1), 1)))
 past("Parameters", "more than {n} parameters",
      parameters=lambda n: manifest(params=[{"name": name, "type": "float*", "length": 1} for name in names(n + 1)]))
+past("Derived sizes", "more than {n} derived", sizes=lambda n: manifest(derived=dict.fromkeys(names(n + 1, "d"), 1)))
+past("Conditions under `where`", "more than {n} conditions", conditions=lambda n: manifest(where=["1 > 0"] * (n + 1)))
+past("Those with the fields of their records", "parameters and fields", fields=lambda n: manifest(
+    records={"r": [{"name": name, "type": "float"} for name in names(n // 5 + 1)]},
+    params=[{"name": name, "type": "r*", "length": 1} for name in names(5)]))
+past("Records", "more than {n} records",
+     records=lambda n: manifest(records=dict.fromkeys(names(n + 1), [{"name": "a", "type": "int"}])))
+past("Fields of one record", "at most {n} fields",
+     fields=lambda n: manifest(records={"r": [{"name": name, "type": "int"} for name in names(n + 1)]}))
+past("One record", "at most {n:,} bytes",
+     array=lambda n: manifest(records={"r": [{"name": "a", "type": "char", "count": n + 1}]}))
+past("Buffers in a table of pointers", "more than {n} buffers", table=lambda n: manifest(
+    {"k.cu": b"//"}, cuda="k.cu", opencl=None, params=[{"name": "y", "type": "float**", "count": n + 1, "length": 1}]))
 past("Axes of a `shape`", "1 to {n} axes",
      axes=lambda n: manifest(params=[{"name": "y", "type": "float*", "shape": [1] * (n + 1)}]))
 past("Variants", "more than {n} variants",

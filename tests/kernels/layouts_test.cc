@@ -62,6 +62,7 @@ TEST(Record, IsLaidOutAsCDoesUnlessPacked) {
                   First("{name: x, type: const outer*, length: n}")}));
     const Record& record = *manifest.parameters[0].record;
     std::vector<size_t> places;
+    places.reserve(record.fields.size() + 1);
     for (const Record::Field& field : record.fields) places.push_back(field.offsets.back());
     places.push_back(record.size_bytes);
     return places;

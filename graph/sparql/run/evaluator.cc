@@ -207,9 +207,9 @@ Column ColumnEvaluator::OnIds(const Expression& expression, const Batch& batch) 
   if (IsArithmetic(op) && batch.rows > 0 && left.ids[0].is_double() && right.ids[0].is_double() &&
       CalculateDoubles(op, left.ids, right.ids, result))
     return result;
-  const std::array by_order = {terms.Boolean(Satisfies(op, 0.0 <=> 1.0)),
-                               terms.Boolean(Satisfies(op, 0.0 <=> 0.0)),
-                               terms.Boolean(Satisfies(op, 1.0 <=> 0.0))};
+  const auto truth = [&](std::partial_ordering order) { return terms.Boolean(Satisfies(op, order)); };
+  const std::array by_order = {truth(std::partial_ordering::less), truth(std::partial_ordering::equivalent),
+                               truth(std::partial_ordering::greater)};
   const auto compare = [&by_order](double x, double y) {
     return by_order[(x >= y ? 1 : 0) + (x > y ? 1 : 0)];
   };
