@@ -1,6 +1,7 @@
 #include "ontology/verdicts/resolve_family.h"
 
 #include <algorithm>
+#include <cstring>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -22,9 +23,8 @@ uint32_t PortableWord(std::span<const uint32_t> tags, uint32_t mask) {
 // The processor's own prefetcher stops at the end of each page.
 void PrefetchAhead(const uint32_t* tags) {
   constexpr uintptr_t kBytesAhead = 4096;
-  for (const uintptr_t line : {0, 64})
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where no pointer may point.
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(tags) + kBytesAhead + line));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where no pointer may point.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(tags) + kBytesAhead));
 }
 
 // All ones in the lane of each of eight nodes that is not of the family.
@@ -46,14 +46,16 @@ void PrefetchAhead(const uint32_t* tags) {
   }
 }
 
+// The fewer instructions a cache line takes, the more lines the processor has under way.
 [[gnu::target("avx512f")]] void Avx512Words(const uint32_t* tags, uint32_t mask, std::span<uint32_t> words) {
   const __m512i wanted = _mm512_set1_epi32(static_cast<int>(mask));
-  for (uint32_t& word : words) {
-    PrefetchAhead(tags);
-    const uint32_t low = _mm512_test_epi32_mask(_mm512_loadu_si512(tags), wanted);
-    const uint32_t high = _mm512_test_epi32_mask(_mm512_loadu_si512(tags + 16), wanted);
-    word = low | high << 16;
-    tags += kNodesPerWord;
+  char* const halves = reinterpret_cast<char*>(words.data());
+  const size_t count = 2 * words.size();
+#pragma GCC unroll 16
+  for (size_t half = 0; half < count; ++half) {
+    PrefetchAhead(tags + 16 * half);
+    const __mmask16 members = _mm512_test_epi32_mask(wanted, _mm512_loadu_si512(tags + 16 * half));
+    std::memcpy(halves + half * sizeof(members), &members, sizeof(members));
   }
 }
 
