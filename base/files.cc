@@ -65,6 +65,11 @@ std::vector<std::string> ExpandPattern(const std::string& pattern) {
   return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
 }
 
+bool IsToolsFolder(const std::filesystem::path& folder) {
+  return std::ranges::any_of(std::array{"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"},
+                             [&](const char* mark) { return Exists(folder / mark); });
+}
+
 absl::Status MakeFolder(const std::filesystem::path& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

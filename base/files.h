@@ -26,6 +26,9 @@ inline std::filesystem::path Beside(const std::filesystem::path& file,
 // A link to nothing does too.
 bool Exists(const std::filesystem::path& path);
 
+// Whether it is a build folder, a cache or a Python environment, by the marks that those leave.
+bool IsToolsFolder(const std::filesystem::path& folder);
+
 // The paths that a shell pattern stands for, sorted. A path that exists under the whole name is just that.
 std::vector<std::string> ExpandPattern(const std::string& pattern);
 

@@ -26,6 +26,8 @@ IN_BUNDLE = (HERE / "kernelgraph").is_file()
 BINARY = HERE / "kernelgraph" if IN_BUNDLE else HERE.parent / "build/kernelgraph"
 FIXTURES = HERE / "fixtures" if IN_BUNDLE else HERE.parent / "tests/kernels/fixtures"
 RESOLVE_FAMILY = HERE / "resolve_family" if IN_BUNDLE else HERE.parent / "kernels/builtin/resolve_family"
+PYTHON_FIXTURES = HERE / "python" if IN_BUNDLE else HERE.parent / "tests/kernels/python"
+TRITON_EXAMPLE = HERE / "triton" if IN_BUNDLE else HERE.parent / "examples/triton"
 VERDICTS = {0: "pass", 1: "fail", 2: "unproven"}
 
 
@@ -85,6 +87,28 @@ def check_zoo(args: argparse.Namespace) -> Check:
 
 def check_fixtures(args: argparse.Namespace) -> Check:
     return check_table(args, FIXTURES, 1)
+
+
+def check_python(args: argparse.Namespace) -> Check:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(PYTHON_FIXTURES, Path(scratch) / "python")
+        header, *rows = (folder / "EXPECTED.tsv").read_text().splitlines()
+        for function in (row.split("\t")[0] for row in rows):
+            (folder / function).write_text((folder / "template.yaml").read_text().replace("FUNCTION", function))
+        (folder / "EXPECTED.tsv").write_text("\n".join([header.replace("function", "manifest"), *rows]))
+        return check_table(args, folder, 1)
+
+
+def check_backward(args: argparse.Namespace) -> Check:
+    """The example in three dtypes, and timed against itself."""
+    with tempfile.TemporaryDirectory() as scratch:
+        manifest = shutil.copytree(TRITON_EXAMPLE, Path(scratch) / "triton") / "softplus.probe.yaml"
+        manifest.write_text(manifest.read_text().replace("float*", "T*") + "variants: {T: [float, half, bfloat16]}\n"
+                            'timing: {baseline: {python: "softplus.py:gated_softplus"}}\n')
+        result = probe(args, manifest)
+    parity, *timings = result.rows
+    return Check(result.verdict != "fail" and not parity["findings"] and len(parity["launched"]) == 2 and bool(timings),
+                 f"{result.verdict} in {result.seconds:.0f} s: {parity['details'] or timings[0]['timing']}")
 
 
 def check_timing(args: argparse.Namespace) -> Check:
@@ -217,8 +241,8 @@ def check_targets(args: argparse.Namespace) -> Check:
 CHECKS: Dict[str, Callable[[argparse.Namespace], Check]] = {
     "speed": check_speed, "bandwidth": check_bandwidth, "fixtures": check_fixtures, "timing": check_timing,
     "overhead": check_overhead, "launches": check_launches, "streams": check_streams, "shared": check_shared,
-    "targets": check_targets, "zoo": check_zoo}
-ONLY_ON_CUDA = {"launches", "streams", "shared", "targets"}
+    "targets": check_targets, "python": check_python, "backward": check_backward, "zoo": check_zoo}
+ONLY_ON_CUDA = {"launches", "streams", "shared", "targets", "python", "backward"}
 
 
 def main() -> int:

@@ -2,7 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 
 kernelgraph_library(cli_run FOLDERS run USES ontology_formats)
-kernelgraph_embed(kernelgraph_cli_run kernelgraph::cli::PytestPlugin run/pytest_plugin.py)
 
 kernelgraph_library(cli EXCEPT "^main.cc|^run/" USES cli_run PRECOMPILED rpc)
 kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles

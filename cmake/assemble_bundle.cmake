@@ -17,4 +17,5 @@ endforeach()
 
 file(COPY_FILE ${SOURCE}/bench/check_gpu.py ${BUNDLE}/check-gpu)
 file(COPY ${SOURCE}/bench/launches.cu ${SOURCE}/bench/timing ${SOURCE}/tests/kernels/fixtures
-  ${SOURCE}/kernels/builtin/resolve_family DESTINATION ${BUNDLE})
+  ${SOURCE}/tests/kernels/python ${SOURCE}/examples/triton ${SOURCE}/kernels/builtin/resolve_family
+  DESTINATION ${BUNDLE} PATTERN __pycache__ EXCLUDE)

@@ -11,8 +11,10 @@ kernelgraph_library(kernels EXCEPT "^builtin/.*/|^backends/cuda/(compiler|cuda_[
 kernelgraph_expose_headers(kernelgraph_kernels ../observers)
 file(GLOB builtin_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} builtin/*/*)
 kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::BuiltinFiles ${builtin_files})
-kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::PythonHelpers command/kernelgraph_probe.py
-  command/sitecustomize.py)
+kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::PythonHelpers ../python/helpers/kernelgraph_probe.py
+  ../python/helpers/sitecustomize.py)
+file(GLOB runtime_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ../python/kernelgraph_runtime/*.py)
+kernelgraph_embed(kernelgraph_kernels kernelgraph::kernels::PythonRuntime ${runtime_files})
 target_include_directories(kernelgraph_kernels SYSTEM PRIVATE ${LIBCLANG_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(kernelgraph_kernels
   PUBLIC kernelgraph_base absl::synchronization

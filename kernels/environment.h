@@ -19,9 +19,13 @@ struct Environment {
   std::string driver;
   std::string compiler;
   std::string probe;  // kProbeVersion
+  // The versions of Python, PyTorch and Triton. A receipt has them only if its probe used Python.
+  std::string python;
 
   auto operator<=>(const Environment&) const = default;
 };
+
+inline constexpr std::string_view kInterpreterDevice = "Triton interpreter";
 
 struct DeviceInfo {
   Environment environment;

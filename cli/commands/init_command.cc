@@ -99,14 +99,11 @@ absl::Status WriteSettings(const std::string& yaml) {
 
 Outcome InitInventory(bool print) {
   KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ontology::FindOwnSources("."));
-  std::vector<ontology::KernelFunction> functions;
-  for (const auto& [path, bytes] : sources)
-    std::ranges::move(ontology::FunctionsOfSource(path, bytes), std::back_inserter(functions));
+  const std::vector<ontology::KernelFunction> functions = ontology::FunctionsOfSources(sources);
   if (functions.empty()) {
     return InvalidArgument(
-        "no *.cu, *.cuh, *.cl or *.hip here defines a kernel, so nothing was written; name a kernel's "
-        "source, or "
-        "result files");
+        "no *.cu, *.cuh, *.cl, *.hip or *.py here defines a kernel, so nothing was written; "
+        "name a kernel's source, or result files");
   }
   KG_ASSIGN_OR_RETURN(const std::vector<ontology::Environment> devices, DevicesOfThisMachine());
   const std::string yaml = DraftInventory(functions, devices, kernels::MachineName());
@@ -122,8 +119,7 @@ Outcome InitInventory(bool print) {
   return ExitCode::kOk;
 }
 
-Outcome InitSettings(const Target& target, bool print) {
-  KG_ASSIGN_OR_RETURN(const std::vector<ontology::SampleFile> samples, ReadSamples(target));
+Outcome InitSettings(std::span<const ontology::SampleFile> samples, const Target& target, bool print) {
   const ontology::SettingsDraft draft = ontology::DraftSettings(samples, kernels::MachineName());
   if (draft.kernels == 0)
     return InvalidArgument("these files have no test or benchmark, so nothing was written");
@@ -145,30 +141,33 @@ Outcome InitSettings(const Target& target, bool print) {
   return ExitCode::kOk;
 }
 
-// A folder stands for its result files if it has any.
-bool NamesKernels(const Target& target) {
-  const std::string& first = target.paths.front();
-  if (std::error_code ignored; !std::filesystem::is_directory(first, ignored))
-    return kernels::BackendOfSource(first).has_value();
-  const auto samples = ReadSamples(target);
-  return (!samples.ok() || samples->empty()) &&
-         !ontology::FindOwnSources(first).value_or(ontology::SourceFiles()).empty();
-}
-
 // Probes from kernels' sources, or kernelgraph.yaml from result files or from the kernels here.
 Outcome Init(const InitFlags& flags) {
   const auto& [target, entry, compile_commands, print] = flags;
-  if (!target.paths.empty() && NamesKernels(target)) {
-    if (print || !target.host.empty())
-      return InvalidArgument("--print and --host are not for kernels' sources");
-    KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ReadKernelSources(target.paths));
-    return InitProbes(sources, flags);
+  const bool is_for_probes = !entry.empty() || !compile_commands.empty();
+  const absl::Status no_sources =
+      InvalidArgument("--entry and --compile-commands are for kernels' sources; name those");
+  if (target.paths.empty()) {
+    if (is_for_probes) return no_sources;
+    return target.host.empty() ? InitInventory(print)
+                               : InvalidArgument("--host is for result files; name those");
   }
-  if (!entry.empty() || !compile_commands.empty())
-    return InvalidArgument("--entry and --compile-commands are for kernels' sources; name those");
-  if (!target.paths.empty()) return InitSettings(target, print);
-  return target.host.empty() ? InitInventory(print)
-                             : InvalidArgument("--host is for result files; name those");
+  // A folder stands for its result files if it has any.
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(target.paths.front(), ignored);
+  const bool is_source = !is_folder && kernels::BackendOfSource(target.paths.front());
+  const auto samples = is_source ? std::vector<ontology::SampleFile>() : ReadSamples(target);
+  if (is_source || (is_folder && (!samples.ok() || samples->empty()))) {
+    KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ReadKernelSources(target.paths));
+    if (!sources.empty()) {
+      if (print || !target.host.empty())
+        return InvalidArgument("--print and --host are not for kernels' sources");
+      return InitProbes(sources, flags);
+    }
+  }
+  if (is_for_probes) return no_sources;
+  KG_RETURN_IF_ERROR(samples.status());
+  return InitSettings(*samples, target, print);
 }
 
 }  // namespace
@@ -179,9 +178,8 @@ void AddInit(Command program) {
   auto& [target, entry, compile_commands, print] = command.Runs(Init);
   command
       .Rest("paths", "PATH", target.paths,
-            "Files of .cu, .cuh or .cl, or their folder; or result files, each perhaps as HOST=PATH; with "
-            "none, "
-            "an inventory of this folder's kernels")
+            "Files of .cu, .cuh, .cl or .py, or their folder; or result files, each perhaps as HOST=PATH; "
+            "with none, an inventory of this folder's kernels")
       .TextOnly();
   command.Text("--host", "NAME", target.host, "The host of result files that name none");
   command.Switch("--print", print, "Print the draft of kernelgraph.yaml, and write nothing");

@@ -58,7 +58,8 @@ absl::Status Complete(Probing& probing) {
   if (!probing.replay.empty() && probing.manifests.size() > 1)
     return InvalidArgument("--replay takes one manifest");
   if (!probing.architecture.empty() &&
-      (!probing.compile_only || !kernels::CudaArchitectureNumber(probing.architecture)))
+      (!probing.compile_only || !(kernels::CudaArchitectureNumber(probing.architecture) ||
+                                  MatchesGlob("gfx[0-9]*[0-9a-f]", probing.architecture))))
     return InvalidArgument("--arch goes with --compile-only, and takes an architecture such as sm_90");
   if (probing.compile_only && probing.format == "json")
     return InvalidArgument("--compile-only makes no receipt, so there is none for --format json");
@@ -98,7 +99,7 @@ absl::Status OfManifest(const absl::Status& status, const std::string& name) {
 
 Outcome CompileOne(const kernels::Manifest& manifest, const Probing& probing,
                    const kernels::ProbeOptions& options) {
-  const auto check = CheckCompiles(manifest, options, kernels::CudaArchitectureNumber(probing.architecture));
+  const auto check = CheckCompiles(manifest, options, probing.architecture);
   if (!check.ok()) return OfManifest(check.status(), manifest.name);
   PrintCompileCheck(manifest, *check);
   // What is wrong may be a stand-in.
@@ -174,7 +175,7 @@ void AddProbe(Command program) {
       .Excludes(replay)
       .Excludes(out);
   command.Text("--arch", "sm_NN", probing.architecture,
-               "With --compile-only: the CUDA architecture to compile for");
+               "With --compile-only: the architecture to compile for; Triton takes gfx942 too");
   command.Text("--build", "SHA", probing.build, "The build of the receipts; by default CI's or git's");
   command.Text("--host", "NAME", probing.host, "The host of the receipts; by default this machine");
   command.Choice("--format", probing.format, {"text", "json"}, "json prints the receipts");

@@ -96,6 +96,10 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
                   Tone::kFaint}});
     }
   }
+  if (result.lacks_timings)
+    PrintLine({"  ",
+               {"untimed", Tone::kDoubtful},
+               ": the interpreter's times mean nothing, so `timing` needs a GPU"});
   if (result.why_unsanitized)
     PrintLine({"  ", {"unchecked", Tone::kDoubtful}, ": " + *result.why_unsanitized});
   if (result.may_miss_reads) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/backends/backends.h"
@@ -18,7 +19,13 @@ bool IsOfDefaultBackend(const Environment& device) {
   return backend && SpecOf(*backend).is_default;
 }
 
+bool IsInterpreter(const HostClass& host) {
+  return kernels::ParseBackend(AsciiLower(host.backend)) == kernels::Backend::kInterpreter;
+}
+
 std::vector<Environment> DevicesFitting(const HostClass& host, std::span<const Environment> devices) {
+  // Any machine will do, and the command brings its own Python.
+  if (IsInterpreter(host)) return {{std::string(kernels::kInterpreterDevice), "interpreter", "none"}};
   // Of a back end that has no driver here, such as Vulkan, only the model can be asked for.
   const HostClass wanted{host.device, kernels::ParseBackend(AsciiLower(host.backend)) ? host.backend : ""};
   std::vector<Environment> fitting;
@@ -44,8 +51,13 @@ absl::StatusOr<std::string> OnlyFittingHost(const std::map<std::string, HostClas
                                             std::span<const Environment> devices) {
   std::vector<std::string> fitting;
   for (const auto& [name, host] : hosts) {
-    if (!host.device.empty() && !DevicesFitting(host, devices).empty()) fitting.push_back(name);
+    if (!host.device.empty() && !IsInterpreter(host) && !DevicesFitting(host, devices).empty())
+      fitting.push_back(name);
   }
+  const bool takes_interpreter = fitting.empty() || EnvironmentVariable("TRITON_INTERPRET") == "1";
+  const auto interpreter =
+      std::ranges::find_if(hosts, [](const auto& host) { return IsInterpreter(host.second); });
+  if (takes_interpreter && interpreter != hosts.end()) return interpreter->first;
   if (fitting.size() == 1) return fitting.front();
   if (fitting.size() > 1)
     return InvalidArgument("this machine fits the hosts {}; choose one with --host NAME", ListOf(fitting));
@@ -60,6 +72,7 @@ absl::StatusOr<std::string> OnlyFittingHost(const std::map<std::string, HostClas
 absl::StatusOr<std::vector<Environment>> DevicesOfThisMachine() {
   std::vector<Environment> devices;
   for (const kernels::Backend backend : kernels::kBackends) {
+    if (SpecOf(backend).is_simulator) continue;
     for (const absl::StatusOr<kernels::DeviceInfo>& info : kernels::DescribeDevices(backend)) {
       // The command may need another device, or none.
       if (!info.ok()) continue;

@@ -5,19 +5,17 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/embedded_file.h"
 #include "base/files.h"
 #include "base/quoting.h"
 #include "base/status.h"
 #include "base/string_map.h"
 #include "base/strings.h"
 #include "cli/run/ctest_calls.h"
+#include "kernels/python/installation.h"
 #include "ontology/declarations/result_rules.h"
 #include "ontology/formats/run_record.h"
 
 namespace kernelgraph::cli {
-
-std::span<const EmbeddedFile> PytestPlugin();
 
 namespace {
 
@@ -197,11 +195,11 @@ absl::Status ResultCollector::AddPytestPlugin() {
   const std::filesystem::path packages = folder_ / "python";
   const std::filesystem::path about = packages / "kernelgraph_run-1.dist-info";
   KG_RETURN_IF_ERROR(MakeFolder(about));
-  KG_RETURN_IF_ERROR(ReplaceFile(packages / "kernelgraph_run.py", PytestPlugin().front().bytes));
+  KG_RETURN_IF_ERROR(kernels::WriteRuntime(packages));
   KG_RETURN_IF_ERROR(
       ReplaceFile(about / "METADATA", "Metadata-Version: 2.1\nName: kernelgraph-run\nVersion: 1\n"));
   KG_RETURN_IF_ERROR(
-      ReplaceFile(about / "entry_points.txt", "[pytest11]\nkernelgraph_run = kernelgraph_run\n"));
+      ReplaceFile(about / "entry_points.txt", "[pytest11]\nkernelgraph = kernelgraph_runtime.plugin\n"));
   std::string& path = variables_["PYTHONPATH"];
   path += (path.empty() ? "" : ":") + packages.native();
   variables_["KERNELGRAPH_RESULTS"] = folder_;

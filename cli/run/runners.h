@@ -38,7 +38,7 @@ struct Runner {
   int failure_exit_code = 0;  // 0 if a failure does not show in it
 
   // It is asked by this variable, whose value is the prefix and the path of an inbox; or by this flag, with
-  // the path of a file. With neither, pytest_plugin.py asks it.
+  // the path of a file. With neither, our pytest plugin asks it.
   std::string_view variable;
   std::string_view prefix;
   bool variable_holds_flags = false;  // so the user's own stay, after ours

@@ -6,14 +6,15 @@
 #include "kernels/backends/cpu/cpu_backend.h"
 #include "kernels/backends/cuda/cuda_backend.h"
 #include "kernels/backends/opencl/opencl_backend.h"
+#include "kernels/backends/python/interpreter_backend.h"
 
 namespace kernelgraph::kernels {
 
 // In order of preference.
-inline constexpr std::array kBackendTable = {CudaBackend, OpenClBackend, CpuBackend};
+inline constexpr std::array kBackendTable = {CudaBackend, OpenClBackend, CpuBackend, InterpreterBackend};
 
 // A row of the table.
-enum class Backend : uint8_t { kCuda, kOpenCl, kCpu };
+enum class Backend : uint8_t { kCuda, kOpenCl, kCpu, kInterpreter };
 
 inline constexpr auto kBackends = [] {
   std::array<Backend, kBackendTable.size()> all{};

@@ -63,7 +63,8 @@ struct CapabilityVerdict {
 
 // What the manifest needs of a target with this back end: inferred from its parameters and options,
 // and its `requires`. Sorted and distinct.
-std::vector<std::string> RequirementsOf(const Manifest& manifest, Backend backend);
+std::vector<std::string> RequirementsOf(const Manifest& manifest, Backend backend,
+                                        std::optional<size_t> only_variant = {});
 
 // The first verdict that does not permit, or else available. A target that was never surveyed
 // permits nothing, even without requirements.

@@ -76,15 +76,19 @@ std::set<std::string_view> NeedsOfSource(Backend backend, const Manifest& varian
   // What only some architectures need shows when they compile.
   if (found == nullptr || found->is_library || found->codes.size() > 1 || SpecOf(backend).needs_of == nullptr)
     return {};
+  // A back end's own compiler has no part in it.
+  if (found->python && !SpecOf(backend).is_simulator) return {};
   return SpecOf(backend).needs_of(WrittenKernelOf(variant, found->codes.begin()->second, files));
 }
 
 }  // namespace
 
-std::vector<std::string> RequirementsOf(const Manifest& manifest, Backend backend) {
+std::vector<std::string> RequirementsOf(const Manifest& manifest, Backend backend,
+                                        std::optional<size_t> only_variant) {
   std::set<std::string_view> needs(manifest.required_capabilities.begin(),
                                    manifest.required_capabilities.end());
   for (size_t i = 0; i < manifest.variant_count(); ++i) {
+    if (only_variant.value_or(i) != i) continue;
     const Manifest& variant = manifest.VariantAt(i);
     if (std::ranges::count(variant.parameters, ElementType::kDouble, &Parameter::element) > 0)
       needs.insert("float64");
@@ -121,7 +125,9 @@ CapabilityVerdict Decide(const Manifest& manifest, const Target& target) {
       {.name = fmt::format("{}-source", backend),
        .kind = CapabilityKind::kBackendStructural,
        .why = fmt::format("its device runs {0}, and `{1}` has no `{0}` {2}", backend, manifest.kernel,
-                          SpecOf(target.backend).source_key.empty() ? "library" : "source"),
+                          manifest.is_python() || target.backend == Backend::kInterpreter ? "kernel"
+                          : SpecOf(target.backend).source_key.empty()                     ? "library"
+                                                                                          : "source"),
        .evidence = EvidenceKind::kByConstruction,
        .provenance = manifest.name,
        .remedy = "add one to the manifest, or do not require this host"},

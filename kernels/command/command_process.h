@@ -6,7 +6,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <set>
 
 #include "kernels/manifest/manifest.h"
 #include "kernels/sandbox/confined.h"
@@ -17,8 +16,8 @@ namespace kernelgraph::kernels {
 class CommandProcess {
  public:
   // Returns while the program is still starting. `options.target` is its role, which names its files.
-  static absl::StatusOr<std::unique_ptr<CommandProcess>> Start(const CommandLine& command,
-                                                               SandboxOptions options);
+  static absl::StatusOr<std::unique_ptr<CommandProcess>> Start(
+      const CommandLine& command, SandboxOptions options, const std::vector<std::string>& python_folders);
 
   // Where the files of a request go.
   const std::filesystem::path& folder() const { return folder_; }
@@ -26,10 +25,6 @@ class CommandProcess {
   // Has it answer the request in folder(). An error is a FailedPrecondition that says what the program
   // did instead, and ends it.
   absl::Status Ask(absl::Duration deadline);
-
-  // The files that any Python of the program's has run so far, but for its own and those of installed
-  // packages.
-  absl::StatusOr<std::set<std::filesystem::path>> Imports() const;
 
  private:
   CommandProcess(std::unique_ptr<ConfinedChild> child, std::filesystem::path folder)

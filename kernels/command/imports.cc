@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "kernels/python/project.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -19,17 +20,6 @@ std::vector<std::filesystem::path> FoldersAbove(const std::filesystem::path& fil
        folder = folder.parent_path())
     folders.push_back(folder);
   return folders;
-}
-
-// The work tree that holds a manifest, with any that it is a submodule of. Without git, the folder of its
-// settings, or else its own.
-std::filesystem::path CheckoutOfManifest(const std::filesystem::path& manifest) {
-  std::filesystem::path checkout = manifest.parent_path();
-  for (const std::filesystem::path& folder : FoldersAbove(manifest)) {
-    if (Exists(folder / ".git") || Exists(folder / "kernelgraph.yaml")) checkout = folder;
-    if (Exists(folder / ".git/HEAD")) break;
-  }
-  return checkout;
 }
 
 // Where the manifest is on this machine. A worker knows it only by its name in a checkout, and the import may

@@ -1,4 +1,4 @@
-// Telling which of the files that a command ran belong to the checkout and yet not to the manifest.
+// Telling which of the files that a probe's Python ran belong to the checkout and yet not to the manifest.
 #pragma once
 
 #include <filesystem>
@@ -10,7 +10,7 @@
 
 namespace kernelgraph::kernels {
 
-// Those of CommandProcess::Imports() that could change with no change of the manifest's revision, by their
+// Those of ImportsNotedIn() that could change with no change of the manifest's revision, by their
 // paths from its folder. `scratch` holds the probe's own copies.
 std::vector<std::string> UncoveredImports(const Manifest& manifest,
                                           const std::set<std::filesystem::path>& imports,

@@ -10,7 +10,9 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "kernels/draft/compile_commands.h"
+#include "kernels/draft/python_drafts.h"
 #include "kernels/draft/reflection.h"
+#include "kernels/python/source.h"
 #include "kernels/signature/definitions.h"
 #include "kernels/signature/tokens.h"
 
@@ -98,6 +100,22 @@ std::string ProbeName(const SourceKernel& kernel, std::span<const SourceKernel> 
   return name;
 }
 
+absl::Status DraftPython(const std::map<std::string, std::string>& sources, const DraftOptions& options,
+                         Drafts& drafts) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [path, bytes] : sources) {
+    if (!path.ends_with(".py")) continue;
+    KG_ASSIGN_OR_RETURN(texts[path], DecodeSource(path, bytes));
+  }
+  std::set<std::string> kernels;
+  for (auto& [path, names] : TritonKernelsIn({texts.begin(), texts.end()})) kernels.merge(names);
+  for (const auto& [path, text] : texts) {
+    for (Draft& draft : DraftPythonProbes(fs::path(path).filename(), text, kernels, options.entry))
+      drafts.by_folder.emplace_back(fs::path(path).parent_path(), std::move(draft));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::optional<Backend> BackendOfSource(const fs::path& path) {
@@ -120,8 +138,17 @@ std::vector<SourceKernel> KernelsAsWritten(const fs::path& file, std::string_vie
   return kernels;
 }
 
-absl::StatusOr<Drafts> DraftProbes(const std::map<std::string, std::string>& sources,
-                                   const DraftOptions& options) {
+absl::StatusOr<Drafts> DraftProbes(std::map<std::string, std::string> sources, const DraftOptions& options) {
+  const std::string place = sources.size() == 1 ? sources.begin()->first : Counted(sources.size(), "source");
+  Drafts drafts;
+  KG_RETURN_IF_ERROR(DraftPython(sources, options, drafts));
+  if (std::erase_if(sources, [](const auto& source) { return source.first.ends_with(".py"); }) > 0 &&
+      sources.empty()) {
+    if (!drafts.by_folder.empty()) return drafts;
+    if (!options.entry.empty())
+      return InvalidArgument("{}: no function is called {}", place, Quoted(options.entry));
+    return InvalidArgument("{}: no function here launches a Triton kernel; name one with --entry", place);
+  }
   KG_ASSIGN_OR_RETURN(Units units, ReadUnits(sources, options));
   Reflect(units, [&](const Unit& unit) { return units.size() == 1 || !KernelNamesIn(unit.text).empty(); });
   // A template in a header has its instances in the sources that include it.
@@ -135,7 +162,6 @@ absl::StatusOr<Drafts> DraftProbes(const std::map<std::string, std::string>& sou
     });
   });
 
-  Drafts drafts;
   for (const auto& [path, unit] : units) {
     if (unit.reflected && !unit.reflected->ok()) drafts.why_as_written = MessageOf(unit.reflected->status());
   }
@@ -153,10 +179,9 @@ absl::StatusOr<Drafts> DraftProbes(const std::map<std::string, std::string>& sou
           InvalidArgument("`{}` has no draft: {}", kernel.name, MessageOf(draft.status())));
     }
   }
-  if (!kernels.empty()) return drafts;
+  if (!kernels.empty() || !drafts.by_folder.empty()) return drafts;
   std::vector<std::string> names;
   for (const SourceKernel& kernel : KernelsOf(units, "")) names.push_back(kernel.name);
-  const std::string place = sources.size() == 1 ? sources.begin()->first : Counted(sources.size(), "source");
   if (names.empty()) return InvalidArgument("{}: no __global__ or __kernel function is defined here", place);
   return InvalidArgument("{}: no kernel is called {}; --entry takes {}", place, Quoted(options.entry),
                          ListOf(names, 20));

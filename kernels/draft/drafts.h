@@ -13,7 +13,7 @@
 
 namespace kernelgraph::kernels {
 
-// By its ending: `.cu`, `.cuh` or `.cl`.
+// By its ending: `.cu`, `.cuh`, `.cl` or `.py`.
 std::optional<Backend> BackendOfSource(const std::filesystem::path& path);
 
 struct DraftOptions {
@@ -29,8 +29,7 @@ struct Drafts {
 };
 
 // `sources` has the bytes of each, by its path.
-absl::StatusOr<Drafts> DraftProbes(const std::map<std::string, std::string>& sources,
-                                   const DraftOptions& options);
+absl::StatusOr<Drafts> DraftProbes(std::map<std::string, std::string> sources, const DraftOptions& options);
 
 // The kernels of a decoded source, without a compiler.
 std::vector<SourceKernel> KernelsAsWritten(const std::filesystem::path& file, std::string_view text);

@@ -4,6 +4,7 @@
 
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/numbers.h"
 #include "base/scratch.h"
 #include "base/status.h"
 #include "kernels/backends/cuda/toolkit.h"
@@ -119,12 +120,33 @@ std::string AsProbesNameIt(std::string device, Backend backend) {
   return device;
 }
 
+using LaunchCounts = std::map<std::tuple<std::string, Backend, std::string>, uint64_t>;
+
+// As python/kernelgraph_runtime/launches.py writes them.
+void ReadPythonLaunches(const std::filesystem::path& list, LaunchCounts& counts, ObservedLaunches& result) {
+  const std::string text = ReadFile(list, size_t{256} << 20).value_or("");
+  std::string why_not = text.empty() ? "only pytest shows what Triton's interpreter launches" : "";
+  for (const std::string_view line : Lines(text)) {
+    const std::vector<std::string_view> fields = Split(line, '\t');
+    if (fields.size() == 2 && fields[0] == "gap") why_not = fields[1];
+    if (fields.size() != 5 || fields[0] != "launch" || !ParseBackend(fields[1])) continue;
+    counts[{std::string(fields[3]), *ParseBackend(fields[1]), std::string(fields[2])}] +=
+        ParseInteger(fields[4]).value_or(0);
+  }
+  if (why_not.empty()) {
+    result.observed.insert(Backend::kInterpreter);
+  } else {
+    result.why_not[Backend::kInterpreter] = why_not;
+  }
+}
+
 }  // namespace
 
 struct LaunchObserver::State {
   std::vector<PreparedObserver> observers;
   std::map<Backend, std::string> why_not;  // for the other back ends
   std::optional<InjectionWatch> watch;
+  std::filesystem::path python_list;
 };
 
 absl::StatusOr<LaunchObserver> LaunchObserver::Create(const std::filesystem::path& scratch_folder,
@@ -136,7 +158,9 @@ absl::StatusOr<LaunchObserver> LaunchObserver::Create(const std::filesystem::pat
   const std::filesystem::path libraries =
       options.libraries.empty() ? ObserverFolder() : absolute(options.libraries, ignored);
   auto state = std::make_shared<State>();
+  state->python_list = scratch / "python.launches";
   for (const Backend backend : kBackends) {
+    if (backend == Backend::kInterpreter) continue;
     const auto* const spec = std::ranges::find(kObserverTable, backend, &ObserverSpec::backend);
     absl::StatusOr<PreparedObserver> observer = spec != kObserverTable.end()
                                                     ? PrepareObserver(*spec, libraries, scratch)
@@ -154,7 +178,7 @@ absl::StatusOr<LaunchObserver> LaunchObserver::Create(const std::filesystem::pat
 }
 
 std::map<std::string, std::string> LaunchObserver::Variables() const {
-  VariableMap variables;
+  VariableMap variables = {{"KERNELGRAPH_PYTHON_LAUNCHES", state_->python_list}};
   for (const PreparedObserver& observer : state_->observers) {
     variables.insert(observer.variables.begin(), observer.variables.end());
     variables[observer.spec->table_variable] = observer.table;
@@ -165,7 +189,8 @@ std::map<std::string, std::string> LaunchObserver::Variables() const {
 ObservedLaunches LaunchObserver::Collect() const {
   ObservedLaunches result{.why_not = state_->why_not};
   // Overloads have one name.
-  std::map<std::tuple<std::string, Backend, std::string>, uint64_t> counts;
+  LaunchCounts counts;
+  ReadPythonLaunches(state_->python_list, counts, result);
   for (const PreparedObserver& observer : state_->observers) {
     const Backend backend = observer.spec->backend;
     TableContents contents = ReadTable(observer.table);

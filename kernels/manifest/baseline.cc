@@ -84,6 +84,8 @@ absl::Status SetBaselineOfVariant(Manifest& current, const Manifest& all_older) 
   std::erase_if(baseline, [&](const auto& entry) { return !current.implementations.contains(entry.first); });
   if (baseline.empty()) return Incomparable(current, "they have no back end in common");
   for (auto& [backend, implementation] : baseline) {
+    if (implementation.python.has_value() != current.is_python())
+      return Incomparable(current, "only one of them is in Python");
     if (implementation.calls.result != current.implementations.at(backend).calls.result)
       return Incomparable(current, "it returned something else");
     implementation.launch = RenumberedLaunch(implementation.launch, indices);

@@ -4,6 +4,8 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/python.h"
+#include "kernels/manifest/python_files.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -44,24 +46,41 @@ absl::StatusOr<CommandLine> ReadCommand(const YamlNode& owner, const FetchFile& 
   if (words.empty()) return node->ErrorHere("the command is empty");
   for (size_t i = 0; i < words.size(); ++i)
     KG_RETURN_IF_ERROR(AddFileOfWord(words[i], i == 0, *node, fetch, manifest));
-  if (const YamlNode* files = owner.Get("files")) {
-    for (const YamlNode& name : files->AsItems()) {
-      KG_ASSIGN_OR_RETURN(const std::string path, manifest.files.AddBinary(name, fetch));
-      KG_RETURN_IF_ERROR(manifest.files.DecodeIfScript(path));
-    }
+  KG_ASSIGN_OR_RETURN(std::vector<std::string> scripts, AddListedFiles(owner, fetch, manifest.files));
+  PythonCallable found;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string path = std::filesystem::path(words[i]).lexically_normal();
+    if (path.ends_with(".py") && manifest.files.contents().contains(path)) scripts.push_back(path);
+    if (i > 0 && words[i - 1] == "-m" && words[0].find("python") != std::string::npos)
+      found.imports = {words[i], words[i] + ".__main__"};
   }
+  if (scripts.empty() && found.imports.empty()) return words;
+  KG_RETURN_IF_ERROR(AddImportedFiles(found, scripts, *node, fetch, manifest.files).status());
+  std::ranges::move(found.first_folders, std::back_inserter(manifest.folders_of_commands));
   return words;
+}
+
+absl::Status ReadPythonReference(const YamlNode& node, const FetchFile& fetch, Manifest& manifest) {
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"python", "imports", "files"}));
+  KG_ASSIGN_OR_RETURN(Implementation function, ReadPythonFunction(node, fetch, manifest));
+  manifest.python_reference = std::move(function.python);
+  manifest.reference = manifest.python_reference->ToString();
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status ReadReferenceAndGenerator(const YamlNode& root, const FetchFile& fetch, Manifest& manifest) {
   if (const YamlNode* reference = root.Get("reference")) {
-    if (reference->Is(YamlNode::Type::kMap)) {
+    if (reference->Get("python") != nullptr) {
+      KG_RETURN_IF_ERROR(ReadPythonReference(*reference, fetch, manifest));
+    } else if (reference->Is(YamlNode::Type::kMap)) {
       KG_ASSIGN_OR_RETURN(manifest.reference_command, ReadCommand(*reference, fetch, manifest));
       manifest.reference = fmt::format("`{}`", Join(manifest.reference_command, " "));
     } else if (const std::string_view path = Trim(reference->text()); path.ends_with(".py")) {
       return reference->ErrorHere("a script is run, not compiled: write {{command: python3 {}}}", path);
+    } else if (path.find(".py:") != std::string_view::npos) {
+      return reference->ErrorHere(R"(a function in Python is written {{python: "{}"}})", path);
     } else {
       KG_ASSIGN_OR_RETURN(manifest.reference, manifest.files.AddSource(*reference, {}, fetch));
     }

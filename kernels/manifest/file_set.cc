@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "kernels/backends/shared/compile_cache.h"
+#include "kernels/python/project.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
@@ -42,7 +43,9 @@ struct FileSet::Search {
 };
 
 FetchFile FilesBeside(const fs::path& manifest) {
-  return [folder = manifest.parent_path()](const std::string& relative) -> absl::StatusOr<std::string> {
+  return [folder = manifest.parent_path(), project = std::make_shared<PythonProject>(manifest)](
+             const std::string& relative) -> absl::StatusOr<std::string> {
+    if (relative.starts_with(kProjectQuestion)) return project->Answer(relative);
     const fs::path file = folder / relative;
     std::error_code ignored;
     if (!exists(file, ignored) || is_directory(file, ignored)) return absl::NotFoundError(relative);
@@ -51,6 +54,7 @@ FetchFile FilesBeside(const fs::path& manifest) {
 }
 
 std::vector<std::string> FileSet::Closure(const std::string& source) const {
+  if (source.empty()) return {};
   std::vector<std::string> paths = {source};
   for (size_t next = 0; next < paths.size(); ++next) {
     for (auto [edge, end] = includes_.equal_range(paths[next]); edge != end; ++edge) {
@@ -66,6 +70,7 @@ absl::StatusOr<fs::path> FileSet::WriteUnder(const fs::path& root) const {
     depth = std::max(depth, std::ranges::count(fs::path(path), ".."));
   fs::path folder = root;
   for (ptrdiff_t level = 0; level <= depth; ++level) folder /= "_";
+  if (!place_.empty() && place_ != ".") folder /= place_;
   std::error_code ignored;  // ReplaceFile() then fails, and says why.
   fs::create_directories(folder, ignored);
   for (const auto& [path, bytes] : contents_) {
@@ -114,6 +119,12 @@ absl::Status FileSet::DecodeIfScript(const std::string& path) {
     return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(bytes, DecodeSource(path, bytes));
   return absl::OkStatus();
+}
+
+void FileSet::AddUse(const std::string& source, const std::string& path) {
+  const auto [first, last] = includes_.equal_range(source);
+  if (std::none_of(first, last, [&](const auto& use) { return use.second == path; }))
+    includes_.emplace(source, path);
 }
 
 absl::Status FileSet::Fetch(const std::string& path, const FetchFile& fetch) {

@@ -24,7 +24,7 @@ inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
 // The message of any other error follows the file's name: "is not a regular file".
 using FetchFile = std::function<absl::StatusOr<std::string>(const std::string& path)>;
 
-// From the disk, for the manifest at this path.
+// From the disk, for the manifest at this path. It answers the questions of python/project.h too.
 FetchFile FilesBeside(const std::filesystem::path& manifest);
 
 class FileSet {
@@ -32,7 +32,7 @@ class FileSet {
   // By path from the manifest's folder. Sources are as DecodeSource() gives them.
   const std::map<std::string, std::string>& contents() const { return contents_; }
 
-  // The path of a source, and then those of all that it includes from this set.
+  // The path of a source, unless that is empty, and then those of all that it includes from this set.
   std::vector<std::string> Closure(const std::string& source) const;
 
   // Writes the files under `root`, and returns the folder that stands for the manifest's. That lies
@@ -49,6 +49,11 @@ class FileSet {
   absl::StatusOr<bool> AddIfPresent(const std::string& path, const YamlNode& place, const FetchFile& fetch);
   // Makes an added file read like a source, if its name or its `#!` shows that it is text.
   absl::Status DecodeIfScript(const std::string& path);
+  // Makes a file part of the closure of a source. Both have been added.
+  void AddUse(const std::string& source, const std::string& path);
+  // The manifest's folder, from its project's root. The folders that WriteUnder() makes keep those names,
+  // which may be those of Python packages.
+  void SetPlace(std::filesystem::path place) { place_ = std::move(place); }
 
  private:
   struct Search;
@@ -61,6 +66,7 @@ class FileSet {
 
   std::map<std::string, std::string> contents_;
   std::multimap<std::string, std::string> includes_;
+  std::filesystem::path place_;
   size_t total_bytes_ = 0;
 };
 

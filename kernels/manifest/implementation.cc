@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "kernels/backends/shared/compile_cache.h"
 #include "kernels/manifest/library.h"
+#include "kernels/manifest/python.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
@@ -241,10 +242,33 @@ absl::Status RejectIdleKeys(const YamlNode& node, const Implementations& impleme
   return absl::OkStatus();
 }
 
+absl::StatusOr<Implementations> ReadPython(const YamlNode& node, const YamlNode& root, const FetchFile& fetch,
+                                           Manifest& manifest) {
+  if (node.Get("python") == nullptr || root.Get("python") == nullptr)
+    return node.ErrorHere("a kernel and its baseline have to be both `python`, or neither");
+  std::vector<std::string> others = BackendWords(&BackendSpec::source_key);
+  others.insert(others.end(), kLibraryKeys.begin(), kLibraryKeys.end());
+  others.insert(others.end(),
+                {"library", "entry", "launch", "options", "compiler", "sanitize", "min_work_items"});
+  for (const std::string& key : others) {
+    if (const YamlNode* idle = node.Get(key)) return idle->ErrorHere("a `python` kernel takes no `{}`", key);
+  }
+  KG_ASSIGN_OR_RETURN(Implementation function, ReadPythonFunction(node, fetch, manifest));
+  if (&node == &root && manifest.reference == function.python->ToString())
+    return node.Get("python")->ErrorHere("the kernel is its own `reference`, which would prove nothing");
+  function.launch = UsualLaunch();
+  KG_ASSIGN_OR_RETURN(const std::vector<Backend> backends, ReadPythonBackends(root));
+  Implementations implementations;
+  for (const Backend backend : backends) implementations[backend] = function;
+  return implementations;
+}
+
 }  // namespace
 
 absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const YamlNode& root,
                                                     const FetchFile& fetch, Manifest& manifest) {
+  if (node.Get("python") != nullptr || root.Get("python") != nullptr)
+    return ReadPython(node, root, fetch, manifest);
   Implementations implementations;
   for (const Backend backend : kBackends) {
     const std::string_view key = SpecOf(backend).source_key;
@@ -262,7 +286,7 @@ absl::StatusOr<Implementations> ReadImplementations(const YamlNode& node, const 
   }
   if (implementations.empty()) {
     const std::vector<std::string> keys = BackendWords(&BackendSpec::source_key);
-    return node.ErrorHere("no source is named: give `{}` or {}, or a `library`", Join(keys, "`, `"),
+    return node.ErrorHere("no source is named: give `{}` or {}, a `library`, or `python`", Join(keys, "`, `"),
                           keys.size() == 2 ? "both" : "several");
   }
   KG_RETURN_IF_ERROR(RejectIdleKeys(node, implementations));

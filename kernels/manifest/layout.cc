@@ -20,7 +20,26 @@ void VisitPlaces(std::span<const Layout::Axis> axes, size_t first, absl::Functio
 
 }  // namespace
 
-absl::StatusOr<Layout> Layout::Of(const Parameter& parameter, const Sizes& sizes) {
+absl::StatusOr<std::vector<Layout::Axis>> Layout::AxesOf(const Parameter& parameter, const Sizes& sizes,
+                                                         View view) {
+  // Odd, so that rows lose their alignment too.
+  constexpr size_t kSlicedOff = 3;
+  const Storage& storage = parameter.storage;
+  std::vector<Axis> axes(storage.axes.size());
+  const bool swaps = view == View::kTransposed && axes.size() > 1;
+  Number stride = view == View::kSliced && axes.size() == 1 ? 2 : 1;
+  for (size_t inner = 0; inner < axes.size(); ++inner) {
+    const size_t i = axes.size() - 1 - (swaps && inner < 2 ? 1 - inner : inner);
+    KG_ASSIGN_OR_RETURN(axes[i].extent, storage.axes[i].EvaluateAtLeast(0, sizes));
+    axes[i].stride = static_cast<size_t>(std::min(stride, kMaxExtent));
+    stride *= std::max<size_t>(axes[i].extent, 1) + (view != View::kSliced ? 0 : inner == 0 ? kSlicedOff : 1);
+    if (storage.strides.empty()) continue;
+    KG_ASSIGN_OR_RETURN(axes[i].stride, storage.strides[i].EvaluateAtLeast(0, sizes));
+  }
+  return axes;
+}
+
+absl::StatusOr<Layout> Layout::Of(const Parameter& parameter, const Sizes& sizes, View view) {
   const Storage& storage = parameter.storage;
   Layout layout;
   if (storage.buffers) {
@@ -28,14 +47,11 @@ absl::StatusOr<Layout> Layout::Of(const Parameter& parameter, const Sizes& sizes
     if (layout.buffers > kMaxBuffersInTable)
       return storage.buffers->ErrorHere(fmt::format("is more than {} buffers", kMaxBuffersInTable));
   }
+  KG_ASSIGN_OR_RETURN(const std::vector<Axis> axes, AxesOf(parameter, sizes, view));
   Number items = 1;
   Number extent = 1;
   for (size_t i = storage.axes.size(); i-- > 0;) {
-    Axis axis{0, static_cast<size_t>(items)};
-    KG_ASSIGN_OR_RETURN(axis.extent, storage.axes[i].EvaluateAtLeast(0, sizes));
-    if (!storage.strides.empty()) {
-      KG_ASSIGN_OR_RETURN(axis.stride, storage.strides[i].EvaluateAtLeast(0, sizes));
-    }
+    const Axis axis = axes[i];
     items *= axis.extent;
     if (axis.extent <= 1) continue;
     extent += static_cast<Number>(axis.extent - 1) * axis.stride;

@@ -11,7 +11,12 @@
 namespace kernelgraph::kernels {
 
 struct Layout {
-  static absl::StatusOr<Layout> Of(const Parameter& parameter, const Sizes& sizes);
+  static absl::StatusOr<Layout> Of(const Parameter& parameter, const Sizes& sizes,
+                                   View view = View::kContiguous);
+
+  struct Axis;
+  // One for each of its shape.
+  static absl::StatusOr<std::vector<Axis>> AxesOf(const Parameter& parameter, const Sizes& sizes, View view);
 
   // Calls `visit` with the place of each item of one buffer, in C order.
   void ForEachPlace(absl::FunctionRef<void(size_t)> visit) const;

@@ -100,6 +100,8 @@ absl::Status CheckSettled(const Manifest& manifest) {
 
 absl::Status CheckHasBackend(const Manifest& manifest, std::optional<Backend> backend) {
   if (!backend || manifest.implementations.contains(*backend)) return absl::OkStatus();
+  if (manifest.is_python() || *backend == Backend::kInterpreter)
+    return InputError(manifest.name, {}, "the kernel does not run on the back end {}", NameOf(*backend));
   return InputError(manifest.name, {}, "there is no `{}` {}", NameOf(*backend),
                     SpecOf(*backend).source_key.empty() ? "library" : "source");
 }

@@ -60,7 +60,10 @@ struct Implementation {
   bool is_library = false;
   LaunchRule launch;
   LibraryCalls calls;
+  // Its one code then has the file that stands for it, or none if it is of an installed package.
+  std::optional<PythonCallable> python;
 
+  bool launches_itself() const { return is_library || python; }
   // For a DeviceInfo::architecture; null if all its codes need a later one.
   const Code* CodeFor(std::string_view architecture) const;
 };
@@ -120,9 +123,11 @@ struct Manifest {
   // A path in `files`, or the command's text. Without one, every fixed case states what it expects,
   // and no other is run.
   std::optional<std::string> reference;
-  CommandLine reference_command;        // empty for a reference in C or C++
-  CommandLine generator_command;        // may be empty
-  std::vector<std::string> sanitizers;  // that `sanitize` names, of any of its back ends
+  CommandLine reference_command;  // empty for a reference in C, C++ or Python
+  std::optional<PythonCallable> python_reference;
+  CommandLine generator_command;                 // may be empty
+  std::vector<std::string> folders_of_commands;  // in which their scripts find the project's modules
+  std::vector<std::string> sanitizers;           // that `sanitize` names, of any of its back ends
   // Those on which it gets every sanitizer unasked: some variant may share memory, and it does not opt out.
   std::set<Backend> sanitized_backends;
   bool opts_out_of_sanitizers = false;
@@ -147,6 +152,7 @@ struct Manifest {
   Bindings bindings;
   std::vector<Manifest> other_variants;
 
+  bool is_python() const { return implementations.begin()->second.python.has_value(); }
   size_t variant_count() const { return 1 + other_variants.size(); }
   // Its `files` may be empty.
   const Manifest& VariantAt(size_t index) const { return index == 0 ? *this : other_variants[index - 1]; }

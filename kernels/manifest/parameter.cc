@@ -93,6 +93,7 @@ absl::StatusOr<Storage> ReadStorage(const YamlNode& node, const SizeNames& names
   Storage storage;
   if (const YamlNode* shape = node.Get("shape")) {
     KG_RETURN_IF_ERROR(Forbid(node, {"length"}, "a pointer with a `shape`"));
+    if (shape->AsItems().empty() && node.Get("returned") != nullptr) return Storage{{Expression(1)}};
     KG_ASSIGN_OR_RETURN(storage.axes, ReadExpressions(*shape, names));
   } else {
     KG_RETURN_IF_ERROR(Forbid(node, {"strides"}, "a pointer without a `shape`"));
@@ -124,9 +125,33 @@ void SetShape(bool is_stated, std::span<const size_t> extents, Parameter& parame
     parameter.shape = std::move(shape);
 }
 
+absl::Status ReadTensorKeys(const YamlNode& node, Parameter& parameter) {
+  if (const YamlNode* returned = node.Get("returned")) {
+    KG_ASSIGN_OR_RETURN(const bool is_returned, returned->AsBoolean());
+    if (is_returned) {
+      if (parameter.role != Role::kOutput)
+        return returned->ErrorHere(
+            "what is `returned` is an output, so it has no `const`, `fill` or `scratch`");
+      KG_RETURN_IF_ERROR(Forbid(node, {"strides", "nullable", "may_alias"}, "what is `returned`"));
+      parameter.passing = Passing::kReturned;
+    }
+  }
+  const YamlNode* layouts = node.Get("layouts");
+  if (layouts == nullptr) return absl::OkStatus();
+  KG_RETURN_IF_ERROR(Forbid(node, {"strides", "may_alias"}, "a tensor with `layouts`"));
+  for (const YamlNode& item : layouts->AsItems()) {
+    const auto* const name = std::ranges::find(kViewNames, Trim(item.text()));
+    if (name == kViewNames.end())
+      return item.ErrorHere("expected one of {}, found {}", Join(kViewNames, ", "), Quoted(item.text()));
+    parameter.views.push_back(static_cast<View>(name - kViewNames.begin()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadPointer(const YamlNode& node, const SizeNames& names, Parameter& parameter) {
   KG_ASSIGN_OR_RETURN(parameter.role, ReadPointerRole(node, parameter));
   KG_ASSIGN_OR_RETURN(parameter.storage, ReadStorage(node, names, parameter.type));
+  KG_RETURN_IF_ERROR(ReadTensorKeys(node, parameter));
   if (const YamlNode* nullable = node.Get("nullable")) {
     KG_ASSIGN_OR_RETURN(parameter.is_nullable, nullable->AsBoolean());
   }
@@ -263,9 +288,10 @@ absl::StatusOr<Tolerance> ReadTolerance(const YamlNode& node) {
 
 absl::StatusOr<std::vector<Parameter>> ReadEntryOfParams(const YamlNode& node, const SizeNames& names,
                                                          const Types& types, const Tolerance& shared) {
-  KG_RETURN_IF_ERROR(node.ExpectKeys({"name", "type", "holds", "length", "shape", "strides", "count", "value",
-                                      "fill", "nonfinite", "align", "scratch", "tolerance", "nullable",
-                                      "may_alias", "ranks", "order", "reference_only"}));
+  KG_RETURN_IF_ERROR(node.ExpectKeys({"name",    "type",    "holds",          "length",   "shape",
+                                      "strides", "count",   "value",          "fill",     "nonfinite",
+                                      "align",   "scratch", "tolerance",      "nullable", "may_alias",
+                                      "ranks",   "order",   "reference_only", "returned", "layouts"}));
   Parameter parameter;
   KG_ASSIGN_OR_RETURN(parameter.name, ReadIdentifier(node, "a parameter"));
   parameter.entry = parameter.name;
@@ -280,7 +306,7 @@ absl::StatusOr<std::vector<Parameter>> ReadEntryOfParams(const YamlNode& node, c
   if (!is_pointer) {
     KG_RETURN_IF_ERROR(Forbid(node,
                               {"holds", "length", "shape", "strides", "count", "nullable", "may_alias",
-                               "align", "scratch", "tolerance", "reference_only"},
+                               "align", "scratch", "tolerance", "reference_only", "returned", "layouts"},
                               "a scalar"));
   }
   const std::vector<size_t> lanes =
@@ -293,7 +319,7 @@ absl::StatusOr<std::vector<Parameter>> ReadEntryOfParams(const YamlNode& node, c
   if (is_pointer) KG_RETURN_IF_ERROR(ReadPointer(node, names, parameter));
   if (has_fields) return FieldsOf(parameter, node, item, names, shared);
 
-  SetShape(node.Get("shape") != nullptr, lanes, parameter);
+  SetShape(node.Get("shape") != nullptr && !node.Get("shape")->AsItems().empty(), lanes, parameter);
   KG_RETURN_IF_ERROR(ReadOrder(node, parameter));
   KG_ASSIGN_OR_RETURN(parameter.tolerance, ReadOwnTolerance(node, parameter.element, shared));
   return std::vector{std::move(parameter)};

@@ -12,6 +12,7 @@
 #include "base/yaml.h"
 #include "kernels/manifest/fill.h"
 #include "kernels/manifest/record.h"
+#include "kernels/python/callable.h"
 #include "kernels/signature/signature.h"
 
 namespace kernelgraph::kernels {
@@ -32,6 +33,15 @@ enum class Upkeep : uint8_t {
   kKept,   // each call has to leave it as it was filled
   kReset,  // the caller fills it again
 };
+
+// How a tensor that a Python kernel is given lies in memory.
+enum class View : uint8_t {
+  kContiguous,
+  kTransposed,  // in its last two axes
+  kSliced,      // from a tensor that is wider in every axis; with one axis, every other element
+};
+
+inline constexpr auto kViewNames = std::to_array<std::string_view>({"contiguous", "transposed", "sliced"});
 
 // What a manifest states; the rest is left to the defaults of the element type.
 struct Tolerance {
@@ -76,6 +86,11 @@ struct Parameter {
   Upkeep upkeep = Upkeep::kNone;
   std::string ranks;  // of indices: the buffer from whose last axis they pick
   bool has_any_order = false;
+  // Of a Python kernel.
+  Passing passing = Passing::kArgument;
+  std::string gradient_of;
+  std::vector<View> views;  // its `layouts`; most cases have the first
+  bool may_be_overwritten = false;
 
   bool IsBuffer() const { return role != Role::kScalar && role != Role::kLocal; }
   bool IsCompared() const { return role == Role::kOutput || role == Role::kInOut; }

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/python.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -15,6 +16,8 @@ absl::Status CheckAlias(const YamlNode& node, const Parameter& output, const Man
   const auto input = std::ranges::find(manifest.parameters, output.may_alias, &Parameter::entry);
   if (input == manifest.parameters.end() || input->role != Role::kInput || input->storage.buffers)
     return node.ErrorHere("{} is no `const` pointer to one buffer", Quoted(output.may_alias));
+  if (!input->views.empty())
+    return node.ErrorHere("`{}` has `layouts`, so it cannot be an output too", input->entry);
   if (input->item_bytes() == output.item_bytes()) return absl::OkStatus();
   return node.ErrorHere("`{}` and `{}` cannot be one buffer, since their elements have {} and {}",
                         output.entry, input->entry, output.item_bytes(),
@@ -72,6 +75,10 @@ absl::Status ReadParameters(const YamlNode& root, const LinkedContract& contract
       return node.ErrorHere("more than {} parameters and fields", kMaxParameters);
   }
   for (size_t i = 0; i < all.size(); ++i) KG_RETURN_IF_ERROR(CheckAmongOthers(*nodes[i], all[i], manifest));
+  KG_RETURN_IF_ERROR(CompletePythonParameters(root, manifest));
+  for (Parameter& gradient : std::span(all).subspan(nodes.size())) {
+    if (gradient.role == Role::kOutput) gradient.tolerance = contract.Over(shared);
+  }
   if (manifest.todos.empty() && std::ranges::none_of(all, &Parameter::IsCompared))
     return list->ErrorHere("no parameter is an output, so there would be nothing to compare");
   return absl::OkStatus();

@@ -45,11 +45,13 @@ absl::Status CheckTopLevel(const YamlNode& root) {
   KG_RETURN_IF_ERROR(root.ExpectSchema(kManifestSchema));
   KG_RETURN_IF_ERROR(RejectCutCalls(root));
   return ExpectSourceKeys(
-      root, {"contract",  "schema",   "kernel",         "entry",         "reference", "sizes",    "params",
-             "launch",    "timing",   "min_work_items", "safety_notes",  "options",   "compiler", "requires",
-             "tolerance", "deadline", "memory_limit",   "deterministic", "cases",     "hosts",    "tags",
-             "library",   "call",     "variants",       "generator",     "sanitize",  "covers",   "derived",
-             "where",     "records",  "packed",         "setup",         "teardown",  "returns",  "env"});
+      root,
+      {"contract",  "schema",   "kernel",         "entry",         "reference", "sizes",        "params",
+       "launch",    "timing",   "min_work_items", "safety_notes",  "options",   "compiler",     "requires",
+       "tolerance", "deadline", "memory_limit",   "deterministic", "cases",     "hosts",        "tags",
+       "library",   "call",     "variants",       "generator",     "sanitize",  "covers",       "derived",
+       "where",     "records",  "packed",         "setup",         "teardown",  "returns",      "env",
+       "python",    "imports",  "files",          "backends",      "gradients", "may_overwrite"});
 }
 
 absl::Status ReadFacts(const YamlNode& root, Manifest& manifest) {
@@ -219,10 +221,12 @@ absl::StatusOr<TimingRule> ReadTiming(const YamlNode& node, const YamlNode& root
   if (const YamlNode* cache = node.Get("cache")) {
     timing.cold_cache = cache->text() == "cold";
     if (!timing.cold_cache && cache->text() != "warm") return cache->ErrorHere("expected `warm` or `cold`");
+    if (timing.cold_cache && manifest.is_python())
+      return cache->ErrorHere("a `python` kernel is timed with a warm cache");
   }
   if (const YamlNode* baseline = node.Get("baseline")) {
-    KG_RETURN_IF_ERROR(
-        ExpectSourceKeys(*baseline, {"entry", "launch", "options", "library", "call", "setup", "teardown"}));
+    KG_RETURN_IF_ERROR(ExpectSourceKeys(*baseline, {"entry", "launch", "options", "library", "call", "setup",
+                                                    "teardown", "python", "imports", "files"}));
     KG_ASSIGN_OR_RETURN(timing.baseline, ReadImplementations(*baseline, root, fetch, manifest));
   }
   return timing;

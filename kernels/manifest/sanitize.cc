@@ -83,7 +83,7 @@ absl::Status ReadSanitizers(const YamlNode& root, Manifest& manifest) {
 
 std::set<Backend> BackendsToSanitize(const Manifest& manifest) {
   std::set<Backend> backends;
-  if (manifest.opts_out_of_sanitizers) return backends;
+  if (manifest.opts_out_of_sanitizers || manifest.is_python()) return backends;
   for (size_t index = 0; index < manifest.variant_count(); ++index) {
     const Manifest& variant = manifest.VariantAt(index);
     for (const auto& [backend, implementation] : variant.implementations) {

@@ -77,6 +77,7 @@ bool MentionsFor(std::string_view backend, const YamlNode& root, std::string_vie
 // A back end on which the name changes nothing would prove one kernel, and report several.
 std::optional<std::string> BackendWithout(const YamlNode& root, const std::string& name) {
   if (Mentions(root.Get("params"), name) || Mentions(root.Get("records"), name)) return std::nullopt;
+  if (root.Get("python") != nullptr && !Mentions(root.Get("derived"), name)) return "Python";
   for (const std::string& backend : BackendWords(&BackendSpec::source_key)) {
     const auto has_it = [&](const char* key) { return MentionsFor(backend, root, key, name); };
     if (root.Get(backend) != nullptr &&

@@ -84,6 +84,21 @@ absl::StatusOr<std::vector<size_t>> ParseEntries(const Manifest& manifest, std::
   return entries;
 }
 
+absl::StatusOr<std::map<size_t, View>> ParseViews(const Manifest& manifest, const std::string& text) {
+  std::map<size_t, View> views;
+  std::string layout;
+  std::string name;
+  for (re2::StringPiece rest(text); RE2::Consume(&rest, R"(/(\w+):(\w+))", &layout, &name);) {
+    const auto view = static_cast<View>(std::ranges::find(kViewNames, layout) - kViewNames.begin());
+    const size_t index = manifest.IndexOf(name);
+    if (index == manifest.parameters.size() ||
+        std::ranges::count(manifest.parameters[index].views, view) == 0)
+      return InvalidArgument("there is no parameter {} with the layout {}", Quoted(name), Quoted(layout));
+    views[index] = view;
+  }
+  return views;
+}
+
 std::string ReplayOfEntries(const Manifest& manifest, std::string_view mark,
                             std::span<const size_t> entries) {
   std::string text;
@@ -120,6 +135,9 @@ std::string Describe(const Manifest& manifest, const Case& probe_case) {
   for (const size_t index : probe_case.aliases)
     parts.push_back(fmt::format("{} and {} as one buffer", manifest.parameters[index].entry,
                                 manifest.parameters[index].may_alias));
+  for (const auto& [index, view] : probe_case.views)
+    parts.push_back(
+        fmt::format("{} {}", manifest.parameters[index].entry, kViewNames[static_cast<size_t>(view)]));
   if (probe_case.after) parts.push_back("after a call with " + manifest.Describe(*probe_case.after));
   return parts.empty() ? "drawn values" : Join(parts, ", ");
 }
@@ -129,10 +147,13 @@ std::string ToReplay(const Manifest& manifest, const Case& probe_case) {
   std::string values(TextOf(probe_case.pattern).name);
   if (HasHotElement(probe_case.pattern)) values += fmt::format(":{}", probe_case.hot_index);
   if (probe_case.only) values += "@" + manifest.parameters[*probe_case.only].name;
-  return fmt::format("{}/{}/{}{}{}{}", manifest.Describe(probe_case.sizes, ","), values, probe_case.draw,
+  std::string views;
+  for (const auto& [index, view] : probe_case.views)
+    views += fmt::format("/{}:{}", kViewNames[static_cast<size_t>(view)], manifest.parameters[index].entry);
+  return fmt::format("{}/{}/{}{}{}{}{}", manifest.Describe(probe_case.sizes, ","), values, probe_case.draw,
                      ReplayOfEntries(manifest, "/null:", probe_case.nulls),
                      ReplayOfEntries(manifest, "/alias:", probe_case.aliases),
-                     probe_case.after ? "/after:" + manifest.Describe(*probe_case.after, ",") : "");
+                     probe_case.after ? "/after:" + manifest.Describe(*probe_case.after, ",") : "", views);
 }
 
 absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text) {
@@ -152,10 +173,11 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
   std::string nulls;
   std::string aliases;
   std::string after;
+  std::string views;
   if (!RE2::FullMatch(whole,
                       R"(([^/]*)/([a-z-]+)(?::(\d+))?(?:@([\w.]+))?/(\d+))"
-                      R"((?:/null:([^/]+))?(?:/alias:([^/]+))?(?:/after:(.+))?)",
-                      &sizes, &pattern, &hot_index, &only, &parsed.draw, &nulls, &aliases, &after)) {
+                      R"((?:/null:([^/]+))?(?:/alias:([^/]+))?(?:/after:([^/]+))?((?:/[a-z]+:\w+)*))",
+                      &sizes, &pattern, &hot_index, &only, &parsed.draw, &nulls, &aliases, &after, &views)) {
     return InvalidArgument("cannot replay {}: expected a case as a finding prints it, such as n=33/drawn/7",
                            Quoted(text));
   }
@@ -172,6 +194,7 @@ absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text
                       ParseEntries(manifest, aliases, "`may_alias` on",
                                    [](const Parameter& each) { return !each.may_alias.empty(); }));
   KG_RETURN_IF_ERROR(CheckAllowed(manifest, parsed));
+  KG_ASSIGN_OR_RETURN(parsed.views, ParseViews(manifest, views));
   if (!after.empty()) {
     KG_ASSIGN_OR_RETURN(parsed.after, ParseReplaySizes(manifest, after));
   }

@@ -56,8 +56,20 @@ struct Case {
   std::vector<size_t> aliases;  // the outputs that are one buffer with their `may_alias`
   // The sizes of the call that it follows, at the same addresses. Without them, that has the case's own.
   std::optional<Sizes> after;
+  std::map<size_t, View> views;  // by parameter, where that is not the first of its `layouts`
 
   uint64_t Seed(uint32_t variation) const { return uint64_t{variation} << 32 | draw; }
+  // A tensor that is None has no gradient.
+  bool IsNull(const Manifest& manifest, size_t index) const {
+    const Parameter& parameter = manifest.parameters[index];
+    return std::ranges::count(nulls, parameter.passing == Passing::kGradient
+                                         ? manifest.IndexOf(parameter.gradient_of)
+                                         : index) > 0;
+  }
+  View ViewOf(const Parameter& parameter, size_t index) const {
+    if (views.contains(index)) return views.at(index);
+    return parameter.views.empty() ? View::kContiguous : parameter.views[0];
+  }
   bool IsAwkward() const { return pattern != Pattern::kDrawn; }
 };
 
@@ -67,8 +79,8 @@ absl::Status CheckAllowed(const Manifest& manifest, const Case& probe_case);
 // For people: "rows=1 cols=33, large values in x".
 std::string Describe(const Manifest& manifest, const Case& probe_case);
 
-// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW[/null:PARAMETERS][/alias:PARAMETERS][/after:SIZES], as in
-// "rows=1,cols=33/large@x/81723", or case:NUMBER/DRAW for a fixed one. No shell needs it quoted.
+// SIZES/PATTERN[:INDEX][@PARAMETER]/DRAW[/null:PARAMETERS][/alias:PARAMETERS][/after:SIZES][/LAYOUT:PARAMETER]...,
+// as in "rows=1,cols=33/large@x/81723", or case:NUMBER/DRAW for a fixed one. No shell needs it quoted.
 std::string ToReplay(const Manifest& manifest, const Case& probe_case);
 absl::StatusOr<Case> ParseReplay(const Manifest& manifest, std::string_view text);
 

@@ -2,9 +2,27 @@
 
 #include "base/status.h"
 #include "kernels/probe/survey.h"
+#include "kernels/python/installation.h"
 #include "kernels/sandbox/child.h"
 
 namespace kernelgraph::kernels {
+namespace {
+
+// Variants differ only in types, which each request tells.
+CommandLine CommandOfPythonReference(const Manifest& manifest) {
+  JsonWriter function;
+  manifest.python_reference->WriteTo(function);
+  JsonWriter parameters;
+  parameters.BeginArray();
+  for (const Parameter& each : manifest.parameters) {
+    if (each.field > 0 || each.role == Role::kLocal) continue;
+    parameters.BeginObject().Key("name").String(each.entry).Key("passing").String(NameOf(each.passing));
+    parameters.Key("of").String(each.gradient_of).EndObject();
+  }
+  return RuntimeCommand("reference", {function.Finish(), parameters.EndArray().Finish()});
+}
+
+}  // namespace
 
 absl::StatusOr<Children> Children::Start(const Manifest& manifest, const ProbeOptions& options,
                                          const ScratchFolder& scratch) {
@@ -22,15 +40,20 @@ absl::StatusOr<Children> Children::Start(const Manifest& manifest, const ProbeOp
     own.target = target;
     return own;
   };
-  if (!manifest.reference_command.empty()) {
+  if (manifest.python_reference) {
+    KG_ASSIGN_OR_RETURN(children.reference, CommandProcess::Start(CommandOfPythonReference(manifest),
+                                                                  options_for("reference"), {}));
+  } else if (!manifest.reference_command.empty()) {
     KG_ASSIGN_OR_RETURN(children.reference,
-                        CommandProcess::Start(manifest.reference_command, options_for("reference")));
+                        CommandProcess::Start(manifest.reference_command, options_for("reference"),
+                                              manifest.folders_of_commands));
   } else if (manifest.reference) {
     KG_ASSIGN_OR_RETURN(children.host, Sandbox::Start(options_for(kHostTarget)));
   }
   if (!manifest.generator_command.empty()) {
     KG_ASSIGN_OR_RETURN(children.generator,
-                        CommandProcess::Start(manifest.generator_command, options_for("generator")));
+                        CommandProcess::Start(manifest.generator_command, options_for("generator"),
+                                              manifest.folders_of_commands));
   }
   return children;
 }

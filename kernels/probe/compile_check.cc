@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "kernels/manifest/todo.h"
 #include "kernels/probe/children.h"
+#include "kernels/probe/huge_cases.h"
 #include "kernels/probe/oracle.h"
 #include "kernels/probe/plan.h"
 #include "kernels/sandbox/child.h"
@@ -37,14 +38,17 @@ class CompileChecker {
   CompileChecker(const Manifest& manifest, const ProbeOptions& options, Children children)
       : manifest_(manifest), options_(options), children_(std::move(children)) {}
 
-  absl::StatusOr<CompileCheck> Run(std::optional<int> architecture) && {
+  absl::StatusOr<CompileCheck> Run(const std::string& architecture) && {
     for (const auto& [backend, implementation] : manifest_.implementations) {
       if (options_.backend.value_or(backend) != backend) continue;
+      if (implementation.python && !options_.backend && backend != manifest_.implementations.begin()->first)
+        continue;
       if (SpecOf(backend).open_compiler == nullptr) {
         KG_RETURN_IF_ERROR(CheckOn(backend, ""));
         continue;
       }
-      for (const int number : architecture ? std::set{*architecture} : ArchitecturesFor(manifest_, backend))
+      if (!architecture.empty()) KG_RETURN_IF_ERROR(CheckOn(backend, architecture));
+      for (const int number : architecture.empty() ? ArchitecturesFor(manifest_, backend) : std::set<int>())
         KG_RETURN_IF_ERROR(CheckOn(backend, fmt::format("sm_{}", number)));
     }
     if (check_.compiled.empty() && check_.findings.empty() && check_.unsupported.empty())
@@ -55,8 +59,9 @@ class CompileChecker {
  private:
   absl::Status CheckOn(Backend backend, const std::string& architecture) {
     const std::string name(NameOf(backend));
-    KG_RETURN_IF_ERROR(
-        children_.StartDevice(manifest_, architecture.empty() ? name : name + kCompilerMark + architecture));
+    KG_RETURN_IF_ERROR(children_.StartDevice(
+        manifest_, std::string(manifest_.is_python() ? kPythonMark : "") +
+                       (architecture.empty() ? name : name + kCompilerMark + architecture)));
     const absl::StatusOr<DeviceInfo> info = children_.device->Describe();
     if (absl::IsUnavailable(info.status())) {
       check_.absent.push_back(MessageOf(info.status()));
@@ -72,7 +77,10 @@ class CompileChecker {
         check_.findings.back().message.insert(0, fmt::format("with {}: ", variant.variant_name()));
       if (check_.findings.size() + check_.unsupported.size() > troubles) return absl::OkStatus();
     }
-    check_.compiled.push_back(architecture.empty() ? name : fmt::format("{} for {}", name, architecture));
+    check_.compiled.push_back(
+        architecture.empty()
+            ? name
+            : fmt::format("{} for {}", manifest_.is_python() ? "Triton" : name, architecture));
     return absl::OkStatus();
   }
 
@@ -106,7 +114,38 @@ class CompileChecker {
     // The very first may be empty.
     const Case& small = cases[cases.size() / 4];
     KG_ASSIGN_OR_RETURN(const Inputs inputs, oracle.Draw(small));
-    return oracle.Expect(small, inputs).status();
+    KG_RETURN_IF_ERROR(oracle.Expect(small, inputs).status());
+    if (!implementation.python || architecture.empty()) return absl::OkStatus();
+    // Sizes decide which kernels are launched, and with what constants.
+    for (const Case* each : std::array<const Case*, 2>{&small, &cases.back()}) {
+      if (check_.findings.size() == earlier && check_.unsupported.empty() && !IsHuge(variant, each->sizes))
+        KG_RETURN_IF_ERROR(CompileTriton(variant, kernel.callee, oracle, *each));
+    }
+    return absl::OkStatus();
+  }
+
+  // Triton compiles a kernel only when it is called, and once for each configuration.
+  absl::Status CompileTriton(const Manifest& variant, const Callee& callee, Oracle& oracle,
+                             const Case& probe_case) {
+    KG_ASSIGN_OR_RETURN(const Inputs inputs, oracle.Draw(probe_case));
+    KG_RETURN_IF_ERROR(children_.device->Stage(Staged(variant, callee, probe_case, inputs)));
+    for (uint64_t next = 0, count = 1; next < count; ++next) {
+      KG_ASSIGN_OR_RETURN(const RunReport report, children_.device->Run({.deadline = manifest_.deadline,
+                                                                         .reports_outputs = false,
+                                                                         .configuration = next}));
+      const auto& [fault, configurations, configuration, launched] = report.call;
+      count = configurations;
+      if (fault && fault->kind == FindingKind::kCompileError) {
+        check_.findings.push_back(*fault);
+      } else if (fault || launched.empty()) {
+        check_.unsupported.push_back(fault ? "without a GPU, " + std::string(FirstLine(fault->message))
+                                           : "it launches no Triton kernel");
+      } else {
+        continue;
+      }
+      break;
+    }
+    return absl::OkStatus();
   }
 
   const Manifest& manifest_;
@@ -118,7 +157,9 @@ class CompileChecker {
 }  // namespace
 
 absl::StatusOr<CompileCheck> CheckCompiles(const Manifest& manifest, const ProbeOptions& options,
-                                           std::optional<int> architecture) {
+                                           const std::string& architecture) {
+  if (architecture.starts_with("gfx") && !manifest.is_python())
+    return InvalidArgument("only a `python` kernel can be compiled for {}", architecture);
   if (std::ranges::any_of(manifest.todos, IsOfSignature)) return CheckSettled(manifest);
   KG_RETURN_IF_ERROR(CheckHasBackend(manifest, options.backend));
   KG_ASSIGN_OR_RETURN(const ScratchFolder scratch, ScratchFolder::Create());

@@ -21,6 +21,6 @@ struct CompileCheck {
 // each CUDA source is compiled for the first that it is meant for. It takes a draft too, and fails as
 // RunProbe() does.
 absl::StatusOr<CompileCheck> CheckCompiles(const Manifest& manifest, const ProbeOptions& options,
-                                           std::optional<int> architecture);
+                                           const std::string& architecture);
 
 }  // namespace kernelgraph::kernels

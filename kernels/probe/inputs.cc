@@ -123,7 +123,7 @@ absl::StatusOr<bool> DrawValues(const Fill* fill, const Case& probe_case, Patter
 absl::StatusOr<Input> DrawInput(const Manifest& manifest, const Case& probe_case, size_t index, size_t length,
                                 uint32_t variation) {
   const Parameter& parameter = manifest.parameters[index];
-  if (std::ranges::count(probe_case.nulls, index - parameter.field) > 0)
+  if (probe_case.IsNull(manifest, index - parameter.field))
     return Input{.values = Array(parameter.element, 0), .is_null = true};
   Input input{length, Array(parameter.element, parameter.IsFilled() ? length : 0)};
   if (input.values.length() == 0) return input;

@@ -108,6 +108,12 @@ absl::StatusOr<LoadedFunction> LoadImplementation(const Manifest& variant, const
   const bool is_library = implementation.is_library;
   LoadedFunction loaded{Callee::Of(variant, SpecOf(backend).takes_local_pointers, false)};
   loaded.callee.result = implementation.calls.result;
+  if (implementation.python) {
+    loaded.request = {slot, {.python = implementation.python}, folder};
+    KG_ASSIGN_OR_RETURN(const LoadReport report, device.Load(loaded.request));
+    loaded.has_triton = report.has_triton;
+    return loaded;
+  }
   const Signature promised = loaded.callee.SignatureIn(variant);
   loaded.request = {slot,
                     {path, entry, code.options, is_library ? "" : DigestOf(files, path, variant.environment),

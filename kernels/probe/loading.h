@@ -16,6 +16,7 @@ struct LoadedFunction {
   // With either of these it must not be launched.
   std::optional<std::string> why_nvcc;  // where there is none
   std::optional<std::string> why_other_device;
+  bool has_triton = false;
   LoadRequest request;  // that loaded it
 };
 

@@ -98,7 +98,7 @@ void ShrinkFailingCase(const TestBed& bed, FindingKind kind, FailingCase& failur
     // The finding stands whatever happens to a smaller case.
     const absl::StatusOr<TrialOutcome> outcome = RunTrial(bed, smaller, failure.options);
     if (!outcome.ok()) return Retrial::kGiveUp;
-    if (outcome->fatal) ++restarts;
+    if (!bed.device.is_running()) ++restarts;
     if (!outcome->messages.contains(kind)) return Retrial::kPasses;
     failure.message = outcome->messages.at(kind);
     return Retrial::kStillFails;
@@ -157,6 +157,7 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
     KG_RETURN_IF_ERROR(tried.status());
     const TrialOutcome& outcome = *tried;
     ++result.cases;
+    result.launched.insert(outcome.launched.begin(), outcome.launched.end());
     tried_cases.push_back(&probe_case);
     for (size_t i = 0; i < agreements.size(); ++i) agreements[i].Add(outcome.agreements[i]);
     for (size_t i = 0; i < outcome.statistics.size(); ++i) pools[i].Add(probe_case, outcome.statistics[i]);
@@ -164,14 +165,15 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
       failures.try_emplace(kind, FailingCase{probe_case, message, options});
     options.seeks_mismatch = !failures.contains(FindingKind::kMismatch);
     options.seeks_unstable = !failures.contains(FindingKind::kUnstable);
-    if (!outcome.fatal) continue;
+    if (!outcome.fatal || outcome.fatal == FindingKind::kMismatch) continue;
     if (*outcome.fatal != FindingKind::kOutOfBounds || options.spare_pages) break;
     options.spare_pages = true;
   }
 
   for (auto& [kind, failure] : failures) {
     // Each smaller case might hang as well.
-    if (!result.is_replay && !failures.contains(FindingKind::kTimeout)) ShrinkFailingCase(bed, kind, failure);
+    if (!result.is_replay && !failures.contains(FindingKind::kTimeout) && kind != FindingKind::kUntried)
+      ShrinkFailingCase(bed, kind, failure);
     result.findings.push_back({kind, failure.message, Describe(manifest, failure.probe_case),
                                ToReplay(manifest, failure.probe_case)});
   }

@@ -10,6 +10,7 @@
 #include "kernels/manifest/shape.h"
 #include "kernels/manifest/where.h"
 #include "kernels/probe/patterns.h"
+#include "kernels/probe/repeats.h"
 #include "kernels/values/random.h"
 
 namespace kernelgraph::kernels {
@@ -25,8 +26,6 @@ constexpr int kRandomValuesOfASize = 6;
 constexpr int kSlices = 16;
 constexpr int64_t kSlicedValues = 8192;
 constexpr int64_t kMaxExhaustedRange = 40;
-// However many pointers may be null, each is so in at least one of this many cases.
-constexpr size_t kMostNullStride = 4;
 
 // Enough elements to tell a share of them from chance.
 constexpr uint64_t kMediumCost = 1 << 13;
@@ -58,21 +57,6 @@ std::set<int64_t> BorderValues(const SizeRange& range, const Geometry& geometry)
   for (const int64_t index : indices)
     values.insert(range.At(std::clamp<int64_t>(index, 0, range.last_index())));
   return values;
-}
-
-// A single row or element lies alike in any two buffers, and proves nothing of them as one.
-absl::Status CheckTriedInPlace(const Parameter& output, std::span<const std::pair<uint64_t, Case>> fitting,
-                               const std::multimap<uint64_t, Case>& all) {
-  const auto is_tried = [&](const Expression& axis) {
-    const auto extent = [&](const auto& planned) { return axis.Evaluate(planned.second.sizes).value_or(0); };
-    const auto [least, most] = std::ranges::minmax_element(all, {}, extent);
-    const int64_t needed = std::min(std::max<int64_t>(extent(*least), 1) + 1, extent(*most));
-    return std::ranges::any_of(fitting, [&](const auto& planned) { return extent(planned) >= needed; });
-  };
-  if (std::ranges::all_of(output.storage.axes, is_tried)) return absl::OkStatus();
-  return output.length.ErrorHere(fmt::format("lays `{}` out as `{}` is {}, so the two cannot be one buffer",
-                                             output.entry, output.may_alias,
-                                             fitting.empty() ? "at no sizes" : "only at the lowest sizes"));
 }
 
 class Planner {
@@ -113,8 +97,7 @@ class Planner {
     AddHotElements(geometry.ItemsInGroup());
     AddHotTails();
     AddNonfiniteValues();
-    AddNullPointers();
-    AddAliases();
+    first_error_.Update(AddRepeats(manifest_, 4 * cheap_cost_, random_, by_cost_));
     AddSequences();
     KG_RETURN_IF_ERROR(first_error_);
     for (auto& [cost, planned] : by_cost_) cases.push_back(std::move(planned));
@@ -455,54 +438,6 @@ class Planner {
     }
   }
 
-  // Each by itself, and all at once. That is often another path through the whole kernel, with its own
-  // borders, so each choice gets a share of all other cases.
-  void AddNullPointers() {
-    std::vector<size_t> nullable;
-    std::set<std::vector<size_t>> choices;
-    for (size_t i = 0; i < manifest_.parameters.size(); ++i) {
-      if (!manifest_.parameters[i].is_nullable) continue;
-      nullable.push_back(i);
-      choices.insert({i});
-    }
-    if (nullable.empty()) return;
-    choices.insert(nullable);
-    std::vector<Case> cheap;
-    for (const auto& [cost, planned] : by_cost_) {
-      if (cost <= 4 * cheap_cost_) cheap.push_back(planned);
-    }
-    const size_t stride = std::min(choices.size(), kMostNullStride);
-    for (const std::vector<size_t>& nulls : choices) {
-      for (size_t i = random_.UpTo(stride - 1); i < cheap.size(); i += stride)
-        by_cost_.emplace(CostOf(cheap[i].sizes), cheap[i])->second.nulls = nulls;
-    }
-  }
-
-  // As for null pointers. Only sizes at which two buffers lie alike can have them as one.
-  void AddAliases() {
-    std::vector<size_t> all;
-    std::vector<std::vector<size_t>> choices;
-    for (size_t i = 0; i < manifest_.parameters.size(); ++i) {
-      if (!manifest_.parameters[i].may_alias.empty()) choices.push_back({all.emplace_back(i)});
-    }
-    if (all.size() > 1) choices.push_back(all);
-    const std::multimap<uint64_t, Case> apart = all.empty() ? std::multimap<uint64_t, Case>() : by_cost_;
-    for (const std::vector<size_t>& aliases : choices) {
-      std::vector<std::pair<uint64_t, Case>> fitting(apart.begin(), apart.end());
-      for (auto& [cost, planned] : fitting) planned.aliases = aliases;
-      std::erase_if(fitting, [&](const auto& each) { return !CheckAllowed(manifest_, each.second).ok(); });
-      if (aliases.size() == 1)
-        first_error_.Update(CheckTriedInPlace(manifest_.parameters[aliases[0]], fitting, apart));
-      // The largest too, in which groups run at the same time.
-      for (size_t i = 0; i < fitting.size(); ++i) {
-        const bool is_its_turn =
-            fitting.size() < 2 * kLeastDrawnCases || i % std::min(choices.size(), kMostNullStride) == 0;
-        if (i + 1 == fitting.size() || (fitting[i].first <= 4 * cheap_cost_ && is_its_turn))
-          by_cost_.insert(fitting[i]);
-      }
-    }
-  }
-
   const Manifest& manifest_;
   const LaunchRule& launch_;
   const bool keeps_subnormals_;
@@ -512,7 +447,7 @@ class Planner {
   std::vector<std::vector<int64_t>> values_;  // worth trying, by size, ascending
   uint64_t cheap_cost_ = kCheapCost;
   uint64_t spare_cost_ = kSpareCost;
-  std::multimap<uint64_t, Case> by_cost_;
+  CasesByCost by_cost_;
   std::map<std::pair<Sizes, std::optional<size_t>>, Sizes> allowed_;
   absl::Status first_error_;
 };

@@ -30,6 +30,7 @@ std::string_view AuthoringOf(const Probed& probed) {
   const Code* code =
       probed.manifest.implementations.at(probed.result.backend).CodeFor(probed.result.device.architecture);
   const std::string source = code != nullptr ? code->source : "";
+  if (probed.manifest.is_python()) return "python";
   if (source.ends_with(".ptx")) return "ptx";
   return source.ends_with(".cubin") ? "cubin" : NameOf(probed.result.backend);
 }
@@ -47,7 +48,9 @@ void BeginRow(JsonWriter& json, const Probed& probed, std::string_view name, std
   json.Key("environment").BeginObject();
   json.Key("device").String(environment.device).Key("backend").String(environment.backend);
   json.Key("driver").String(environment.driver).Key("compiler").String(environment.compiler);
-  json.Key("probe").String(environment.probe).EndObject();
+  json.Key("probe").String(environment.probe);
+  if (!environment.python.empty()) json.Key("python").String(environment.python);
+  json.EndObject();
   if (!result.compilers.empty()) json.Key("compiled_by").String(Join(result.compilers, ", "));
   if (result.registers) json.Key("register_budget").Integer(*result.registers);
 }
@@ -95,6 +98,7 @@ void WriteCoverage(JsonWriter& json, const Probed& probed) {
   if (!manifest.SanitizersOn(result.backend).empty()) json.Key("sanitized").Strings(result.sanitized);
   if (result.why_unsanitized) json.Key("why_unsanitized").String(*result.why_unsanitized);
   if (result.lacks_sanitizer) json.Key("lacks_sanitizer").Boolean(true);
+  if (!result.launched.empty()) json.Key("launched").Strings(result.launched);
   if (result.huge_cases.empty()) return;
   json.Key("huge_cases").BeginArray();
   for (const auto& [sizes, why_untried] : result.huge_cases) {

@@ -13,7 +13,7 @@ ProbeVerdict ProbeResult::verdict() const {
   if (std::ranges::any_of(findings, fails)) return ProbeVerdict::kFailed;
   if (other_processes > 0 && !timings.empty()) return ProbeVerdict::kUnproven;
   if (timings_stopped(StopReason::kAboveLimit) > 0) return ProbeVerdict::kFailed;
-  const bool is_proven = findings.empty() && !why_unsanitized &&
+  const bool is_proven = findings.empty() && !why_unsanitized && !lacks_timings &&
                          timings_stopped(StopReason::kWithinLimit) == std::ssize(timings);
   return is_proven ? ProbeVerdict::kProven : ProbeVerdict::kUnproven;
 }

@@ -79,6 +79,9 @@ struct ProbeResult {
 
   size_t cases = 0;
   std::vector<Finding> findings;  // at most one of a kind for each variant
+  // The Triton kernels that it launched, as FILE::NAME. A file of the manifest's has its path from there.
+  std::set<std::string> launched;
+  bool lacks_timings = false;  // the manifest asks for some, and the back end cannot time
   std::vector<HugeCase> huge_cases;
   std::vector<std::string> sanitized;  // the tools that ran on every variant
   // Why one that runs unasked did not. That leaves parity proven, and safety not.

@@ -25,7 +25,8 @@ StagedArgument::Kind KindFor(const Parameter& parameter, bool is_reference) {
   if (role == Role::kScalar) return Kind::kScalar;
   if (role == Role::kLocal) return is_reference ? Kind::kScratch : Kind::kLocal;
   // A reference works on copies, and may spoil them.
-  if (role == Role::kInput) return is_reference ? Kind::kScratch : Kind::kInput;
+  if (role == Role::kInput)
+    return is_reference || parameter.may_be_overwritten ? Kind::kScratch : Kind::kInput;
   if (parameter.upkeep == Upkeep::kKept) return is_reference ? Kind::kScratch : Kind::kKept;
   return role == Role::kScratch ? Kind::kScratch : Kind::kOutput;
 }
@@ -38,16 +39,18 @@ class Entry {
         fields_(&manifest.parameters[first], manifest.parameters[first].field_count()),
         callee_(callee),
         case_(probe_case),
-        layout_(Layout::Of(own(), probe_case.sizes).value_or(Layout())) {}
+        is_null_(probe_case.IsNull(manifest, first)),
+        view_(callee.is_reference ? View::kContiguous : probe_case.ViewOf(own(), first)),
+        layout_(Layout::Of(own(), probe_case.sizes, view_).value_or(Layout())) {}
 
   const Parameter& own() const { return fields_[0]; }
-  bool is_null() const { return std::ranges::count(case_.nulls, first_) > 0; }
+  bool is_null() const { return is_null_; }
   bool is_table() const { return own().storage.buffers && !is_null(); }
   size_t buffers() const { return layout_.buffers; }
 
   // One for each buffer.
   std::vector<StagedArgument> Arguments(const Inputs& inputs) const {
-    if (is_null()) return {{.kind = StagedArgument::Kind::kNull, .name = own().entry}};
+    if (is_null()) return {{.kind = StagedArgument::Kind::kNull, .name = own().entry, .form = Form()}};
     std::vector<StagedArgument> arguments(buffers(), Blank());
     std::vector<std::string> images = own().IsFilled() ? Packed(inputs) : std::vector<std::string>();
     for (size_t i = 0; i < images.size(); ++i) arguments[i].bytes = std::move(images[i]);
@@ -106,6 +109,20 @@ class Entry {
     return ItemOf([&](ElementType type) { return PoisonBits(type, case_.draw)[round]; });
   }
 
+  ArgumentForm Form() const {
+    ArgumentForm form{.name = own().entry,
+                      .element = own().element,
+                      .has_shape = !own().shape.empty(),
+                      .passing = own().passing,
+                      .gradient_of = own().gradient_of};
+    for (const auto [extent, stride] :
+         Layout::AxesOf(own(), case_.sizes, view_).value_or(std::vector<Layout::Axis>())) {
+      form.shape.push_back(extent);
+      form.strides.push_back(stride);
+    }
+    return form;
+  }
+
   StagedArgument Blank() const {
     StagedArgument argument{
         .kind = KindFor(own(), callee_.is_reference),
@@ -116,7 +133,8 @@ class Entry {
         .poison = {Poison(0), Poison(1)},
         .carries_over =
             layout_.is_dense() &&
-            (own().role == Role::kOutput || (own().role == Role::kScratch && own().upkeep == Upkeep::kNone))};
+            (own().role == Role::kOutput || (own().role == Role::kScratch && own().upkeep == Upkeep::kNone)),
+        .form = Form()};
     if (own().entry == callee_.result) argument.route = StagedArgument::Route::kReturned;
     if (layout_.is_dense() || callee_.is_reference) return argument;
     argument.gaps.assign(layout_.extent, 1);
@@ -155,6 +173,8 @@ class Entry {
   std::span<const Parameter> fields_;
   const Callee& callee_;
   const Case& case_;
+  bool is_null_;
+  View view_;
   Layout layout_;
 };
 
@@ -164,8 +184,10 @@ void Alias(size_t output, size_t input, std::vector<StagedArgument>& arguments) 
   kept.bytes = std::move(arguments[input].bytes);
   kept.alignment_bytes = std::max(kept.alignment_bytes, arguments[input].alignment_bytes);
   kept.carries_over = false;
-  arguments[input] = {
-      .kind = StagedArgument::Kind::kAlias, .name = arguments[input].name, .targets = {output}};
+  arguments[input] = {.kind = StagedArgument::Kind::kAlias,
+                      .name = arguments[input].name,
+                      .targets = {output},
+                      .form = arguments[input].form};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/capability/feature.h"
+#include "kernels/python/installation.h"
 #include "kernels/sandbox/sandbox.h"
 #include "kernels/values/array.h"
 
@@ -38,14 +39,20 @@ std::string SummaryOfLog(const std::string& log) {
 
 absl::StatusOr<std::string> Compute(const FeatureCheck::Computes& trial, Sandbox& device) {
   using Kind = StagedArgument::Kind;
-  KG_RETURN_IF_ERROR(device.Stage(
-      {{{.kind = Kind::kInput,
-         .name = "x",
-         .element_bytes = SizeOf(trial.operand),
-         .length = trial.x.size(),
-         .bytes = BytesOf(trial.operand, trial.x)},
-        {.kind = Kind::kOutput, .name = "y", .element_bytes = SizeOf(trial.result), .length = 1}}}));
+  KG_RETURN_IF_ERROR(device.Stage({{{.kind = Kind::kInput,
+                                     .name = "x",
+                                     .element_bytes = SizeOf(trial.operand),
+                                     .length = trial.x.size(),
+                                     .bytes = BytesOf(trial.operand, trial.x),
+                                     .form = {"x", trial.operand, {trial.x.size()}, {1}}},
+                                    {.kind = Kind::kOutput,
+                                     .name = "y",
+                                     .element_bytes = SizeOf(trial.result),
+                                     .length = 1,
+                                     .form = {"y", trial.result, {1}, {1}}}}}));
   KG_ASSIGN_OR_RETURN(const RunReport report, device.Run({.deadline = kTrialDeadline}));
+  if (report.call.fault)
+    return FailedPrecondition("a trial of the device failed: {}", report.call.fault->message);
   return report.outputs.back();
 }
 
@@ -106,6 +113,8 @@ absl::StatusOr<SurveyedDevice> SurveyDevice(Backend backend, const ProbeOptions&
 
 SurveyedDevice SurveyDevice(Backend backend, const DeviceInfo& info, const ProbeOptions& options) {
   SurveyedDevice device{info};
+  std::string& versions = device.info.environment.python;
+  if (versions.empty() && SpecOf(backend).takes_python) versions = PythonVersions();
   const Surveyor surveyor(backend, device.info, options);
   for (const std::string_view name : FeatureNames()) surveyor.Survey(name, device.records);
   device.records.insert(device.records.end(), options.policy.begin(), options.policy.end());
@@ -119,7 +128,9 @@ Surveyor::Surveyor(Backend backend, const DeviceInfo& info, const ProbeOptions& 
       options_(options),
       release_device_(std::move(release_device)),
       provenance_(fmt::format("{}, {}, driver {}, {}", info.environment.device, info.architecture,
-                              info.environment.driver, info.environment.compiler)) {}
+                              info.environment.driver, info.environment.compiler)) {
+  if (SpecOf(backend).is_simulator) provenance_ = info.environment.python;
+}
 
 void Surveyor::Survey(std::string_view name, std::vector<CapabilityRecord>& records) const {
   std::vector<CapabilityRecord> found;
@@ -150,10 +161,12 @@ std::optional<CapabilityRecord> Surveyor::Try(const FeatureCheck& check, std::st
   const auto* computes = std::get_if<FeatureCheck::Computes>(&check.method);
   const std::string inputs = computes != nullptr ? BytesOf(computes->operand, computes->x) : "";
   const std::vector<std::string_view>& compilers = SpecOf(backend_).compilers;
-  const KernelSource trial{.path = fmt::format("trial{}", SpecOf(backend_).source_ending),
-                           .entry = "trial",
-                           .digest = Sha256(Sha256(source) + inputs),
-                           .compiler = std::string(compilers.empty() ? "" : compilers[0])};
+  KernelSource trial{.path = fmt::format("trial{}", SpecOf(backend_).source_ending),
+                     .entry = "trial",
+                     .digest = Sha256(Sha256(source) + inputs +
+                                      std::string(computes != nullptr ? NameOf(computes->result) : "")),
+                     .compiler = std::string(compilers.empty() ? "" : compilers[0])};
+  if (SpecOf(backend_).is_simulator) trial.python = {.file = trial.path, .name = trial.entry};
   const CacheEntry cached(options_.cache_folder, "survey of " + provenance_, trial);
   std::optional<std::string> output = cached.Load();
   if (!output) {

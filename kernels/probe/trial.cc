@@ -15,6 +15,7 @@ using SharedOutputs = std::shared_ptr<const Outputs>;
 // Of a case that follows others. A source without a workspace can remember little, so it is asked less often.
 constexpr size_t kMostFollowingElements = 1 << 13;
 constexpr size_t kMostFollowingElementsWithState = 1 << 24;
+constexpr uint32_t kSimulatedCasesForOneThatFollows = 16;
 
 // With a few inner elements from `other`, in one buffer or in all.
 Inputs SlightlyChanged(const Manifest& manifest, Inputs inputs, const Inputs& other, uint32_t draw) {
@@ -47,6 +48,7 @@ class Trial {
     KG_ASSIGN_OR_RETURN(inputs_, Timed(bed_.phases.inputs, [&] { return bed_.oracle.Draw(case_); }));
     KG_ASSIGN_OR_RETURN(Judge judge, Judge::For(manifest_, bed_.oracle, bed_.phases, case_, inputs_));
     const absl::Status status = Launch(judge);
+    if (outcome_.fatal) return std::move(outcome_);
     if (!IsKernelFault(status)) {
       KG_RETURN_IF_ERROR(status);
     } else {
@@ -61,7 +63,7 @@ class Trial {
   // Those that are least likely to end the child come first.
   std::vector<Placement> Placements() const {
     using Kind = Placement::Kind;
-    if (!bed_.guard_pages) return {{Kind::kPadded}};
+    if (!bed_.guard_pages || bed_.is_simulated) return {{Kind::kPadded}};
     std::vector<Placement> placements = {{options_.spare_pages ? Kind::kPadded : Kind::kAtStart}};
     const bool skews = !case_.IsAwkward() && !IsHuge(manifest_, case_.sizes);
     for (size_t argument = 0; skews && argument < staged_.size(); ++argument) {
@@ -78,7 +80,8 @@ class Trial {
   }
 
   void Note(FindingKind kind, std::string message) {
-    message.insert(std::min(message.find('\n'), message.size()), circumstance_);
+    message.insert(std::min(message.find('\n'), message.size()),
+                   circumstance_ + (configuration_.empty() ? "" : ", " + configuration_));
     outcome_.messages.try_emplace(kind, std::move(message));
   }
 
@@ -96,11 +99,15 @@ class Trial {
 
   absl::Status Launch(Judge& judge) {
     KG_RETURN_IF_ERROR(Stage(inputs_));
-    for (const Placement& placement : Placements()) KG_RETURN_IF_ERROR(TryPlacement(placement, judge));
+    for (const Placement& placement : Placements())
+      KG_RETURN_IF_ERROR(bed_.is_simulated ? TryOnce({geometry_, placement}, judge)
+                                           : TryPlacement(placement, judge));
+    KG_RETURN_IF_ERROR(TryOtherConfigurations(judge));
     const bool has_state =
         bed_.is_library || std::ranges::count(manifest_.parameters, Role::kScratch, &Parameter::role) > 0;
     const size_t most = has_state ? kMostFollowingElementsWithState : kMostFollowingElements;
-    const bool follows = case_.after || (!case_.IsAwkward() && ElementsOf(inputs_) <= most);
+    const bool is_its_turn = !bed_.is_simulated || case_.draw % kSimulatedCasesForOneThatFollows == 0;
+    const bool follows = case_.after || (!case_.IsAwkward() && ElementsOf(inputs_) <= most && is_its_turn);
     return follows && outcome_.messages.empty() ? TryAfterOthers(judge) : absl::OkStatus();
   }
 
@@ -120,6 +127,37 @@ class Trial {
     if (first == judged_ && latest_ == judged_) return absl::OkStatus();
     if (first == latest_) judged_ = first;
     return Weigh(judge, *first);
+  }
+
+  // With the poison of one round, which varies by case. Only what is wrong gets the other too, which tells
+  // how.
+  absl::Status TryOnce(RunRequest request, Judge& judge) {
+    circumstance_.clear();
+    request.deadline = bed_.deadline;
+    request.round = (case_.draw + request.configuration) % 2;
+    KG_RETURN_IF_ERROR(LaunchOnce(request));
+    if (judged_ != nullptr && AreSame(*judged_, *latest_)) return absl::OkStatus();
+    std::array rounds = {latest_, latest_};
+    KG_ASSIGN_OR_RETURN(Judgement judgement, judge.Of(*latest_, *latest_, options_));
+    if (judgement.messages.empty()) {
+      if (options_.seeks_mismatch) judged_ = latest_;
+      return Take(std::move(judgement));
+    }
+    request.round ^= 1;
+    KG_RETURN_IF_ERROR(LaunchOnce(request));
+    rounds[request.round] = latest_;
+    KG_ASSIGN_OR_RETURN(judgement, judge.Of(*rounds[0], *rounds[1], options_));
+    return Take(std::move(judgement));
+  }
+
+  // In a simulator, a case of awkward values gets only one more.
+  absl::Status TryOtherConfigurations(Judge& judge) {
+    for (uint64_t other = 1; other < configurations_ && outcome_.messages.empty(); ++other) {
+      if (bed_.is_simulated && case_.IsAwkward() && other != 1 + case_.draw % (configurations_ - 1)) continue;
+      KG_RETURN_IF_ERROR(
+          TryOnce({.geometry = geometry_, .placement = Placements().back(), .configuration = other}, judge));
+    }
+    return absl::OkStatus();
   }
 
   // The calls before it are not judged. Whatever a kernel keeps of them, by address, by a few of their values
@@ -154,6 +192,13 @@ class Trial {
     if (absl::IsFailedPrecondition(answer.status()))
       return FailedPrecondition("{} (at {})", MessageOf(answer.status()), Describe(manifest_, case_));
     KG_ASSIGN_OR_RETURN(RunReport report, std::move(answer));
+    outcome_.launched.insert(report.call.launched.begin(), report.call.launched.end());
+    configurations_ = std::max(configurations_, report.call.configurations);
+    configuration_ = report.call.configuration;
+    if (const std::optional<Finding>& fault = report.call.fault) {
+      Note(*(outcome_.fatal = fault->kind), fault->message);
+      return absl::CancelledError();
+    }
     for (const auto [argument, element] : report.overruns) {
       Note(FindingKind::kOutOfBounds, fmt::format("wrote {0}[{1}], but `{0}` has {2}", staged_[argument].name,
                                                   element, Counted(staged_[argument].length, "element")));
@@ -165,7 +210,9 @@ class Trial {
       const bool is_input = staged_[argument].kind == StagedArgument::Kind::kInput;
       Note(is_input ? FindingKind::kInputModified : FindingKind::kSideEffect,
            fmt::format("changed {}[{}], {}", staged_[argument].name, element,
-                       is_input ? "an input" : "which is to be kept as it was filled"));
+                       !is_input               ? "which is to be kept as it was filled"
+                       : manifest_.is_python() ? "an input\nIf it is meant to, list it under `may_overwrite`."
+                                               : "an input"));
     }
     if (report.changed_float_mode)
       Note(FindingKind::kSideEffect, "changed the thread's rounding mode or flush-to-zero flags");
@@ -177,6 +224,10 @@ class Trial {
 
   absl::Status Weigh(Judge& judge, const Outputs& first) {
     KG_ASSIGN_OR_RETURN(Judgement judgement, judge.Of(first, *latest_, options_));
+    return Take(std::move(judgement));
+  }
+
+  absl::Status Take(Judgement judgement) {
     for (auto& [kind, message] : judgement.messages) Note(kind, std::move(message));
     for (size_t i = 0; i < judgement.agreements.size(); ++i)
       outcome_.agreements[i].Add(judgement.agreements[i]);
@@ -193,6 +244,8 @@ class Trial {
   Inputs inputs_;
   std::vector<StagedArgument> staged_;  // without their bytes
   std::string circumstance_;            // to add to a message
+  uint64_t configurations_ = 1;
+  std::string configuration_;  // of the last launch
   SharedOutputs latest_;
   SharedOutputs judged_;  // came from both rounds of one placement
   TrialOutcome outcome_;

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct TestBed {
   Phases& phases;
   bool is_library = false;         // whose host code may remember what it was called with
   bool is_call_on_stream = false;  // a library, of which only the work on its stream is timed
+  bool is_simulated = false;       // see BackendSpec::is_simulator
 };
 
 struct TrialOptions : JudgeOptions {
@@ -30,11 +32,14 @@ struct TrialOptions : JudgeOptions {
 };
 
 struct TrialOutcome : Judgement {
-  std::optional<FindingKind> fatal;  // the one that ended the child
+  std::optional<FindingKind> fatal;  // the one that left no results, and may have ended the child
+  std::set<std::string> launched;    // see CallReport
 };
 
 // Runs one case: twice with the buffers after an unmapped page, twice with them before one, with each by
 // itself at its least alignment, and once right after calls with other values at the same addresses.
+// An autotuned kernel then runs in each of its other configurations. A simulator needs only one launch of
+// those.
 absl::StatusOr<TrialOutcome> RunTrial(const TestBed& bed, const Case& probe_case, TrialOptions options);
 
 // `fault` is a status for which IsKernelFault() holds.

@@ -17,6 +17,7 @@
 #include "kernels/probe/sanitizer.h"
 #include "kernels/probe/survey.h"
 #include "kernels/probe/timing.h"
+#include "kernels/python/installation.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -58,8 +59,9 @@ class VariantProber {
                       result_.deadline,
                       oracle,
                       result_.phases,
-                      implementation_.is_library,
-                      implementation_.is_library && SpecOf(result_.backend).has_streams};
+                      implementation_.launches_itself(),
+                      implementation_.is_library && SpecOf(result_.backend).has_streams,
+                      SpecOf(result_.backend).is_simulator};
     KG_ASSIGN_OR_RETURN(const std::unique_ptr<Sanitizing> sanitizing, Timed(result_.phases.sanitizers, [&] {
                           return Sanitizing::Start(
                               {manifest_, *code_, bed, kernel_.request, children_.device->options(), cases},
@@ -77,6 +79,7 @@ class VariantProber {
     KG_RETURN_IF_ERROR(CheckImports());
     NoteUntriedSizes(earlier_huge_cases);
     if (!variant_.timing || !result_.findings.empty() || replay) return absl::OkStatus();
+    if ((result_.lacks_timings = bed.is_simulated)) return absl::OkStatus();
     return Timed(result_.phases.timing, [&] { return TimeAmidOthers(bed); });
   }
 
@@ -106,7 +109,7 @@ class VariantProber {
   // Nobody knows the flags with which a library, PTX or a cubin was built.
   bool KeepsSubnormals() const {
     const BackendSpec& spec = SpecOf(result_.backend);
-    if (implementation_.is_library || IsPtxOrCubin(code_->source) ||
+    if (implementation_.launches_itself() || IsPtxOrCubin(code_->source) ||
         (!spec.subnormal_claim.empty() &&
          std::ranges::count(result_.device.claims, spec.subnormal_claim) == 0))
       return false;
@@ -138,6 +141,9 @@ class VariantProber {
     KG_ASSIGN_OR_RETURN(
         kernel_, LoadImplementation(variant_, {result_.backend, implementation_, *code_, manifest_.files},
                                     *children_.device));
+    if (kernel_.has_triton && result_.backend == Backend::kCpu && !options_.backend &&
+        variant_.implementations.contains(Backend::kInterpreter))
+      return absl::Status(kWantsInterpreter, "");
     if (kernel_.why_nvcc) {
       std::vector<CapabilityRecord> records;
       Surveyor(result_.backend, result_.device, options_).Survey("nvcc", records);
@@ -180,20 +186,18 @@ class VariantProber {
   }
 
   absl::Status CheckImports() {
-    for (const auto& [role, command] :
-         {std::pair("reference", children_.reference.get()), {"generator", children_.generator.get()}}) {
-      if (command == nullptr ||
-          std::ranges::count(result_.findings, FindingKind::kUntried, &Finding::kind) > 0)
-        continue;
-      KG_ASSIGN_OR_RETURN(const std::set<std::filesystem::path> imports, command->Imports());
+    for (const std::string_view role : {"kernel", "reference", "generator"}) {
+      if (std::ranges::count(result_.findings, FindingKind::kUntried, &Finding::kind) > 0) break;
+      KG_ASSIGN_OR_RETURN(const std::set<std::filesystem::path> imports,
+                          ImportsNotedIn(HelperFolder(children_.options.scratch_folder, role)));
       const std::vector<std::string> uncovered =
           UncoveredImports(manifest_, imports, children_.options.scratch_folder);
       if (uncovered.empty()) continue;
       result_.findings.push_back(
           {FindingKind::kUntried,
            fmt::format("the {0} imports {1} from the checkout, which the revision does not cover; list such "
-                       "files under `{0}.files`",
-                       role, ListOf(uncovered))});
+                       "files under `{2}files`",
+                       role, ListOf(uncovered), role == "kernel" ? "" : fmt::format("{}.", role))});
     }
     return absl::OkStatus();
   }

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/channel.h"
 #include "base/child_process.h"
 #include "base/environment.h"
 #include "base/numbers.h"
@@ -14,7 +15,7 @@
 #include "base/wire.h"
 #include "kernels/backends/backends.h"
 #include "kernels/backends/cpu/host_device.h"
-#include "kernels/sandbox/channel.h"
+#include "kernels/backends/python/python_device.h"
 #include "kernels/sandbox/executor.h"
 #include "kernels/sandbox/messages.h"
 
@@ -63,6 +64,12 @@ absl::StatusOr<std::string> Answer(Executor& executor, Frame&& frame) {
 absl::StatusOr<std::unique_ptr<Device>> OpenTarget(std::string_view target, size_t index,
                                                    const std::filesystem::path& cache_folder) {
   const size_t mark = target.find(kCompilerMark);
+  if (target.starts_with(kPythonMark)) {
+    const std::string architecture(mark == std::string_view::npos ? "" : target.substr(mark + 1));
+    return OpenPythonDevice(
+        {std::string(target.substr(0, mark).substr(kPythonMark.size())), index, architecture},
+        {.architecture = architecture});
+  }
   const std::optional<Backend> backend = ParseBackend(target.substr(0, mark));
   if (!backend) return OpenHostDevice(cache_folder);
   if (mark == std::string_view::npos) return SpecOf(*backend).open(index, cache_folder);

@@ -13,6 +13,8 @@ inline constexpr std::string_view kProbeChildFlag = "--probe-child";
 inline constexpr std::string_view kHostTarget = "host";
 // After a back end's name and before an architecture, it makes the target that back end's compiler alone.
 inline constexpr char kCompilerMark = ':';
+// Before either, it makes the target that back end's Python.
+inline constexpr std::string_view kPythonMark = "python+";
 
 // In place of a target, and followed by the memory limit and a command line: the child becomes that
 // program, with the channel as its standard input and output.

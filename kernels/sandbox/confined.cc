@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/backends/backends.h"
@@ -25,6 +26,9 @@ std::vector<std::string> ChildEnvironment(const SandboxOptions& options) {
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (RE2::FullMatch(*variable, needed)) variables.emplace_back(*variable);
   }
+  // The child has another home.
+  if (EnvironmentVariable("PYTHONUSERBASE").empty() && !EnvironmentVariable("HOME").empty())
+    variables.push_back(fmt::format("PYTHONUSERBASE={}/.local", EnvironmentVariable("HOME")));
   for (const Backend backend : kBackends)
     std::ranges::copy(SpecOf(backend).more_variables, std::back_inserter(variables));
   for (const std::string& variable : options.more_variables) {

@@ -182,16 +182,23 @@ absl::StatusOr<RunReport> Executor::Serve(const RunRequest& request) {
   timed_launches_ = {};
   KG_RETURN_IF_ERROR(Place(request.placement, request.round, request.follows));
   KG_ASSIGN_OR_RETURN(guarded_launch_, Bind(Slot::kKernel, request.geometry, request.deadline));
+  CallReport call;
   {
     const Alarm alarm(AlarmFor(*guarded_launch_, request.deadline));
     const FloatMode mode;
-    KG_RETURN_IF_ERROR(guarded_launch_->Run(1, request.deadline).status());
+    const Placement::Kind kind = request.placement.kind;
+    KG_ASSIGN_OR_RETURN(call,
+                        guarded_launch_->RunGuarded({request.round, kind == Placement::Kind::kAtStart,
+                                                     kind == Placement::Kind::kAtEnd, request.configuration},
+                                                    request.deadline));
     if (guarded_launch_->CallsHostCode()) changed_float_mode_ |= mode.Restore();
   }
   guarded_launch_.reset();
+  if (call.fault) return RunReport{.call = std::move(call)};
   KG_RETURN_IF_ERROR(TakeResult(Slot::kKernel));
   RunReport report{.changed_float_mode = std::exchange(changed_float_mode_, false),
-                   .outputs = std::vector<std::string>(staged_.size())};
+                   .outputs = std::vector<std::string>(staged_.size()),
+                   .call = std::move(call)};
   for (size_t i = 0; i < staged_.size(); ++i) {
     if (staged_[i].IsBuffer()) KG_RETURN_IF_ERROR(Inspect(i, request.round, report));
   }
@@ -337,6 +344,8 @@ absl::Status Executor::Place(const Placement& placement, int round, bool follows
     Argument& argument = placed_[i];
     argument.size_bytes = staged.size_bytes();
     if (staged.kind == ArgumentKind::kScalar) argument.scalar = staged.bytes;
+    argument.form = &staged_[i].form;
+    argument.poison = staged.poison[round];
     argument.is_null = staged.kind == ArgumentKind::kNull;
     if (!staged.IsBuffer()) continue;
     argument.memory = memories_[own].get();

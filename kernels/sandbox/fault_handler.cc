@@ -7,8 +7,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "base/channel.h"
 #include "base/child_process.h"
-#include "kernels/sandbox/channel.h"
 #include "kernels/sandbox/messages.h"
 
 namespace kernelgraph::kernels {

@@ -51,6 +51,7 @@ struct StagedArgument {
   // Other values for timed launches, or empty. If `is_mixable`, any mixture of the two will do.
   std::string other_bytes;
   bool is_mixable = false;
+  ArgumentForm form;
 
   bool IsBuffer() const { return kind >= Kind::kInput; }
   bool IsReadOnly() const { return kind == Kind::kInput || kind == Kind::kKept; }
@@ -90,6 +91,7 @@ struct RunReport {
   // By argument, and empty for what is not an output. There are none if all are as after the last
   // launch with these arguments.
   std::vector<std::string> outputs;
+  CallReport call;  // with a fault, all else is empty
 };
 
 // One guarded launch of the kernel.
@@ -103,6 +105,7 @@ struct RunRequest {
   // A buffer that carries over keeps what the last launch left at its address.
   bool follows = false;
   bool reports_outputs = true;
+  uint64_t configuration = 0;
 };
 
 struct SampleReport {
@@ -149,6 +152,10 @@ struct TeardownRequest {
 
 using Request = std::variant<DescribeRequest, LoadRequest, StageRequest, RunRequest, SampleRequest,
                              CopyRequest, OtherProcessesRequest, TeardownRequest>;
+
+// A request's frame has its index in Request as the tag. A reply's has an absl::StatusCode, and unless that
+// is kOk its body is the message; or it has this, and its body is a SignalReport.
+inline constexpr uint64_t kSignalTag = 1000;
 
 // The last words of a child that got a fatal signal.
 struct SignalReport {

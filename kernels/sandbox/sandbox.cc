@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/channel.h"
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/wire.h"
 #include "kernels/backends/backends.h"
 #include "kernels/backends/shared/stopwatch.h"
-#include "kernels/sandbox/channel.h"
 #include "kernels/sandbox/messages.h"
 
 namespace kernelgraph::kernels {
@@ -93,7 +93,9 @@ absl::StatusOr<typename Message::Reply> Sandbox::Call(const Message& request, ab
   }
   if (frame->tag == 0 || frame->tag > static_cast<uint64_t>(absl::StatusCode::kUnauthenticated))
     return OverwrittenReply();
-  return absl::Status(static_cast<absl::StatusCode>(frame->tag), frame->body);
+  const auto code = static_cast<absl::StatusCode>(frame->tag);
+  // Python has said why it ended only in the log.
+  return absl::Status(code, frame->body.starts_with("Python ") ? frame->body + end_of_log_ : frame->body);
 }
 
 template <typename Message>
@@ -198,6 +200,7 @@ bool Sandbox::OutputsFit(const std::vector<std::string>& outputs) const {
 
 absl::StatusOr<RunReport> Sandbox::Run(const RunRequest& request) {
   KG_ASSIGN_OR_RETURN(RunReport report, CallWithLaunch(request, Slot::kKernel));
+  if (report.call.fault) return RunReport{.call = std::move(report.call)};
   const auto is_staged = [&](const Damage& damage) { return damage.argument < staged_.size(); };
   const bool outputs_fit =
       (report.outputs.empty() && (has_outputs_ || !request.reports_outputs)) || OutputsFit(report.outputs);

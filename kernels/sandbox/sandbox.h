@@ -35,6 +35,7 @@ class Sandbox {
   // Calls the library's teardown, and gives whether there was one to call. The child is then of no more use.
   absl::StatusOr<bool> TearDown(Slot slot, absl::Duration deadline);
 
+  bool is_running() const { return child_ != nullptr; }
   const SandboxOptions& options() const { return options_; }
   // Ends the child. Later ones load these libraries before any other.
   void Preload(std::span<const std::string> libraries);

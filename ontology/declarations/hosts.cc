@@ -30,6 +30,9 @@ std::optional<kernels::Target> HostDevice::AsTarget(const std::string& host) con
 }
 
 bool HostClass::Fits(const Environment& seen) const {
+  // It never stands for a GPU, whatever a pattern may match.
+  if (seen.backend == NameOf(kernels::Backend::kInterpreter) && !device.empty() && backend.empty())
+    return false;
   return (device.empty() || seen.device.empty() || MatchesGlob(device, seen.device)) &&
          (backend.empty() || seen.backend.empty() || AsciiLower(backend) == AsciiLower(seen.backend));
 }

@@ -67,6 +67,14 @@ struct KernelFunction {
   std::string name;     // empty for any whose name a macro decides
   std::string backend;  // empty if it is not known
 
+  // Triton has no back end of its own.
+  bool RunsOn(std::string_view other) const {
+    return backend.empty() || backend == other ||
+           (backend == kTriton && (other == "cuda" || other == "interpreter"));
+  }
+
+  static constexpr std::string_view kTriton = "triton";
+
   auto operator<=>(const KernelFunction&) const = default;
 };
 

@@ -11,12 +11,13 @@
 namespace kernelgraph::ontology {
 
 std::string DescribeChange(const Environment& before, const Environment& now) {
-  constexpr std::array<std::pair<std::string_view, std::string Environment::*>, 5> kParts = {{
+  constexpr std::array<std::pair<std::string_view, std::string Environment::*>, 6> kParts = {{
       {"device", &Environment::device},
       {"back end", &Environment::backend},
       {"driver", &Environment::driver},
       {"compiler", &Environment::compiler},
       {"probe version", &Environment::probe},
+      {"Python", &Environment::python},
   }};
   for (const auto& [name, part] : kParts) {
     if (before.*part != now.*part)

@@ -50,6 +50,7 @@ struct ObservationDetail {
   std::optional<std::vector<std::string>> findings;
   std::string first_finding;           // its message, case and replay command
   std::vector<std::string> sanitized;  // the tools under which a probe ran clean
+  std::vector<std::string> launched;   // by a Python probe, as FILE::NAME from the folder of its manifest
   std::string why_unsanitized;
   bool lacks_sanitizer = false;
   std::optional<double> ratio_low;  // the confidence interval of time over baseline

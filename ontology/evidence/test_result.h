@@ -39,6 +39,7 @@ struct TestResult {
   bool is_benchmark = false;  // it speaks to timing
   bool is_module = false;     // it stands for all tests of a module, which were never listed
   bool flaky = false;         // it failed, and passed when it was tried again
+  bool is_vacuous = false;    // it is doubtful only because zeros would have passed it
   TestStatus status = TestStatus::kPassed;
   std::string message;  // one short line
 

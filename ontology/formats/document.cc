@@ -73,9 +73,4 @@ std::string FolderName(std::string_view name) {
   return parts.size() < 2 ? "" : std::string(parts[parts.size() - 2]);
 }
 
-bool IsToolsFolder(const std::filesystem::path& folder) {
-  return std::ranges::any_of(std::array{"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg"},
-                             [&](const char* mark) { return Exists(folder / mark); });
-}
-
 }  // namespace kernelgraph::ontology

@@ -62,7 +62,4 @@ bool IsDeclaration(std::string_view name);
 // "NAME" for "evidence/kernels/NAME/EXEMPTION"; empty at the root.
 std::string FolderName(std::string_view name);
 
-// Whether a folder has the mark of one that a build, a cache or a package manager made.
-bool IsToolsFolder(const std::filesystem::path& folder);
-
 }  // namespace kernelgraph::ontology

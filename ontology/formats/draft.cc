@@ -129,10 +129,15 @@ std::string DraftInventory(std::span<const KernelFunction> functions, std::span<
     patterns.insert(folder + '*' + file.substr(file.rfind('.')));
     backends.insert(backend);
   }
-  const auto device =
-      std::ranges::find_if(devices, [&](const Environment& each) { return backends.contains(each.backend); });
+  const auto device = std::ranges::find_if(devices, [&](const Environment& each) {
+    return std::ranges::any_of(functions,
+                               [&](const KernelFunction& function) { return function.RunsOn(each.backend); });
+  });
+  const bool is_all_triton = backends == std::set{std::string(KernelFunction::kTriton)};
   const std::string host = device == devices.end()
-                               ? YamlScalar(machine) + ": {}"
+                               ? is_all_triton ? "interpreter: {backend: interpreter}  # it runs tests under "
+                                                 "TRITON_INTERPRET=1, and is no GPU"
+                                               : YamlScalar(machine) + ": {}"
                                : fmt::format("{}: {{device: {}}}", YamlScalar(HostNameOf(device->device)),
                                              YamlScalar(EscapeGlob(device->device)));
   return fmt::format(

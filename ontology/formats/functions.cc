@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "kernels/backends/backends.h"
 #include "kernels/manifest/file_set.h"
+#include "kernels/python/source.h"
 #include "kernels/signature/definitions.h"
 #include "ontology/formats/inventory.h"
 
@@ -17,6 +18,7 @@ namespace kernelgraph::ontology {
 std::string BackendOfSource(std::string_view path, std::string_view text) {
   using kernels::Backend;
   if (path.ends_with(".hip")) return "hip";
+  if (path.ends_with(".py")) return std::string(KernelFunction::kTriton);
   const bool is_cuda = text.find("__global__") != std::string_view::npos;
   return std::string(NameOf(kernels::ParseBackend(std::filesystem::path(path).extension().native(),
                                                   &kernels::BackendSpec::source_ending)
@@ -24,6 +26,7 @@ std::string BackendOfSource(std::string_view path, std::string_view text) {
 }
 
 std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std::string& bytes) {
+  if (path.ends_with(".py")) return FunctionsOfSources({{path, bytes}});
   static const StringSet endings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"};
   if (!IsKernelSource(path) && !endings.contains(std::filesystem::path(path).extension().native())) return {};
   const std::string text = kernels::DecodeSource(path, bytes).value_or(bytes);
@@ -43,6 +46,23 @@ std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std
   functions.reserve(names.size());
   const std::string backend = BackendOfSource(path, text);
   for (const std::string& name : names) functions.push_back({AsUtf8(path), AsUtf8(name), backend});
+  return functions;
+}
+
+std::vector<KernelFunction> FunctionsOfSources(const std::map<std::string, std::string>& files) {
+  std::vector<KernelFunction> functions;
+  std::map<std::string, std::string> scripts;
+  for (const auto& [path, bytes] : files) {
+    if (path.ends_with(".py")) {
+      scripts[path] = kernels::DecodeSource(path, bytes).value_or(bytes);
+    } else {
+      std::ranges::move(FunctionsOfSource(path, bytes), std::back_inserter(functions));
+    }
+  }
+  for (const auto& [path, names] : kernels::TritonKernelsIn({scripts.begin(), scripts.end()})) {
+    for (const std::string& name : names)
+      functions.push_back({AsUtf8(path), AsUtf8(name), BackendOfSource(path, "")});
+  }
   return functions;
 }
 

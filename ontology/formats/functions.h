@@ -1,6 +1,7 @@
 // The kernel functions that a source defines, as their launches will name them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,10 +10,14 @@
 
 namespace kernelgraph::ontology {
 
-// "cuda", "opencl" or "hip": by the file's ending, or else by how it marks its kernels.
+// "cuda", "opencl", "hip" or "triton": by the file's ending, or else by how it marks its kernels.
 std::string BackendOfSource(std::string_view path, std::string_view text);
 
-// None unless it is of the family of C. Those whose names a macro decides have one entry without a name.
+// None unless it is Python, or of the family of C. Those whose names a macro decides have one entry without a
+// name.
 std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std::string& bytes);
+
+// Of all together, since a Triton function of one may be only a part of another's kernel.
+std::vector<KernelFunction> FunctionsOfSources(const std::map<std::string, std::string>& files);
 
 }  // namespace kernelgraph::ontology

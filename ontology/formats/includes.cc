@@ -1,8 +1,5 @@
 #include "ontology/formats/includes.h"
 
-#include <absl/strings/str_replace.h>
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -10,44 +7,17 @@
 #include "base/string_map.h"
 #include "base/strings.h"
 #include "kernels/manifest/file_set.h"
+#include "kernels/python/source.h"
 #include "kernels/signature/tokens.h"
 #include "ontology/formats/document.h"
 
 namespace kernelgraph::ontology {
 namespace {
 
-// `a.b` is a/b.py or a/b/__init__.py, and runs a/__init__.py too. Leading dots go up from the file's folder.
-void AddModule(std::string_view module, std::vector<kernels::Include>& names) {
-  const size_t dots = std::min(module.find_first_not_of('.'), module.size());
-  std::string path = dots == 0 ? "" : "./";
-  for (size_t up = 1; up < dots; ++up) path += "../";
-  if (dots > 0) names.push_back({path + "__init__.py"});
-  for (const std::string_view part : Split(module.substr(dots), '.')) {
-    if (part.empty()) continue;
-    path += part;
-    names.push_back({path + ".py"});
-    path += '/';
-    names.push_back({path + "__init__.py"});
-  }
-}
-
-std::vector<kernels::Include> ImportsIn(const std::string& source) {
-  static const RE2 kImport(
-      R"((?m)(?:^|[;:])[ \t]*(?:from[ \t]+([.\w]+)[ \t]*)?import[ \t]*(\([^)]*\)|[^\n;#]*))", RE2::Latin1);
-  static const RE2 kName(R"((?:^|[,(])\s*([.\w]+))", RE2::Latin1);
-  static const RE2 kComment(R"(#[^\n]*)", RE2::Latin1);
-  std::string text = source;
-  RE2::GlobalReplace(&text, kComment, "");
-  absl::StrReplaceAll({{"\\\n", " "}}, &text);
+std::vector<kernels::Include> FilesImportedBy(const std::string& source) {
   std::vector<kernels::Include> names;
-  std::string package;
-  std::string list;
-  for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, kImport, &package, &list);) {
-    AddModule(package, names);
-    if (!package.empty() && !package.ends_with('.')) package += '.';
-    std::string name;
-    for (re2::StringPiece items(list); RE2::FindAndConsume(&items, kName, &name);)
-      AddModule(package + name, names);
+  for (const std::string& module : kernels::ImportsIn(source)) {
+    for (std::string& path : kernels::FilesOfModule(module)) names.push_back({std::move(path)});
   }
   return names;
 }
@@ -76,7 +46,8 @@ class IncludeFollower {
     file.digest = DigestOfSource(bytes);
     const std::string text = kernels::DecodeSource(path, bytes).value_or("");
     if (text.find('\0') != std::string::npos) return;
-    for (const kernels::Include& name : path.ends_with(".py") ? ImportsIn(text) : kernels::IncludesIn(text))
+    for (const kernels::Include& name :
+         path.ends_with(".py") ? FilesImportedBy(text) : kernels::IncludesIn(text))
       file.includes.merge(Resolve(path, name));
     for (const std::string& included : file.includes) {
       if (!sources_.contains(included) && graph_.files.try_emplace(included).second)

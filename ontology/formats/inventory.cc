@@ -62,7 +62,8 @@ class Coverage {
 
   void AddCode(const kernels::Manifest& probe, const kernels::Implementation& implementation,
                const std::string& source) {
-    if (implementation.is_library) return;
+    // What a Python function launches shows only in its receipts.
+    if (implementation.launches_itself()) return;
     if (kernels::IsPtxOrCubin(source)) return AddAnywhere(implementation.entry);
     const std::filesystem::path folder = std::filesystem::path(probe.name).parent_path();
     for (const std::string& path : probe.files.Closure(source))
@@ -95,17 +96,24 @@ absl::StatusOr<std::vector<KernelFunction>> ForgottenFunctions(std::span<const K
   }
   const Coverage coverage(declared);
   std::vector<KernelFunction> forgotten;
+  const auto add = [&](const KernelFunction& function, const std::string& path) {
+    const std::set<size_t> covering = coverage.Covering({path, function.name});
+    if (covering.empty()) forgotten.push_back(function);
+    for (const size_t index : covering) declared[index].functions.push_back(function);
+  };
+  SourceFiles scripts;
   for (const std::string& path : matched) {
     KG_ASSIGN_OR_RETURN(const std::string text, kernels::DecodeSource(path, files.at(path)));
     KG_RETURN_IF_ERROR(ExpectNoNul(path, text));
-    const std::string backend = BackendOfSource(path, text);
-    for (const std::string& name : kernels::KernelNamesIn(text)) {
-      const KernelFunction function{AsUtf8(path), AsUtf8(name), backend};
-      const std::set<size_t> covering = coverage.Covering({path, name});
-      if (covering.empty()) forgotten.push_back(function);
-      for (const size_t index : covering) declared[index].functions.push_back(function);
+    if (path.ends_with(".py")) {
+      scripts[path] = text;
+      continue;
     }
+    const std::string backend = BackendOfSource(path, text);
+    for (const std::string& name : kernels::KernelNamesIn(text))
+      add({AsUtf8(path), AsUtf8(name), backend}, path);
   }
+  for (const KernelFunction& function : FunctionsOfSources(scripts)) add(function, function.file);
   return forgotten;
 }
 

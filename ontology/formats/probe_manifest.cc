@@ -20,7 +20,7 @@ absl::StatusOr<Kernel> ReadProbeManifest(const Document& document) {
   if (!probe.timing) kernel.checks.erase(Check::kTiming);
   kernel.hosts = {probe.hosts.begin(), probe.hosts.end()};
   kernel.tags = {probe.tags.begin(), probe.tags.end()};
-  kernel.authoring = NameOf(probe.implementations.begin()->first);
+  kernel.authoring = probe.is_python() ? "python" : NameOf(probe.implementations.begin()->first);
   kernel.revision = probe.revision;
   kernel.has_outside_sources = probe.has_outside_sources;
   kernel.probe = std::make_shared<kernels::Manifest>(std::move(probe));

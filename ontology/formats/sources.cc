@@ -103,6 +103,7 @@ std::set<std::string> FilesNamedBy(const kernels::Manifest& probe) {
   for (size_t i = 0; i < probe.variant_count(); ++i) {
     const kernels::Manifest& variant = probe.VariantAt(i);
     if (variant.reference) named.insert(Beside(probe.name, *variant.reference));
+    if (variant.python_reference) named.insert(Beside(probe.name, variant.python_reference->file));
     for (const auto& [backend, implementation] : variant.implementations) {
       for (const auto& [architecture, code] : implementation.codes)
         named.insert(Beside(probe.name, code.source));

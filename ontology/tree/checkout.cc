@@ -138,18 +138,27 @@ class CheckoutReader {
   std::vector<KernelFunction> ScanKernelSources() const {
     std::vector<const std::string*> paths;
     for (const auto& [path, id] : tree_.tracked) {
-      if (IsKernelSource(path) && !path.starts_with("../") &&
+      if ((IsKernelSource(path) || path.ends_with(".py")) && !path.starts_with("../") &&
           !IsUnrelatedFile(settings_.unrelated_files, path))
         paths.push_back(&path);
     }
     std::vector<std::set<std::string>> names(paths.size());
+    std::vector<std::string> scripts(paths.size());
     ParallelFor(paths.size(), [&](size_t i) {
       const std::string bytes = ReadFile(git_.folder() / *paths[i], kMaxDocumentBytes).value_or("");
       const std::string text = kernels::DecodeSource(*paths[i], bytes).value_or(bytes);
-      if (text.find("kernel") != std::string::npos || text.find("__global__") != std::string::npos)
+      const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+      if (paths[i]->ends_with(".py")) {
+        if (has("triton")) scripts[i] = text;
+      } else if (has("kernel") || has("__global__")) {
         names[i] = kernels::KernelNamesIn(text);
+      }
     });
-    std::vector<KernelFunction> functions;
+    SourceFiles with_triton;
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (!scripts[i].empty()) with_triton[*paths[i]] = std::move(scripts[i]);
+    }
+    std::vector<KernelFunction> functions = FunctionsOfSources(with_triton);
     for (size_t i = 0; i < paths.size(); ++i) {
       for (const std::string& name : names[i]) functions.push_back({*paths[i], name});
     }
@@ -252,15 +261,17 @@ absl::StatusOr<SourceFiles> FindOwnSources(const std::filesystem::path& folder) 
                                     "third-party", "third_party", "thirdparty", "vendor"};
   KG_ASSIGN_OR_RETURN(const std::optional<Git> git, Git::Open(folder));
   KG_ASSIGN_OR_RETURN(const WorkTree tree, git ? git->ReadWorkTree() : WorkTree());
-  KG_ASSIGN_OR_RETURN(
-      SourceFiles files,
-      CollectSources(folder, std::array<std::string, 4>{"**/*.cl", "**/*.cu", "**/*.cuh", "**/*.hip"}));
+  KG_ASSIGN_OR_RETURN(SourceFiles files,
+                      CollectSources(folder, std::array<std::string, 5>{"**/*.cl", "**/*.cu", "**/*.cuh",
+                                                                        "**/*.hip", "**/*.py"}));
   std::erase_if(files, [&](const auto& file) {
     const std::string& path = file.first;
+    if (path.ends_with(".py") && file.second.find("triton") == std::string::npos) return true;
     const bool is_ignored = git && tree.Find(path) == nullptr &&
                             (tree.SubmoduleOf(path) != nullptr ||
                              git->Untracked({&path, 1}, tree).value_or(std::vector{path}).empty());
-    return is_ignored || !IsKernelSource(path) || foreign.contains(path.substr(0, path.find('/')));
+    return is_ignored || !(IsKernelSource(path) || path.ends_with(".py")) ||
+           foreign.contains(path.substr(0, path.find('/')));
   });
   return files;
 }

@@ -4,12 +4,27 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/strings.h"
+#include "kernels/manifest/manifest.h"
 #include "ontology/declarations/owners.h"
+#include "ontology/verdicts/measurement.h"
 #include "ontology/verdicts/reading.h"
 
 namespace kernelgraph::ontology {
 namespace {
+
+bool HasCuda(const Run& run) { return std::ranges::count(run.devices, "cuda", &Environment::backend) > 0; }
+
+std::string BackendIn(const Run& run, const KernelFunction& function) {
+  if (function.backend != KernelFunction::kTriton) return function.backend;
+  return HasCuda(run) ? "cuda" : "interpreter";
+}
+
+// The interpreter stands in for no GPU.
+bool CountsFor(const KernelFunction& function, const FunctionLaunches& launch, const Run& run) {
+  return function.RunsOn(launch.backend) && (launch.backend != "interpreter" || !HasCuda(run));
+}
 
 // The back ends on which the functions could have been launched in this run.
 std::set<std::string> BackendsToWatch(std::span<const KernelFunction> functions, const Run& run) {
@@ -19,8 +34,8 @@ std::set<std::string> BackendsToWatch(std::span<const KernelFunction> functions,
   std::set<std::string> both;
   for (const KernelFunction& function : functions) {
     if (function.backend.empty()) return of_host;
-    own.insert(function.backend);
-    if (of_host.contains(function.backend)) both.insert(function.backend);
+    const std::string& backend = *own.insert(BackendIn(run, function)).first;
+    if (of_host.contains(backend)) both.insert(backend);
   }
   return both.empty() ? own : both;
 }
@@ -41,7 +56,8 @@ std::string WhyNotObserved(std::span<const KernelFunction> functions, const Evid
 bool SpoilsRun(const TestResult& test, const std::string& host, const Declarations& declarations,
                RowOwners& owners) {
   if (!test.is_test || test.status == TestStatus::kPassed) return false;
-  if (test.status == TestStatus::kDoubtful) return true;
+  if (test.status == TestStatus::kDoubtful)
+    return !test.is_vacuous || !AnyMatches(declarations.unrelated_tests, test);
   const bool may_be_allowed = test.status < TestStatus::kRetried;
   return !AnyMatches(declarations.unrelated_tests, test) &&
          !(may_be_allowed && std::ranges::any_of(owners.Of(test), [&](size_t index) {
@@ -172,7 +188,7 @@ Sighting Sighting::Of(std::span<const KernelFunction> functions, const Evidence:
     for (const KernelFunction& function : functions) {
       for (const FunctionLaunches& launch :
            function.name.empty() ? launches.functions : launches.Of(function.name)) {
-        if ((function.backend.empty() || function.backend == launch.backend) &&
+        if (CountsFor(function, launch, *file->record) &&
             FitsHostClass(declarations, file->record->host, {launch.device, launch.backend}))
           sighting.launches.push_back(&launch);
       }
@@ -226,6 +242,34 @@ CheckResult JudgeByLaunches(const Kernel& kernel, const std::string& host, const
   return {State::kInconclusive,
           fmt::format("a function of this name was launched, but {} defines one too", namesake->file),
           "Give kernel functions names of their own, or declare them with their `tests` and `sources`."};
+}
+
+std::optional<CheckResult> JudgeByProbes(const Kernel& kernel, const std::string& host,
+                                         const Declarations& declarations, const Selection& selection) {
+  const KernelFunction& function = kernel.functions.front();
+  if (!function.file.ends_with(".py")) return std::nullopt;
+  std::optional<CheckResult> doubt;
+  for (size_t index = 0; index < declarations.kernels.size(); ++index) {
+    const Kernel& probed = declarations.kernels[index];
+    if (probed.probe == nullptr || !probed.probe->is_python()) continue;
+    const auto is_it = [&](const std::string& launched) {
+      return Beside(probed.probe->name, launched) == function.file + "::" + function.name;
+    };
+    bool has_launch = false;
+    bool is_clean = true;
+    for (const CountedRow& ref : selection.declared[index].On(host)) {
+      const ObservationDetail& detail = ref.row().detail();
+      if (!detail.findings || !IsOfProbe(probed, ref.row())) continue;
+      has_launch |= std::ranges::any_of(detail.launched, is_it);
+      is_clean &= detail.findings->empty() && !ref.ambiguous && !detail.tree_dirty;
+    }
+    if (has_launch && is_clean) return CheckResult{State::kPass, "launched by the probe of " + probed.id};
+    if (has_launch)
+      doubt = {State::kInconclusive,
+               fmt::format("launched by the probe of {}, which did not pass", probed.id),
+               "A probe covers the Triton kernels that it launches only if it passes."};
+  }
+  return doubt;
 }
 
 bool AttestsByLaunches(const Declarations& declarations) {

@@ -42,6 +42,10 @@ std::vector<CountedRow> RunsFor(const Kernel& kernel, const std::string& host, c
 CheckResult JudgeByLaunches(const Kernel& kernel, const std::string& host, const Declarations& declarations,
                             const Selection& selection, const RowFilter& filter);
 
+// The same of a Triton function, if a probe has launched it on the host.
+std::optional<CheckResult> JudgeByProbes(const Kernel& kernel, const std::string& host,
+                                         const Declarations& declarations, const Selection& selection);
+
 struct FunctionCoverage {
   std::string kernel;  // its id; empty for a function that was launched, and that no source here defines
   KernelFunction function;

@@ -89,6 +89,19 @@ bool HasLostFile(const EvidenceIndex& index, const Scope& scope, const Build& bu
   });
 }
 
+// The versions of Python count only for a row that used it, and only where the host's are known.
+bool IsAmong(const Environment& measured, const std::set<Environment>& present) {
+  const bool compares_python =
+      !measured.python.empty() &&
+      std::ranges::any_of(present, [](const Environment& now) { return !now.python.empty(); });
+  return std::ranges::any_of(present, [&](const Environment& now) {
+    const auto rest = [](const Environment& each) {
+      return std::tie(each.device, each.backend, each.driver, each.compiler, each.probe);
+    };
+    return rest(now) == rest(measured) && (!compares_python || now.python == measured.python);
+  });
+}
+
 }  // namespace
 
 std::string_view NameOf(RowEligibility eligibility) {
@@ -245,7 +258,7 @@ RowEligibility RowFilter::EligibilityForReuse(const Kernel& kernel, RowRef ref) 
   if (ref.file->given_host && model.empty()) return kReused;
   const std::set<Environment>& present = EnvironmentsFor(ref);
   const bool is_present = ref.file->given_host ? present.empty() || present.contains({model})
-                                               : present.contains(origin.environment);
+                                               : IsAmong(origin.environment, present);
   return is_present ? kReused : kOtherEnvironment;
 }
 

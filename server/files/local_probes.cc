@@ -25,6 +25,13 @@ absl::StatusOr<std::vector<ontology::HostDevice>> DevicesHere(const LocalProbing
       return kernel.probe != nullptr && kernel.probe->implementations.contains(backend);
     };
     if (!SpecOf(backend).is_default && std::ranges::none_of(declarations.kernels, runs_there)) continue;
+    // The interpreter stands in for no GPU.
+    const auto is_cuda = [](const ontology::HostDevice& device) {
+      return device.environment.backend == "cuda";
+    };
+    if (SpecOf(backend).is_simulator && std::ranges::any_of(devices, is_cuda) &&
+        DeclaredBackend(declarations, probing.host) != backend)
+      continue;
     KG_ASSIGN_OR_RETURN(
         const v1::Worker machine,
         DescribeThisMachine({probing.host, {std::string(NameOf(backend))}, 1, probing.policy_file}));

@@ -110,6 +110,7 @@ v1::Environment ToProto(const kernels::Environment& seen) {
   environment.set_driver(seen.driver);
   environment.set_compiler(seen.compiler);
   environment.set_probe(seen.probe);
+  environment.set_python(seen.python);
   return environment;
 }
 
@@ -133,7 +134,7 @@ ontology::HostDevice FromProto(const v1::Worker::Device& device) {
   // A receipt's reader trims these, and the two have to compare equal.
   const auto part = [](const std::string& text) { return std::string(Trim(text)); };
   ontology::HostDevice result{{part(seen.device()), part(seen.backend()), part(seen.driver()),
-                               part(seen.compiler()), part(seen.probe())}};
+                               part(seen.compiler()), part(seen.probe()), part(seen.python())}};
   for (const v1::Capability& record : device.capabilities()) {
     result.capabilities.push_back(
         {record.name(), Named(record.kind(), CapabilityKind::kFlagLegality, CapabilityKind::kPolicy),

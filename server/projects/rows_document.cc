@@ -49,6 +49,7 @@ void WriteRow(JsonWriter& json, const v1::Row& row, const std::string& build) {
   WriteUnlessEmpty(json, "driver", row.environment().driver());
   WriteUnlessEmpty(json, "compiler", row.environment().compiler());
   WriteUnlessEmpty(json, "probe", row.environment().probe());
+  WriteUnlessEmpty(json, "python", row.environment().python());
   json.EndObject().EndObject();
 }
 

@@ -250,6 +250,11 @@ class WorkerThreads final : public Worker {
 
 absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const WorkerOptions& options, ServerLink link,
                                                       const std::function<bool()>& is_stopping) {
+  if (const std::set named(options.backends.begin(), options.backends.end());
+      named.contains("interpreter") && named.size() > 1)
+    return InvalidArgument(
+        "the interpreter cannot stand for a host that has a device; give it a worker and a --host of its "
+        "own");
   KG_ASSIGN_OR_RETURN(v1::Worker self, DescribeThisMachine(options));
   for (const v1::Worker::Device& device : self.devices()) {
     LogEvent(Severity::kInfo, "found a device",

@@ -30,7 +30,7 @@ def clean_surroundings(monkeypatch, tmp_path):
     """No test sees the server, project, build or checkout of whoever runs it."""
     for name in ["KERNELGRAPH_SERVER", "KERNELGRAPH_PROJECT", "NO_COLOR", "KERNELGRAPH_DATABASE", "KERNELGRAPH_TOKEN",
                  "KERNELGRAPH_TOKEN_FILE", "KERNELGRAPH_TLS", "KERNELGRAPH_TLS_CA", "KERNELGRAPH_PLAINTEXT",
-                 *filter(OF_CI.match, os.environ)]:
+                 "KERNELGRAPH_PYTHON", *filter(OF_CI.match, os.environ)]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -45,6 +45,21 @@ def clean_surroundings(monkeypatch, tmp_path):
 def gpu():
     if "no cuda device" in run("probe", "--builtin", "add_u8", "--backend", "cuda").stderr:
         pytest.skip("no CUDA device")
+
+
+@pytest.fixture(scope="session")
+def torch_environment():
+    python = ROOT / "build/python/bin/python"
+    if not python.exists():
+        pytest.skip("scripts/prepare-python has not made build/python")
+    return python
+
+
+@pytest.fixture
+def torch_python(torch_environment, monkeypatch):
+    """The Python that has PyTorch and Triton, which probes then use."""
+    monkeypatch.setenv("KERNELGRAPH_PYTHON", str(torch_environment))
+    return torch_environment
 
 
 @pytest.fixture(scope="session")

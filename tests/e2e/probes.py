@@ -1,8 +1,11 @@
 """Small probed kernels, and real workers for them."""
 
+import csv
 import json
+import os
 from pathlib import Path
 
+import pytest
 from harness import Daemon, tree
 
 SOURCE = """#include "{header}"
@@ -36,8 +39,8 @@ def project(name="project", hosts=("one",), kernels=("a",), **more):
     return folder
 
 
-def worker(server, host="one", *flags, **options):
-    return Daemon(["worker", "--server", server.address, "--host", host, "--backend", "opencl", *flags],
+def worker(server, host="one", *flags, backend="opencl", **options):
+    return Daemon(["worker", "--server", server.address, "--host", host, "--backend", backend, *flags],
                   "working for ", **options)
 
 
@@ -45,3 +48,13 @@ def jobs_of(api, build="", project=""):
     """Oldest first."""
     request = api.ListJobsRequest(project=project, build=build, page_size=100_000)
     return list(reversed(api.jobs.ListJobs(request, timeout=60).jobs))
+
+
+def shared_cases(*folders):
+    """The rows of their EXPECTED.tsv, as a test's parameters."""
+    cases = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "cases"
+    if not cases.is_dir():
+        return [pytest.param(None, marks=pytest.mark.skip(reason="KERNELGRAPH_SHARED is not set"))]
+    return [pytest.param({**row, "manifest": cases / folder / row["manifest"]}, id=f"{folder}/{row['manifest']}")
+            for folder in folders
+            for row in csv.DictReader((cases / folder / "EXPECTED.tsv").read_text().splitlines(), delimiter="\t")]

@@ -11,6 +11,7 @@ kernelgraph_test(kernels
   layouts_test.cc
   main.cc
   manifest_test.cc
+  python_test.cc
   sampling_test.cc
   signature_test.cc
   survey_test.cc

@@ -76,6 +76,7 @@ const BackendSpec& CpuBackend() {
       .name = "cpu",
       .title = "CPU",
       .takes_libraries = true,
+      .takes_python = true,
       .open = OpenCpuDevice,
       .checks = CpuChecks(),
       .why_not_elsewhere = "only a library for the cpu back end uses a processor's instructions",

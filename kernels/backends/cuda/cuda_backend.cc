@@ -149,6 +149,7 @@ const BackendSpec& CudaBackend() {
       .source_ending = ".cu",
       .takes_launch = true,
       .takes_libraries = true,
+      .takes_python = true,
       .takes_tables = true,
       .joins_groups = true,
       .takes_architectures = true,

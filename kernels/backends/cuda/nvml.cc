@@ -68,7 +68,7 @@ int CountOtherProcesses(std::string_view uuid) {
   const auto others = std::ranges::count_if(
       processes, [](const NvmlProcess& each) { return !DescendsFromOurParent(static_cast<pid_t>(each.id)); });
   // In a container the ids may be the host's. One of them is then ours.
-  const bool knows_us = std::ranges::count(processes, static_cast<unsigned>(getpid()), &NvmlProcess::id) > 0;
+  const bool knows_us = others < std::ssize(processes);
   return static_cast<int>(knows_us || others == 0 ? others : others - 1);
 }
 

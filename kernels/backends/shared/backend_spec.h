@@ -58,6 +58,9 @@ struct BackendSpec {
   std::string_view source_ending;  // ".cl"
   bool takes_launch = false;       // a source needs a `launch`
   bool takes_libraries = false;
+  bool takes_python = false;
+  // It is slow, repeats itself exactly and checks every access by itself. Its times mean nothing.
+  bool is_simulator = false;
   bool takes_local_pointers = false;
   bool takes_tables = false;         // of pointers, in a source
   bool joins_groups = false;         // in a cluster or a cooperative launch

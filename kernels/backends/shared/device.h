@@ -15,7 +15,9 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/backends/shared/finding.h"
 #include "kernels/environment.h"
+#include "kernels/python/callable.h"
 #include "kernels/signature/signature.h"
 
 namespace kernelgraph::kernels {
@@ -65,6 +67,17 @@ struct Geometry {
   uint64_t Items() const { return groups[0] * groups[1] * groups[2] * ItemsInGroup(); }
 };
 
+// What a Python function sees of an argument, beside its bytes.
+struct ArgumentForm {
+  std::string name;
+  ElementType element = ElementType::kFloat;
+  std::vector<uint64_t> shape;
+  std::vector<uint64_t> strides;  // in elements
+  bool has_shape = false;         // if not, a tensor of as many elements may be returned for it
+  Passing passing = Passing::kArgument;
+  std::string gradient_of;
+};
+
 // A scalar, a buffer, a null pointer, or (with only a size) OpenCL local memory.
 struct Argument {
   std::string_view scalar;
@@ -72,6 +85,24 @@ struct Argument {
   size_t offset = 0;  // a multiple of 4,096 on a device without guard pages
   size_t size_bytes = 0;
   bool is_null = false;
+  const ArgumentForm* form = nullptr;
+  std::string_view poison;  // an element that has not been written
+};
+
+// For a kernel that allocates or tunes by itself.
+struct CallOptions {
+  uint8_t round = 0;
+  // Whether what it allocates lies right after an unmapped page, or before one.
+  bool is_at_start = false;
+  bool is_at_end = false;
+  uint64_t configuration = 0;  // of those that an autotuner has
+};
+
+struct CallReport {
+  std::optional<Finding> fault;  // that left no results, but a device that is still of use
+  uint64_t configurations = 1;
+  std::string configuration;          // "in the configuration TILE=64 of `matmul`"
+  std::vector<std::string> launched;  // Triton's kernels, as FILE::NAME
 };
 
 // A kernel with its arguments, whose memory and scalars have to outlive it.
@@ -81,6 +112,11 @@ class Launch {
 
   // Runs it `repeats` times and waits. Gives the time of them all, by the device's clock.
   virtual absl::StatusOr<absl::Duration> Run(int repeats, absl::Duration deadline) = 0;
+  // Runs it once, to see what it computes.
+  virtual absl::StatusOr<CallReport> RunGuarded(const CallOptions& /*options*/, absl::Duration deadline) {
+    const absl::Status status = Run(1, deadline).status();
+    return status.ok() ? absl::StatusOr<CallReport>(CallReport()) : status;
+  }
   // As Run(), with whatever more it takes to keep the host's delays out of the time.
   virtual absl::StatusOr<absl::Duration> Time(int repeats, absl::Duration deadline) {
     return Run(repeats, deadline);
@@ -115,6 +151,7 @@ struct KernelSource {
   std::vector<std::string> companions;
   std::string compiler;  // one of BackendSpec::compilers, or empty for the back end's choice
   LibraryCalls calls;
+  std::optional<PythonCallable> python;  // in place of all else
 };
 
 struct LoadReport {
@@ -124,8 +161,9 @@ struct LoadReport {
   std::string log;
   // As compiled, with typedefs and macros resolved. Names are empty where the compiler tells none.
   Signature declared;
-  int registers = 0;     // 0 if the device does not tell
-  std::string compiler;  // that was used, with its version, if the back end has several
+  int registers = 0;        // 0 if the device does not tell
+  std::string compiler;     // that was used, with its version, if the back end has several
+  bool has_triton = false;  // importing it has defined Triton kernels
 };
 
 struct LoadedKernel {

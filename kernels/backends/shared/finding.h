@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace kernelgraph::kernels {
@@ -29,6 +30,13 @@ constexpr std::string_view NameOf(FindingKind kind) {
                                  "crash",    "timeout",       "signature",     "compile-error",  "vacuous",
                                  "race",     "uninitialized", "side-effect",   "untried"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+constexpr std::optional<FindingKind> ParseFindingKind(std::string_view name) {
+  for (uint8_t kind = 0; kind <= static_cast<uint8_t>(FindingKind::kUntried); ++kind) {
+    if (NameOf(static_cast<FindingKind>(kind)) == name) return static_cast<FindingKind>(kind);
+  }
+  return std::nullopt;
 }
 
 // Whether the finding of this name is against the kernel. The others are against its probe: they are no

@@ -245,6 +245,7 @@ class ReceiptReader {
       return Name(value != nullptr ? value : part_in(top_, key));
     };
     Environment environment{part("device"), part("backend"), part("driver"), part("compiler"), part("probe")};
+    if (!environment.probe.empty()) environment.python = part("python");
     if (environment.compiler.empty()) environment.compiler = ptxas_version;
     // nvidia-smi gives "595.91.07, NVIDIA GeForce RTX 4090".
     if (const size_t comma = environment.driver.find(',');
@@ -317,6 +318,8 @@ class ReceiptReader {
       part("; replay: ", "replay");
     }
     if (const JsonValue* tools = row_->Get("sanitized")) detail.sanitized = Texts(*tools);
+    if (const JsonValue* functions = row_->Get("launched"); functions != nullptr && detail.findings)
+      detail.launched = Texts(*functions);
     detail.why_unsanitized = Text(row_->Get("why_unsanitized"));
     detail.lacks_sanitizer = SaysAny(row_->Get("lacks_sanitizer"));
     detail.tree_dirty = SaysAny(Caveat("tree_dirty_paths"));

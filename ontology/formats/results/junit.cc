@@ -87,6 +87,7 @@ class JunitReader {
   void WorsenFrom(size_t first, TestStatus status, const std::string& why) {
     for (TestResult& result : std::span(file_.results).subspan(first)) {
       // A skip stays one, since it may be allowed; a failure around it is news even so.
+      result.is_vacuous = false;
       if (result.status == TestStatus::kPassed || status >= TestStatus::kFailed) result.Worsen(status, why);
     }
   }

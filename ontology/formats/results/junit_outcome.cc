@@ -117,6 +117,18 @@ void ReadCtestLog(pugi::xml_node test, TestResult& result) {
   ReadPytestLog(log, result);
 }
 
+// What python/kernelgraph_runtime/plugin.py has seen of a test's comparisons.
+void ReadFinding(pugi::xml_node test, TestResult& result) {
+  const std::string finding = Attribute(
+      test.child("properties").find_child_by_attribute("property", "name", "kernelgraph.finding"), "value");
+  if (finding.empty()) return;
+  if (result.status == TestStatus::kFailed && finding.starts_with("unwritten"))
+    result.message = OneLine(finding);
+  if (result.status != TestStatus::kPassed) return;
+  result.is_vacuous = finding.starts_with("vacuous");
+  result.Worsen(result.is_vacuous ? TestStatus::kDoubtful : TestStatus::kFailed, finding);
+}
+
 }  // namespace
 
 void ReadOutcomeElements(pugi::xml_node node, TestResult& result) {
@@ -139,6 +151,7 @@ void ReadOutcomeElements(pugi::xml_node node, TestResult& result) {
 void ReadOutcome(pugi::xml_node test, TestResult& result) {
   ReadOutcomeElements(test, result);
   ReadStatus(test, result);
+  if (test.first_child()) ReadFinding(test, result);
   if (NeverStarted(test))
     result.Worsen(TestStatus::kSkipped, "it never started, as after a skip or failure in a global set-up");
   if (!IsOfCtest(test)) return;

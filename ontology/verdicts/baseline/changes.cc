@@ -52,6 +52,8 @@ class Weakenings : private ChangeList {
           (now.device.empty() || !NamePattern(old.device).Covers(NamePattern(now.device))))
         Say("`device` was {}, and is {}", Quoted(old.device),
             now.device.empty() ? "gone" : Quoted(now.device));
+      if (old.backend.empty() && AsciiLower(now.backend) == NameOf(kernels::Backend::kInterpreter))
+        Say("`backend` is now {}", now.backend);
       if (!old.backend.empty() && AsciiLower(old.backend) != AsciiLower(now.backend))
         Say("`backend` was {}, and is {}", old.backend, now.backend.empty() ? "gone" : now.backend);
     }

@@ -148,6 +148,13 @@ void CompareInputs(const Parameter& old, const Parameter& now, ChangeList& list)
   if (!KeepsAll(old.nonfinite, now.nonfinite, AreSameNumber))
     list.Say("its probe tries {} `nonfinite` values in {}",
              now.nonfinite.size() < old.nonfinite.size() ? "fewer" : "other", now.name);
+  const auto views_of = [](const Parameter& each) {
+    return each.views.empty() ? std::vector{kernels::View::kContiguous} : each.views;
+  };
+  if (!KeepsAll(views_of(old), views_of(now)))
+    list.Say("its probe no longer has a layout that {} had", now.name);
+  if (now.may_be_overwritten && !old.may_be_overwritten)
+    list.Say("its probe now lets it overwrite {}", now.name);
   if (old.is_nullable && !now.is_nullable) list.Say("its probe no longer passes null for {}", now.name);
   if (now.alignment_bytes > old.alignment_bytes) list.Say("its probe raises the `align` of {}", now.name);
   // A scalar's own value is how the kernel is called, but a field's may stand where any would do.

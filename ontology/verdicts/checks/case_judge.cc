@@ -235,7 +235,7 @@ class CaseJudge {
     const HostClass* host = FindOrNull(context_.declarations.host_classes, host_);
     const std::vector<KernelFunction> any = {{.backend = host == nullptr ? "" : AsciiLower(host->backend)}};
     const bool has_other_code = std::ranges::all_of(kernel_.functions, [&](const KernelFunction& function) {
-      return !any[0].backend.empty() && !function.backend.empty() && function.backend != any[0].backend;
+      return !any[0].backend.empty() && !function.RunsOn(any[0].backend);
     });
     const Sighting seen = Sighting::Of(has_other_code ? any : kernel_.functions, runs, context_.declarations);
     for (const FunctionLaunches* launch : seen.launches) launched_.insert(launch->name);

@@ -57,6 +57,9 @@ CheckResult CheckOnHost(const CheckContext& context, const Kernel& kernel, const
     return {State::kMissing, "no host is required",
             "List the hosts that you ship to under `hosts` in kernelgraph.yaml, or pass --host NAME."};
   }
+  if (check == Check::kTiming &&
+      DeclaredBackend(context.declarations, host) == kernels::Backend::kInterpreter)
+    return {State::kNotApplicable, "the interpreter's times mean nothing"};
   const NotApplicable* rule = kernel.NotApplicableOn(host);
   if (rule == nullptr) return CheckWhereSupported(context, kernel, rows, check, host);
   if (rule->fallback.empty()) return {State::kNotApplicable, rule->reason};
@@ -76,6 +79,10 @@ CheckResult CheckOnHost(const CheckContext& context, const Kernel& kernel, const
 
 CheckResult RunCheck(const CheckContext& context, const Kernel& kernel, const KernelRows& rows, Check check,
                      const std::string& host) {
+  if (!kernel.forgotten_in.empty()) {
+    if (auto probed = JudgeByProbes(kernel, host, context.declarations, context.selection))
+      return *std::move(probed);
+  }
   if (!kernel.forgotten_in.empty() && !context.declarations.inventory.empty())
     return JudgeByLaunches(kernel, host, context.declarations, context.selection, context.filter);
   if (!kernel.forgotten_in.empty()) {

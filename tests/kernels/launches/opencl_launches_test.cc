@@ -31,7 +31,7 @@ TEST_F(ObserverTest, LibrariesNeedOnlyTheCLibrary) {
 
 TEST_F(ObserverTest, SaysThatItsLibrariesAreMissing) {
   options_.libraries = scratch_.path();
-  EXPECT_THAT(Observer().Variables(), testing::IsEmpty());
+  EXPECT_THAT(Observer().Variables(), testing::ElementsAre(testing::Key("KERNELGRAPH_PYTHON_LAUNCHES")));
   const ObservedLaunches seen = Observe("true");
   EXPECT_THAT(seen.observed, testing::IsEmpty());
   EXPECT_THAT(StateOf(seen, Backend::kOpenCl), testing::EndsWith("opencl_observer.so is not installed"));

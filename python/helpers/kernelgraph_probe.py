@@ -15,7 +15,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable, Dict, Iterable, List, Optional
+from typing import Any, Callable, Dict, Iterable, List, Optional, TextIO
 
 import numpy as np
 
@@ -28,17 +28,26 @@ def serve(function: Callable[..., Any], torch: bool = False) -> None:
     It returns the one output, a tuple of all in the manifest's order, or a dict by name. Records come as a
     structured array, or with `torch` as a dict by field, and may be returned as either.
     """
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # What the function prints goes to the log.
     wanted = inspect.signature(function).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in wanted.values())
+    _answer(lambda request, known: function(
+        **{name: value for name, value in known.items() if takes_all or name in wanted}), torch, _take_output())
+
+
+def _take_output() -> TextIO:
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What the function prints goes to the log.
+    return replies
+
+
+def _answer(respond: Callable[[Dict[str, Any], Dict[str, Any]], Any], torch: bool, replies: TextIO) -> None:
     for line in sys.stdin:
         folder = Path(line.rstrip("\n"))
         request = json.loads((folder / "request.json").read_text())
         known = {"rng": np.random.default_rng(request["seed"]), **request["variant"], **request["sizes"],
                  **dict.fromkeys(request["null"]), **_inputs(folder, request, torch)}
         with np.errstate(all="ignore"):  # Some cases are meant to overflow.
-            result = function(**{name: value for name, value in known.items() if takes_all or name in wanted})
+            result = respond(request, known)
         for entry, value in _by_name(result, list(_by_entry(request["outputs"]))).items():
             if value is not None and entry not in request["null"]:
                 _save(folder, entry, value, entry in request["records"])

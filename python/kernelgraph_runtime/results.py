@@ -1,7 +1,7 @@
-"""The pytest plugin that `kernelgraph run` puts on PYTHONPATH.
+"""Leaves each pytest session's JUnit XML and pytest-benchmark's timings in the folder of `kernelgraph run`.
 
-It leaves each session's JUnit XML and pytest-benchmark's timings in the run's folder, beside any files that the user
-asked for. A note there has the session's arguments, with those from its settings, and says whether it stopped early.
+They come beside any files that the user asked for. A note there has the session's arguments, with those from its
+settings, and says whether it stopped early.
 """
 
 from __future__ import annotations
@@ -77,8 +77,7 @@ class KernelgraphRecorder:
             json.dump(report, file, default=str)
 
 
-@first
-def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+def record_if_asked(early_config: Any, args: list[str]) -> None:
     folder = os.environ.get(FOLDER)
     if not folder:
         return

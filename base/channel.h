@@ -1,4 +1,4 @@
-// Frames, or lines of text, over the stream socket between a probe and its child.
+// Frames, or lines of text, over the stream socket between a process and its child.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -8,11 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace kernelgraph::kernels {
-
-// A request's tag is its index in Request. A reply's is an absl::StatusCode, and unless that is kOk
-// its body is the message; or it is this, and the body a SignalReport.
-inline constexpr uint64_t kSignalTag = 1000;
+namespace kernelgraph {
 
 struct Frame {
   uint64_t tag = 0;
@@ -31,4 +27,4 @@ bool SendBytes(int socket, std::string_view bytes);
 // Up to the next line feed, and cut off if it is long. The errors are those of ReceiveFrame().
 absl::StatusOr<std::string> ReceiveLine(int socket, absl::Duration timeout);
 
-}  // namespace kernelgraph::kernels
+}  // namespace kernelgraph

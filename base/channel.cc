@@ -1,4 +1,4 @@
-#include "kernels/sandbox/channel.h"
+#include "base/channel.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 
-namespace kernelgraph::kernels {
+namespace kernelgraph {
 namespace {
 
 struct FrameHeader {
@@ -77,4 +77,4 @@ absl::StatusOr<std::string> ReceiveLine(int socket, absl::Duration timeout) {
   return absl::DeadlineExceededError("no answer in time");
 }
 
-}  // namespace kernelgraph::kernels
+}  // namespace kernelgraph
