@@ -36,7 +36,7 @@ def figures(folder: Path) -> Iterator[Figure]:
     yield Figure(f"seconds for the probe, which is {probe / imports:.1f} times importing PyTorch and Triton", probe, 20)
     (folder / "test_suite.py").write_text(SUITE)
     plain: Command = [PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
-    alone, watched = medians(7, lambda: run(plain, 0),
+    alone, watched = medians(11, lambda: run(plain, 0),
                              lambda: run([*plain, "-p", "kernelgraph_runtime.plugin", "--kernelgraph"], 0))
     yield Figure(f"300 tests with the plugin, over their {alone:.1f} s without", watched / alone, 1.1)
 

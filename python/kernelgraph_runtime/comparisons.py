@@ -139,7 +139,7 @@ class Comparisons:
         measured = _measure(actual, expected) if has_passed else None
         if measured is None:
             return
-        rtol, atol = defaults or _TORCH_TOLERANCES.get(str(expected.dtype), (0, 0))
+        rtol, atol = _TORCH_TOLERANCES.get(str(expected.dtype), (0, 0)) if defaults is None else defaults
         if "decimal" in given:
             atol = 1.5 * 10 ** -given["decimal"]
         rtol, atol = (float(usual if given.get(name) is None else given[name])
