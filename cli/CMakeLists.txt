@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 
-kernelgraph_library(cli_run FOLDERS run USES ontology_formats)
+kernelgraph_library(cli_run FOLDERS run USES ontology_tree)
 
 kernelgraph_library(cli EXCEPT "^main.cc|^run/" USES cli_run PRECOMPILED rpc)
 kernelgraph_embed(kernelgraph_cli kernelgraph::cli::SchemaFiles

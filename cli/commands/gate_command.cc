@@ -10,6 +10,7 @@
 #include "cli/commands/target.h"
 #include "cli/reports/gate_report.h"
 #include "cli/reports/names.h"
+#include "cli/run/host_choice.h"
 #include "kernels/machine.h"
 #include "ontology/tree/tree.h"
 
@@ -53,12 +54,23 @@ absl::StatusOr<Client> ConnectGate(Target& target, v1::GateRequest& request) {
   return client;
 }
 
+// The one that `run` would pick, or else the machine's name. The gate itself reports what is wrong here.
+std::string HostOfThisMachine(const Target& target) {
+  std::string machine = kernels::MachineName();
+  const auto upload = server::Upload::Of({.paths = {ProjectRoot(target.paths)}, .build = target.build});
+  const auto hosts = upload.ok() ? DeclaredHosts(upload->checkout()) : upload.status();
+  if (!hosts.ok() || hosts->empty() || hosts->contains(machine)) return machine;
+  const auto devices = DevicesOfThisMachine();
+  const auto chosen = devices.ok() ? ChooseHost(*hosts, "", *devices, machine) : devices.status();
+  return chosen.ok() ? chosen->name : machine;
+}
+
 absl::StatusOr<v1::GateResponse> AskGate(GateFlags& flags, bool& could_not_run) {
   const bool probes_here = flags.probe && flags.target.server.empty();
   if (!probes_here && !(flags.out.empty() && flags.policy.empty())) {
     return InvalidArgument("--out and --policy are for probes on this machine, not for a server's workers");
   }
-  if (probes_here && flags.target.host.empty()) flags.target.host = kernels::MachineName();
+  if (probes_here && flags.target.host.empty()) flags.target.host = HostOfThisMachine(flags.target);
   KG_ASSIGN_OR_RETURN(v1::GateRequest request, GateRequestFor(flags));
   KG_ASSIGN_OR_RETURN(Client client, probes_here && !flags.target.has_store()
                                          ? ProbeAndConnect(flags, could_not_run)

@@ -13,7 +13,6 @@
 #include "cli/run/watched_run.h"
 #include "kernels/machine.h"
 #include "ontology/evidence/build_name.h"
-#include "ontology/formats/declare.h"
 #include "ontology/formats/run_record.h"
 
 namespace kernelgraph::cli {
@@ -37,26 +36,6 @@ bool HaveSameSources(const ontology::Checkout& one, const ontology::Checkout& ot
   };
   return one.build == other.build && head(one) == head(other) && one.changed == other.changed &&
          NameBySources(one) == NameBySources(other);
-}
-
-// Broken settings would have the run stand for a host that nobody declared.
-absl::StatusOr<std::map<std::string, ontology::HostClass>> DeclaredHosts(const ontology::Checkout& checkout) {
-  std::vector<ontology::Document> documents;
-  for (const absl::StatusOr<ontology::Document>& document : checkout.declarations) {
-    KG_RETURN_IF_ERROR(document.status());
-    documents.push_back(*document);
-  }
-  const std::shared_ptr<const ontology::Declarations> declarations = Declare(documents);
-  for (const Problem& problem : declarations->rejected) {
-    if (std::ranges::count(ontology::kSettingsNames, problem.file) > 0)
-      return InputError(problem.file, problem.position, problem.message);
-  }
-  std::map<std::string, ontology::HostClass> hosts = declarations->host_classes;
-  for (const std::string& host : declarations->required_hosts.value_or(std::set<std::string>())) hosts[host];
-  for (const ontology::Kernel& kernel : declarations->kernels) {
-    for (const std::string& host : kernel.hosts) hosts[host];
-  }
-  return hosts;
 }
 
 absl::StatusOr<std::filesystem::path> MakeDefaultFolder(const Target& target) {

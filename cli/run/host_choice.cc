@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "kernels/backends/backends.h"
 #include "kernels/probe/survey.h"
+#include "ontology/formats/declare.h"
 
 namespace kernelgraph::cli {
 namespace {
@@ -82,6 +83,25 @@ absl::StatusOr<std::vector<Environment>> DevicesOfThisMachine() {
     }
   }
   return devices;
+}
+
+absl::StatusOr<std::map<std::string, ontology::HostClass>> DeclaredHosts(const ontology::Checkout& checkout) {
+  std::vector<ontology::Document> documents;
+  for (const absl::StatusOr<ontology::Document>& document : checkout.declarations) {
+    KG_RETURN_IF_ERROR(document.status());
+    documents.push_back(*document);
+  }
+  const std::shared_ptr<const ontology::Declarations> declarations = Declare(documents);
+  for (const Problem& problem : declarations->rejected) {
+    if (std::ranges::count(ontology::kSettingsNames, problem.file) > 0)
+      return InputError(problem.file, problem.position, problem.message);
+  }
+  std::map<std::string, ontology::HostClass> hosts = declarations->host_classes;
+  for (const std::string& host : declarations->required_hosts.value_or(std::set<std::string>())) hosts[host];
+  for (const ontology::Kernel& kernel : declarations->kernels) {
+    for (const std::string& host : kernel.hosts) hosts[host];
+  }
+  return hosts;
 }
 
 absl::StatusOr<ChosenHost> ChooseHost(const std::map<std::string, HostClass>& hosts,

@@ -10,11 +10,15 @@
 
 #include "ontology/declarations/declarations.h"
 #include "ontology/evidence/observation.h"
+#include "ontology/tree/checkout.h"
 
 namespace kernelgraph::cli {
 
 // Of every back end, in their order of preference, each model once. It loads no driver into this process.
 absl::StatusOr<std::vector<ontology::Environment>> DevicesOfThisMachine();
+
+// An error if the settings are broken, or a run would stand for a host that nobody declared.
+absl::StatusOr<std::map<std::string, ontology::HostClass>> DeclaredHosts(const ontology::Checkout& checkout);
 
 struct ChosenHost {
   std::string name;

@@ -64,7 +64,12 @@ absl::Status AddGradient(const YamlNode& place, Parameter of, Passing passing, M
   if (is_upstream) {
     // Awkward values in it would only multiply those of the inputs past any type's range.
     gradient.fills = {{Fill::Kind::kNormal}};
+    // Autograd picks this layout, and no caller can promise one.
     gradient.views = std::move(of.views);
+    if (gradient.views.empty() && !gradient.storage.axes.empty()) {
+      gradient.views = {View::kContiguous, View::kSliced};
+      if (gradient.storage.axes.size() > 1) gradient.views.push_back(View::kTransposed);
+    }
   }
   if (manifest.IndexOf(gradient.name) < manifest.parameters.size())
     return place.ErrorHere("the gradient of `{}` is called `{}`, and that name is taken", of.name,

@@ -132,6 +132,7 @@ class ImportFollower {
     static const RE2 loads(
         R"(\b(import_module|__import__|spec_from_file_location|pkgutil|runpy|load_library)\b)", RE2::Latin1);
     if (RE2::PartialMatch(CodeOfPython(text), loads)) AddWhatMayBeLoaded(file, top, modules);
+    if (RE2::PartialMatch(text, R"(\b(__file__|resources|get_data)\b)")) AddData(file, top);
     for (const std::string& module : modules) {
       if (module.starts_with('.')) {
         AddUnder(file.parent_path(), module);
@@ -141,12 +142,26 @@ class ImportFollower {
     }
   }
 
+  // From the project's root: the outermost package of a file, or else its folder.
+  Path PackageOf(const Path& file, const Path& top) const {
+    const Path package = file.parent_path() == top ? top : top / *file.lexically_relative(top).begin();
+    return package == root_ ? "" : package.lexically_relative(root_);
+  }
+
+  // Without its tuned configurations a module may fall back on others, and other code would be probed.
+  void AddData(const Path& file, const Path& top) {
+    static const RE2 ending(R"(([\w=,.-]*\.\w+)["'])", RE2::Latin1);
+    std::string name;
+    for (re2::StringPiece rest(files_.contents().at(Relative(file)));
+         RE2::FindAndConsume(&rest, ending, &name);) {
+      if (std::ranges::count(kDataExtensions, name.substr(name.rfind('.'))) == 0) continue;
+      for (const Path& data : Ask(kDataInFolder, PackageOf(file, top) / name)) Add(data);
+    }
+  }
+
   // A computed name is most likely of the file's own package, or stands in a string.
   void AddWhatMayBeLoaded(const Path& file, const Path& top, std::vector<std::string>& modules) {
-    const Path package = file.parent_path() == top ? top : top / *file.lexically_relative(top).begin();
-    for (const Path& source :
-         Ask(kSourcesInFolder, package == root_ ? "" : package.lexically_relative(root_)))
-      Add(source);
+    for (const Path& source : Ask(kSourcesInFolder, PackageOf(file, top))) Add(source);
     static const RE2 literal(R"(["']([\w./]+)["'])", RE2::Latin1);
     std::string word;
     for (re2::StringPiece rest(files_.contents().at(Relative(file)));

@@ -16,6 +16,10 @@ bool IsForeignFolder(const std::filesystem::path& folder) {
   return (std::ranges::count(kNames, name) > 0 && !Exists(folder / "__init__.py")) || IsToolsFolder(folder);
 }
 
+bool IsData(const std::filesystem::path& file) {
+  return std::ranges::count(kDataExtensions, file.extension().native()) > 0;
+}
+
 }  // namespace
 
 std::filesystem::path CheckoutOfManifest(const std::filesystem::path& manifest) {
@@ -46,7 +50,7 @@ void PythonProject::List() {
     const fs::path& path = entry->path();
     if (std::error_code ignored; entry->is_directory(ignored)) {
       if (IsForeignFolder(path)) entry.disable_recursion_pending();
-    } else if (path.native().ends_with(".py") || path.native().ends_with(".so")) {
+    } else if (path.native().ends_with(".py") || path.native().ends_with(".so") || IsData(path)) {
       files_->insert(path.lexically_relative(root));
     }
   }
@@ -65,7 +69,16 @@ absl::StatusOr<std::string> PythonProject::Answer(std::string_view question) {
       const std::filesystem::path folder = question.substr(kSourcesInFolder.size());
       if (file.parent_path() == folder || (is_package(folder) && IsWithin(file, folder))) lines.insert(file);
     }
-    if (!question.starts_with(kFoldersWithModule)) continue;
+    if (question.starts_with(kDataInFolder) && IsData(file)) {
+      const std::filesystem::path asked = question.substr(kDataInFolder.size());
+      const std::filesystem::path folder = asked.parent_path();
+      // Outside a package, a bare extension would take in results and receipts.
+      const bool is_narrow = is_package(folder) || !asked.filename().native().starts_with('.');
+      if (is_narrow && file.native().ends_with(asked.filename().native()) &&
+          (folder.empty() || IsWithin(file, folder)))
+        lines.insert(file);
+    }
+    if (!question.starts_with(kFoldersWithModule) || IsData(file)) continue;
     const std::string_view name = question.substr(kFoldersWithModule.size());
     if (file.native().find(name) == std::string::npos) continue;
     std::filesystem::path folder;

@@ -6,6 +6,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -21,6 +22,12 @@ inline constexpr std::string_view kExtensionModules = ".git/python/built";  // a
 inline constexpr std::string_view kFoldersWithModule = ".git/python/folders-with/";
 // Followed by a folder: the sources in it, and if it is a package those beneath it too.
 inline constexpr std::string_view kSourcesInFolder = ".git/python/sources-in/";
+// Followed by FOLDER/ENDING: the files beneath the folder whose names end so.
+inline constexpr std::string_view kDataInFolder = ".git/python/data-in/";
+
+// Of the files that a module may read by their place beside it.
+inline constexpr auto kDataExtensions = std::to_array<std::string_view>(
+    {".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", ".csv", ".npy", ".npz", ".pt", ".pkl"});
 
 // The work tree that holds a manifest, with any that it is a submodule of. Without git, the folder of its
 // settings, or else its own. Both paths are absolute.

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/strings.h"
 
@@ -54,12 +55,12 @@ std::set<std::string> NamesOfJit(const std::string& code) {
 
 struct TritonSource {
   std::set<std::string> candidates;  // jit functions that return no value, as no kernel does
-  std::set<std::string> inlined;     // the words in the bodies of jit functions
+  std::set<std::string> inlined;     // what the bodies of jit functions call, as "f" or "module.f"
   std::set<std::string> launched;    // the words before a `[`, outside those
 };
 
 TritonSource ScanTriton(std::string_view source) {
-  static const RE2 word(R"((\w+))", RE2::Latin1);
+  static const RE2 call(R"(((?:\w*\.)?\w+)\s*\()", RE2::Latin1);
   static const RE2 indexed(R"((\w+)\s*\[)", RE2::Latin1);
   static const RE2 decorator(R"(^\s*@\s*([\w.]+))", RE2::Latin1);
   static const RE2 definition(R"(^\s*def\s+(\w+))", RE2::Latin1);
@@ -78,7 +79,7 @@ TritonSource ScanTriton(std::string_view source) {
       scanned.candidates.insert(name);
       for (const size_t indent = IndentOf(statements[i]);
            i + 1 < statements.size() && IndentOf(statements[i + 1]) > indent;) {
-        AddMatches(statements[++i], word, scanned.inlined);
+        AddMatches(statements[++i], call, scanned.inlined);
         if (std::string returned;
             RE2::PartialMatch(statements[i], value, &returned) && Trim(returned) != "None")
           scanned.candidates.erase(name);
@@ -178,7 +179,10 @@ std::map<std::string, std::set<std::string>> TritonKernelsIn(
   std::map<std::string, std::set<std::string>> kernels;
   for (const auto& [path, own] : scanned) {
     for (const std::string& name : own.candidates) {
-      if (launched.contains(name) || !inlined.contains(name)) kernels[path].insert(name);
+      // A call of `tl.exp` or of `x.exp` is none of a kernel `exp`.
+      const bool is_inlined = inlined.contains(name) ||
+                              inlined.contains(std::filesystem::path(path).stem().string() + "." + name);
+      if (launched.contains(name) || !is_inlined) kernels[path].insert(name);
     }
   }
   return kernels;

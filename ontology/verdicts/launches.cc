@@ -1,5 +1,6 @@
 #include "ontology/verdicts/launches.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,9 +22,19 @@ std::string BackendIn(const Run& run, const KernelFunction& function) {
   return HasCuda(run) ? "cuda" : "interpreter";
 }
 
+// Python names a function with its module, as in ops::norm::forward, and a driver does not.
+bool MayBeOfFile(const KernelFunction& function, const FunctionLaunches& launch) {
+  const size_t end = launch.function.rfind("::");
+  if (!function.file.ends_with(".py") || end == std::string::npos) return true;
+  const std::string module = "/" + absl::StrReplaceAll(launch.function.substr(0, end), {{"::", "/"}});
+  const std::string file = "/" + function.file;
+  return file.ends_with(module + ".py") || file.ends_with(module + "/__init__.py");
+}
+
 // The interpreter stands in for no GPU.
 bool CountsFor(const KernelFunction& function, const FunctionLaunches& launch, const Run& run) {
-  return function.RunsOn(launch.backend) && (launch.backend != "interpreter" || !HasCuda(run));
+  return function.RunsOn(launch.backend) && MayBeOfFile(function, launch) &&
+         (launch.backend != "interpreter" || !HasCuda(run));
 }
 
 // The back ends on which the functions could have been launched in this run.

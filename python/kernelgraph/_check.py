@@ -49,8 +49,7 @@ def check(function: Callable[..., Any], *, reference: Callable[..., Any], args: 
         return {}
     sizes = sizes or {}
     if returns is None:
-        is_in_place = any(isinstance(value, Tensor) and value.is_written for value in args.values())
-        returns = [] if is_in_place else _manifest.infer_returns(reference, sizes, args)
+        returns = _manifest.infer_returns(reference, sizes, args)
     outputs = [returns] if isinstance(returns, Tensor) else returns
     names = ["result"] if len(outputs) == 1 else [f"result{index}" for index in range(len(outputs))]
     parameters = [_manifest.parameter(*argument) for argument in args.items()] + _manifest.returned(names, outputs)
@@ -110,10 +109,12 @@ def _probe(manifest: Path, backend: str | None, seed: int) -> dict[str, Any]:
         raise unittest.SkipTest(done.stderr.strip())
     manifest.with_name("receipt.json").write_text(done.stdout, encoding="utf-8")
     row = receipt["rows"][0]
-    for function in row.get("launched", []):
-        launches.count(row["environment"]["backend"], row["environment"]["device"], function.rpartition("::")[2])
     if done.returncode != 0:
         findings = [f"{each['finding']}: {each['message']}" + "".join(
             f"\n  {key}: {each[key]}" for key in ("case", "replay") if each[key]) for each in row["details"]]
         raise CheckFailed("\n".join(findings) or "its timing is not proven; see the receipt", receipt)
+    for function in row.get("launched", []):
+        file, _, name = function.rpartition("::")
+        launches.count(row["environment"]["backend"], row["environment"]["device"],
+                       file and os.path.join(manifest.parent, file), name)
     return receipt

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from dataclasses import dataclass, replace
 from typing import Any, Callable, Iterator, Mapping, Sequence, Tuple, Union
@@ -85,6 +86,14 @@ def _expressions(names: Sequence[str], first: Mapping[str, int], extent: int) ->
             yield from (f"{factor} * {name}", f"{name} / {factor}", f"({name} + {factor - 1}) / {factor}")
 
 
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def infer_returns(reference: Callable[..., Any], sizes: Mapping[str, Size], args: Mapping[str, Any]) -> list[Tensor]:
     """From the reference's results at a few sizes. A wrong guess cannot pass, since every case checks the shapes."""
     import torch
@@ -96,13 +105,24 @@ def infer_returns(reference: Callable[..., Any], sizes: Mapping[str, Size], args
         is_float = value.dtype is None or value.dtype.is_floating_point
         return torch.ones(shape, dtype=torch.float64) if is_float else torch.zeros(shape, dtype=value.dtype)
 
+    written = [place for place, value in enumerate(args.values()) if isinstance(value, Tensor) and value.is_written]
+
+    def results_at(at: Mapping[str, int]) -> list[Any]:
+        given = [example(value, at) for value in args.values()]
+        result = reference(*given)
+        results = list(result) if isinstance(result, (tuple, list)) else [result] * (result is not None)
+        # A reference that leaves the written arguments alone returns their values first.
+        if not any(given[place]._version for place in written):
+            return results[len(written):]
+        return [] if all(any(each is argument for argument in given) for each in results) else results
+
+    if written and not _takes(reference, len(args)):
+        return []
     ranges = {name: _values_of(size) for name, size in sizes.items()}
     samples = [{name: values[(turn + 5 * place + turn // 4 * place) % len(values)]
                 for place, (name, values) in enumerate(ranges.items())} for turn in (2, 3, 4, 17, 34)]
-    results = [reference(*(example(value, at) for value in args.values())) for at in samples]
-    results = [list(each) if isinstance(each, (tuple, list)) else [each] for each in results]
     tensors = []
-    for outputs in zip(*results):
+    for outputs in zip(*map(results_at, samples)):
         shape = []
         for extents in zip(*(output.shape for output in outputs)):
             shape.append(next((text for text in _expressions(list(sizes), samples[0], extents[0])

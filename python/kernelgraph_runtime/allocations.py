@@ -9,6 +9,7 @@ from typing import Any, Iterator
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from .arena import GUARD_BYTES, Arena, Block, extent_of
 from .importing import is_users, shown
@@ -59,10 +60,12 @@ class GuardedAllocations(TorchDispatchMode):
         kwargs = kwargs or {}
         if self._is_paused:
             return operator(*args, **kwargs)
-        first = next((each for each in args if isinstance(each, torch.Tensor)), None)
+        tensors = [each for each in tree_leaves(args) if isinstance(each, torch.Tensor)]
+        first = next(iter(tensors), None)
         if operator.namespace not in ("aten", "prim", "prims", "profiler") and first is not None:
             # PyTorch leaves this mode while an operator runs, and a custom one allocates its own results.
-            keys = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, first.device.type.upper()))
+            device = next((each for each in tensors if not each.is_cpu), first).device
+            keys = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, device.type.upper()))
             with self:
                 return operator.redispatch(keys, *args, **kwargs)
         name = operator.overloadpacket.__name__

@@ -16,7 +16,6 @@ def named(parameters: list[Parameter], passing: str) -> list[Parameter]:
 
 
 def as_results(returned: Any, names: list[str]) -> dict[str, Any]:
-    """Where no output is `returned`, what the function returns is of no account."""
     if not names:
         return {}
     if isinstance(returned, dict) and set(returned) == set(names):

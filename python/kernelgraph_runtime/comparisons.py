@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import math
 import os
 import sys
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _TORCH_TOLERANCES = {"torch.float16": (1e-3, 1e-5), "torch.bfloat16": (1.6e-2, 1
 
 @dataclass
 class Comparison:
-    place: str
+    place: str  # the line of the test, and those of any helpers that it went through
     error: float  # the largest difference
     largest: float  # of the expected values, in size
     rtol: float
@@ -46,22 +47,41 @@ def _pairs(actual: Any, expected: Any) -> list[tuple[Any, Any]]:
 
 
 def _measure(actual: Any, expected: Any) -> tuple[float, float] | None:
-    """The largest error and the largest expected value. Zeros differ from a NaN or an infinity by any limit."""
+    """The largest error and the largest expected value. A mask's infinities and NaNs say nothing of the rest."""
     if _is_tensor(actual) and _is_tensor(expected):
         if not is_plain(actual) or not is_plain(expected) or actual.numel() == 0:
             return None
         actual, expected = actual.detach(), expected.detach().to(actual.device)
         if expected.element_size() == 1 or not (expected.is_floating_point() or expected.is_complex()):
             actual, expected = actual.float(), expected.float()
-        error, largest = float((actual - expected).abs().max()), float(expected.abs().max())
+        errors, sizes = (actual - expected).abs(), expected.abs()
     else:
         numpy = sys.modules["numpy"]
         actual, expected = (numpy.asarray(each) + 0.0 for each in (actual, expected))
         if actual.size == 0 or actual.ndim == 0:  # A single number is mostly a statistic, such as an error.
             return None
         with numpy.errstate(all="ignore"):
-            error, largest = float(numpy.abs(actual - expected).max()), float(numpy.abs(expected).max())
-    return error, largest if largest < float("inf") else float("nan")
+            errors, sizes = numpy.abs(actual - expected), numpy.abs(expected)
+
+    def most(values: Any) -> float:
+        whole = float(values.max())
+        if whole < math.inf:
+            return whole
+        finite = values[values < math.inf]
+        return float(finite.max()) if len(finite) > 0 else math.nan
+
+    return most(errors), most(sizes)
+
+
+def _place_of(frame: Any) -> str:
+    """Empty if a library compares for its own reasons. Triton's assert_close does so for its caller."""
+    if frame.f_globals.get("__name__") == "triton.testing":
+        frame = frame.f_back
+    lines = []
+    while frame is not None and not is_installed(frame.f_code.co_filename):
+        lines.append(f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}")
+        frame = frame.f_back
+    return " from ".join(lines)
 
 
 class Comparisons:
@@ -83,6 +103,9 @@ class Comparisons:
                 return (f"vacuous: zeros would pass the comparison at {each.place}, whose largest value is "
                         f"{each.largest:.3g} with atol={each.atol:g} and rtol={each.rtol:g}; "
                         f"its error was {each.error:.3g}")
+            if each.largest == 0 < each.error and each.place not in telling and not expects_zeros:
+                return (f"vacuous: zeros would pass the comparison at {each.place} on either side; "
+                        "if it is meant to expect zeros, mark the test with pytest.mark.expects_zeros")
         if self.passed and not telling and not expects_zeros:
             return (f"vacuous: all that it expects is zero, as at {self.passed[0].place}; "
                     "if that is meant, mark it with pytest.mark.expects_zeros")
@@ -109,11 +132,8 @@ class Comparisons:
         @functools.wraps(compare)
         def call(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True  # noqa: F841
-            caller = sys._getframe(1)
-            # Libraries compare for their own reasons.
-            if is_installed(caller.f_code.co_filename):
+            if not (place := _place_of(sys._getframe(1))):
                 return compare(*args, **kwargs)
-            place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
             given = {**dict(zip(names, args)), **kwargs}
             has_passed = False
             try:

@@ -16,17 +16,21 @@ from typing import Any, Callable
 _RUNTIME = os.path.dirname(__file__)
 
 
+def module_of(file: str) -> tuple[Path, tuple[str, ...]]:
+    """The folder that holds the file's outermost package, and the parts of the module's name."""
+    path = Path(os.path.abspath(file))
+    root = next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+    parts = path.relative_to(root).with_suffix("").parts
+    return root, parts[:-1] if parts[-1] == "__init__" else parts
+
+
 def import_file(file: str) -> ModuleType:
     """As a module of its package, if it is in one."""
     path = Path(os.path.abspath(file))
-    root = path.parent
-    while (root / "__init__.py").exists():
-        root = root.parent
-    if root != path.parent:
-        _search_first([str(root)])
-        parts = path.relative_to(root).with_suffix("").parts
-        return importlib.import_module(".".join(parts[:-1] if parts[-1] == "__init__" else parts))
+    root, parts = module_of(file)
     _search_first([str(root)])
+    if root != path.parent:
+        return importlib.import_module(".".join(parts))
     for module in list(sys.modules.values()):
         if getattr(module, "__dict__", {}).get("__file__") == str(path):
             return module

@@ -65,7 +65,7 @@ def pytest_addoption(parser: Any) -> None:
 
 
 def pytest_configure(config: Any) -> None:
-    config.addinivalue_line("markers", "expects_zeros: all that this test compares is meant to be zero")
+    config.addinivalue_line("markers", "expects_zeros: this test is meant to expect zeros")
     if config.option.kernelgraph and not config.pluginmanager.has_plugin("kernelgraph-watcher"):
         config.pluginmanager.register(KernelgraphWatcher(), "kernelgraph-watcher")
 

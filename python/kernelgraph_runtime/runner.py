@@ -11,6 +11,7 @@ import time
 from typing import Any, Callable
 
 import torch
+from torch.utils._pytree import tree_leaves
 
 from . import stand_ins
 from .allocations import GuardedAllocations
@@ -37,6 +38,12 @@ def _checked(parameter: Parameter, value: Any, device: Any) -> Any:
     if value.device != device:
         raise Finding("mismatch", f"`{name}` is on {value.device}, expected {device}")
     return value
+
+
+def _has_own_tensor(result: Any, arguments: list[Any]) -> bool:
+    storages = {each.untyped_storage().data_ptr() for each in arguments if isinstance(each, torch.Tensor)}
+    return any(isinstance(each, torch.Tensor) and each.untyped_storage().data_ptr() not in storages
+               for each in tree_leaves(result))
 
 
 class Runner:
@@ -113,8 +120,12 @@ class Runner:
 
         def forward() -> dict[str, Any]:
             function = self._functions[request["function"]]
-            results = as_results(function(*(values[each["name"]] for each in named(parameters, "argument"))),
-                                 [each["name"] for each in returned])
+            arguments = [values[each["name"]] for each in named(parameters, "argument")]
+            result = function(*arguments)
+            if not returned and _has_own_tensor(result, arguments):
+                raise CannotRun("it returns a tensor that nothing would check; state that with `returns`, or in a "
+                                "manifest as a parameter that is `returned`")
+            results = as_results(result, [each["name"] for each in returned])
             return {each["name"]: _checked(each, results[each["name"]], self.device) for each in returned}
 
         results = differentiate(parameters, values, forward)

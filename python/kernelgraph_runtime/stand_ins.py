@@ -14,8 +14,10 @@ import torch
 
 from .importing import after_import, is_users
 
-_FACTORIES = ["arange", "as_tensor", "empty", "empty_like", "empty_strided", "eye", "full", "full_like", "linspace",
-              "ones", "ones_like", "rand", "randint", "randn", "tensor", "zeros", "zeros_like"]
+_FACTORIES = ["arange", "as_tensor", "asarray", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "full",
+              "full_like", "linspace", "logspace", "normal", "ones", "ones_like", "rand", "rand_like", "randint",
+              "randint_like", "randn", "randn_like", "randperm", "scalar_tensor", "tensor", "tril_indices",
+              "triu_indices", "zeros", "zeros_like"]
 _METHODS = ["new_empty", "new_full", "new_ones", "new_zeros", "to"]
 
 
@@ -76,6 +78,9 @@ def answer_for_a_gpu(architecture: str = "sm_80") -> None:
 def claim_to_be_on_a_gpu() -> None:
     """For wrappers that assert it, or that would take their fallback."""
     torch.Tensor.is_cuda = property(lambda self: _is_asked_by_user())
+    is_cpu, device, gpu = torch.Tensor.is_cpu, torch.Tensor.device, torch.device("cuda", 0)
+    torch.Tensor.is_cpu = property(lambda self: not _is_asked_by_user() and is_cpu.__get__(self))
+    torch.Tensor.device = property(lambda self: gpu if _is_asked_by_user() else device.__get__(self))
 
 
 def _rounded_away(x: Any) -> Any:

@@ -78,10 +78,13 @@ class TritonHooks:
             raise Finding("compile-error", f"`{kernel.fn.__name__}` does not compile\n{explain(error)}") from None
 
     def _interpret(self, run: Any, kernel: Any, args: Any, kwargs: Any) -> Any:
-        self._note_launch(kernel, kwargs)
         self._launch_start, self._programs = time.monotonic(), 0
-        with self._allocations.paused(), np.errstate(all="ignore"):
-            return run(kernel, *args, **kwargs)
+        try:
+            with self._allocations.paused(), np.errstate(all="ignore"):
+                return run(kernel, *args, **kwargs)
+        finally:
+            if self._programs > 0:
+                self._note_launch(kernel, kwargs)
 
     def _start_program(self, start: Any, builder: Any, args: Any, kwargs: Any) -> None:
         """Gives up a call that is too large to interpret. Only a single program that does not end is a fault."""
@@ -125,7 +128,9 @@ class TritonHooks:
             self.chosen.append(f"while `{own.base_fn.__name__}` is being tuned" if first == len(configs) else
                                f"in the configuration {_describe(config)} of `{own.base_fn.__name__}`")
             try:
-                return run(own, *args, **kwargs)
+                result = run(own, *args, **kwargs)
+                tuner.best_config = own.best_config
+                return result
             except Exception as error:
                 if config is candidates[-1] or not _is_refusal(error):
                     raise

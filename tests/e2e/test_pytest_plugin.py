@@ -84,6 +84,49 @@ def test_a_green_suite_has_its_faults_reported(torch_python, monkeypatch, flags)
     assert cell["state"] == "inconclusive" and "vacuous" in cell["reason"]
 
 
+HIDDEN = '''
+import torch, triton, triton.testing, kernels
+
+def close(a, b):
+    torch.testing.assert_close(a, b, atol=1e-2, rtol=0)
+
+small, zeros, ones = torch.full([4], 1e-4), torch.zeros(4), torch.ones(4)
+
+def test_helper():
+    close(ones, ones)
+    close(zeros, small)
+
+def test_of_triton():
+    triton.testing.assert_close(zeros, small, atol=1e-2)
+
+def test_swapped():
+    close(ones, ones)
+    close(small, zeros)
+
+def test_masked():
+    close(*(torch.cat([each, -ones / 0]) for each in (zeros, small)))
+
+def test_no_launches():
+    @triton.jit
+    def wide_kernel(x):
+        pass
+    wide_kernel[(1,)](ones)
+    kernels.copy_kernel[(0,)](ones, ones, 0, 64)
+'''
+
+
+def test_what_only_looks_like_a_comparison_or_a_launch(torch_python, monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    repository = Repository(".")
+    repository.git("init", "--initial-branch=main")
+    write(Path("kernels.py"), KERNELS)
+    run("init", expect=0)
+    repository.commit({"test_suite.py": HIDDEN, ".gitignore": "__pycache__\n"})
+    said = run("run", "--", torch_python, "-m", "pytest", expect=0).stdout
+    assert all(f"test_{name}: vacuous" in said for name in ("helper", "of_triton", "swapped", "masked"))
+    assert ["never launched" in cell["reason"] for cell in report("gate", ".", expect=2)["cells"]] == [True] * 2
+
+
 @pytest.fixture(scope="module")
 def installed(torch_environment, tmp_path_factory):
     """A new environment that has PyTorch and Triton, and the wheel."""
@@ -139,6 +182,22 @@ def main(factor):
 main(3)
 """)
     assert installed("python", "script.py") == "cpu\n"
+
+
+def test_a_function_that_writes_an_argument_has_its_result_checked_too(installed):
+    write(Path("test_fused.py"), """
+import kernelgraph as kg, pytest
+
+def check(factor):
+    kg.check(lambda x, total: total.add_(x) * factor, reference=lambda x, total: total.add_(x) * 2, sizes={"n": (1, 4)},
+             args={"x": kg.tensor("n", fill="normal"), "total": kg.tensor("n", written=True, fill="normal")})
+
+def test_both():
+    check(2)
+    with pytest.raises(kg.CheckFailed, match="mismatch: result"):
+        check(3)
+""")
+    installed("python", "-m", "pytest")
 
 
 def test_generated_messages_are_still_found_beside_the_wheel(installed):

@@ -78,6 +78,18 @@ late = triton.jit(plain)
   EXPECT_THAT(found, ElementsAre(testing::Pair("a.py", ElementsAre("both", "inner", "plain", "tuned"))));
 }
 
+TEST(PythonSource, AKernelMayBeNamedLikeWhatItCalls) {
+  const auto found = TritonKernelsIn(
+      {{"a.py", "import triton\n@triton.jit\ndef exp(x):\n    y = tl.exp(x).exp()\n    util.put(exp)\n"},
+       {"p/util.py", "import triton\n@triton.jit\ndef put(x):\n    pass\n"}});
+  EXPECT_THAT(found, ElementsAre(testing::Pair("a.py", ElementsAre("exp"))));
+}
+
+TEST(PythonManifests, GiveTheBackwardPassViewsByDefault) {
+  const Manifest manifest = Unwrap(ReadPythonWith({{"gradients", "[x]"}}));
+  EXPECT_THAT(manifest.parameters[manifest.IndexOf("grad_y")].views, testing::Contains(View::kSliced));
+}
+
 TEST(PythonManifests, GainAParameterForEachGradient) {
   std::vector<std::string> added;
   for (const Parameter& each : Unwrap(ReadPythonWith({{"gradients", "[x]"}})).parameters)
@@ -132,6 +144,17 @@ class PythonProjectTest : public testing::Test {
 
   ScratchFolder scratch_ = Unwrap(ScratchFolder::Create());
 };
+
+TEST_F(PythonProjectTest, DataThatAModuleLooksForBesideItselfIsItsOwn) {
+  const Manifest manifest = Load(".", {{"python", "pkg.ops:f"}},
+                                 {{"pkg/__init__.py", ""},
+                                  {"pkg/ops.py", "P = Path(__file__).parent / f'tuned/{name}.json'\n"},
+                                  {"pkg/tuned/h100.json", "{}"},
+                                  {"pkg/notes.txt", ""},
+                                  {"receipt.json", "{}"}});
+  EXPECT_THAT(manifest.files.contents(),
+              ElementsAre(Key("k.c"), Key("pkg/__init__.py"), Key("pkg/ops.py"), Key("pkg/tuned/h100.json")));
+}
 
 TEST_F(PythonProjectTest, TheRevisionCoversWhatIsImportedAndNothingElse) {
   Texts files = {{"src/pkg/__init__.py", ""},

@@ -19,8 +19,8 @@ def launch(x, y, **faults):
 
 
 def sound(x):
-    assert x.is_cuda and torch.cuda.get_device_capability() >= (7, 0)
-    return launch(x.contiguous(), torch.empty(x.shape, device="cuda"))
+    assert x.is_cuda and x.device.type == "cuda" and torch.cuda.get_device_capability() >= (7, 0)
+    return launch(x.contiguous(), torch.empty(x.shape, device=x.device))
 
 
 def ignores_strides(x):
