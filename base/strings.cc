@@ -17,24 +17,6 @@ namespace {
 constexpr std::array<std::string_view, 9> kSpaces = {" ",  "\t",     "\n",     "\r",    "\f",
                                                      "\v", "\u00A0", "\u200B", "\uFEFF"};
 
-size_t EditDistance(std::string_view from, std::string_view to) {
-  // The cost is quadratic, and a suggestion gains nothing from the tail of a huge name.
-  constexpr size_t kCompared = 128;
-  from = from.substr(0, kCompared);
-  to = to.substr(0, kCompared);
-  std::array<size_t, kCompared + 1> costs{};
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = costs[0]++;
-    for (size_t i = 0; i < to.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i] ? 0 : 1);
-      diagonal = costs[i + 1];
-      costs[i + 1] = std::min({replaced, costs[i] + 1, diagonal + 1});
-    }
-  }
-  return costs[to.size()];
-}
-
 }  // namespace
 
 std::string_view Trim(std::string_view text) {
@@ -104,6 +86,24 @@ std::string PercentEncoded(std::string_view text, std::string_view also_plain) {
 
 bool MatchesGlob(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+size_t EditDistance(std::string_view from, std::string_view to) {
+  // The cost is quadratic, and a suggestion gains nothing from the tail of a huge name.
+  constexpr size_t kCompared = 128;
+  from = from.substr(0, kCompared);
+  to = to.substr(0, kCompared);
+  std::array<size_t, kCompared + 1> costs{};
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = costs[0]++;
+    for (size_t i = 0; i < to.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i] ? 0 : 1);
+      diagonal = costs[i + 1];
+      costs[i + 1] = std::min({replaced, costs[i] + 1, diagonal + 1});
+    }
+  }
+  return costs[to.size()];
 }
 
 std::string_view Nearest(std::string_view name, std::span<const std::string_view> candidates) {

@@ -51,6 +51,8 @@ bool MatchesGlob(const std::string& pattern, const std::string& text);
 
 // The candidate that the fewest edits turn into `name`; empty if there are none.
 std::string_view Nearest(std::string_view name, std::span<const std::string_view> candidates);
+// How many bytes have to be added, dropped or replaced.
+size_t EditDistance(std::string_view a, std::string_view b);
 
 std::string_view FirstLine(std::string_view text);
 

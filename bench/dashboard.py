@@ -15,10 +15,10 @@ from typing import Any
 
 from common import ROOT, fleet_parser, medians, write_fleet
 
-# From the start of the navigation to the frame after the matrix was drawn.
+# From the start of the navigation to the frame after the matrix, or a kernel's cells, were drawn.
 NOTE_WHEN_USABLE = """
 window.usable = new Promise((resolve) => new MutationObserver(() => {
-  if (document.querySelector('[data-link=live] .matrix td a'))
+  if (document.querySelector('[data-link=live] :is(.matrix td a, .host .cells)'))
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
 }).observe(document, {subtree: true, attributes: true}));
 """
@@ -37,7 +37,7 @@ requestAnimationFrame(function step(now) {
 """
 
 
-def measure(browser: Any, server: Any, build: str, rounds: int) -> bool:
+def seconds_until_usable(browser: Any, url: str, rounds: int) -> list[float]:
     driver = browser.driver
     driver.set_script_timeout(300)
     driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NOTE_WHEN_USABLE})
@@ -45,9 +45,15 @@ def measure(browser: Any, server: Any, build: str, rounds: int) -> bool:
     for _ in range(rounds):
         driver.get("about:blank")
         driver.execute_cdp_cmd("Network.clearBrowserCache", {})
-        driver.get(f"{server.url}/?build={build}")
+        driver.get(url)
         loads.append(driver.execute_async_script("usable.then(arguments[0])") / 1000)
-    load = statistics.median(loads)
+        browser.settle()
+    return loads
+
+
+def measure(browser: Any, server: Any, build: str, rounds: int) -> bool:
+    driver = browser.driver
+    load = statistics.median(seconds_until_usable(browser, f"{server.url}/?build={build}", rounds))
     gaps = sorted(driver.execute_async_script(TIME_FRAMES))
     [status] = medians(rounds, lambda: server.run("status", "--build", build, expect=0))
     print(f"usable after {load:.2f} s with an empty cache; `status` takes {status:.2f} s; ratio {load / status:.1f}")

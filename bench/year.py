@@ -133,12 +133,17 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
                      stored / sent, 0.1)
 
 
-def main() -> int:
-    parser = fleet_parser(__doc__)
+def team_parser(description: str) -> argparse.ArgumentParser:
+    parser = fleet_parser(description)
     for name, default in {"builds": 300, "kernels": 300, "hosts": 8, "tests": 20_000, "benchmarks": 500,
                           "files": 50_000, "edits": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default {default}")
     parser.add_argument("--no-git", action="store_true", help="send builds that have no history")
+    return parser
+
+
+def main() -> int:
+    parser = team_parser(__doc__)
     parser.add_argument("--database", metavar="URL", help="an empty PostgreSQL database, in place of a data folder")
     args = parser.parse_args()
     if args.builds < EARLY + SAMPLES:

@@ -7,6 +7,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -228,7 +229,8 @@ struct Query {
   std::vector<Node> graph_names;       // what follows each GRAPH
   bool matches_outside_graph = false;  // some triple pattern stands outside every GRAPH
   std::string base_iri;
-  std::vector<std::string> variables;  // their names without `?`; empty for those that we made
+  std::vector<std::string> variables;      // their names without `?`; empty for those that we made
+  std::map<std::string, size_t> mentions;  // how often the text has each of those names
   std::vector<OwnedTerm> constants;
   // `file:line:column: cause` if it is valid SPARQL that cannot be run: it calls an unknown function.
   std::string unsupported;

@@ -76,6 +76,7 @@ struct Declarations {
 
   std::string settings_file;                 // its name; may be empty
   std::vector<std::string> main_branches;    // patterns; empty by default
+  std::string repository_url;                // its page on the web; may be empty
   std::vector<std::string> unrelated_files;  // beside the default ones
   NamePatterns unrelated_tests;
   Renames renamed;

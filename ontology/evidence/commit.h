@@ -54,11 +54,20 @@ struct RecordedGate {
     bool operator==(const Flags&) const = default;
   };
 
+  // How many of a host's cells blocked.
+  struct Host {
+    std::string name;  // empty for the checks of whole kernels
+    uint32_t failed = 0;
+    uint32_t unproven = 0;
+    uint32_t new_ones = 0;  // of both kinds: neither inherited nor flaky
+  };
+
   Flags flags;
   std::string found_baseline;         // empty if there was none
   std::vector<std::string> blockers;  // those that only its caller knew of
   Verdict verdict = Verdict::kUnproven;
   std::vector<std::string> changes;  // how it was weaker than at the baseline
+  std::vector<Host> hosts;
 
   // Of the log's entry.
   uint64_t sequence = 0;

@@ -131,7 +131,7 @@ std::vector<const Build*> RecentBuildsOn(const EvidenceIndex& index, const std::
     const auto take = [&](const Build& build) {
       // Of a checkout alone there is nothing to show yet.
       const bool shows_nothing = name.empty() && build.gate == nullptr && build.contents.files == 0;
-      if (shows_nothing || BranchTier::RankOf(build, name) != tier.rank) return true;
+      if (shows_nothing || build.IsRetracted() || BranchTier::RankOf(build, name) != tier.rank) return true;
       if (std::ranges::count(builds, &build) == 0) builds.push_back(&build);
       taken.insert(&build);
       return taken.size() < kFew;
@@ -150,6 +150,11 @@ std::vector<const Build*> RecentBuildsOn(const EvidenceIndex& index, const std::
 
 const Build* ParentBuild(const EvidenceIndex& index, const Build& build) {
   return WalkFrom(index, build).build;
+}
+
+const Build* BuildBefore(const EvidenceIndex& index, const Build& build) {
+  const Build* parent = ParentBuild(index, build);
+  return parent != nullptr ? parent : FindBaseline(index, build);
 }
 
 std::string LackingAncestor(const EvidenceIndex& index, const std::string& sha) {

@@ -15,6 +15,9 @@ inline constexpr size_t kMaxCommitsBetweenBuilds = 10'000;
 // own commit.
 const Build* ParentBuild(const EvidenceIndex& index, const Build& build);
 
+// Likewise, but across a gap that a shallow clone has left, it goes on with the build's baseline.
+const Build* BuildBefore(const EvidenceIndex& index, const Build& build);
+
 // The nearest first-parent ancestor of the commit that the index lacks. Empty if it has all, or all up to a
 // build.
 std::string LackingAncestor(const EvidenceIndex& index, const std::string& sha);
@@ -22,8 +25,8 @@ std::string LackingAncestor(const EvidenceIndex& index, const std::string& sha);
 // The nearest build on main before this one that may serve as its baseline, or null.
 const Build* FindBaseline(const EvidenceIndex& index, const Build& build);
 // The build that stands for a branch, or if `branch` is empty, for main: of those that were gated, a
-// descendant before its ancestor, and else the last. If none was gated, all are looked at. Null if there is
-// none.
+// descendant before its ancestor, and else the last. If none was gated, all are looked at, but never one that
+// was retracted. Null if there is none.
 const Build* NewestOn(const EvidenceIndex& index, std::string_view branch);
 
 }  // namespace kernelgraph::ontology

@@ -133,6 +133,7 @@ struct Build {
   // Until its checkout is sent again, what is left of it proves nothing.
   bool is_pruned = false;
 
+  bool IsRetracted() const { return contents.files == 0 && retracted_files > 0; }
   // Checked out as a main branch, and not only an ancestor of such a build.
   bool IsMain() const { return std::ranges::any_of(branches, &Branch::is_main); }
 };

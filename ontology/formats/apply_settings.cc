@@ -33,6 +33,7 @@ class SettingsApplier {
     result_.thresholds = settings.thresholds.Over({});
     result_.settings_file = file_.name;
     result_.main_branches = settings.main_branches;
+    result_.repository_url = settings.repository_url;
     result_.unrelated_files = settings.unrelated_files;
     result_.unrelated_tests = settings.unrelated_tests;
     result_.renamed = settings.renamed;

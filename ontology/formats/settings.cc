@@ -1,5 +1,7 @@
 #include "ontology/formats/settings.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -169,6 +171,13 @@ absl::StatusOr<WaiverSettings> ReadWaiver(const YamlNode& node) {
 
 absl::Status ReadHistoryKeys(const YamlNode& root, Settings& settings) {
   KG_ASSIGN_OR_RETURN(settings.main_branches, TextsIfListed(root, "main_branch"));
+  KG_ASSIGN_OR_RETURN(settings.repository_url, root.GetText("repository"));
+  // It becomes a link that every reader of the dashboard sees.
+  if (root.Get("repository") != nullptr &&
+      !RE2::FullMatch(std::string(settings.repository_url), R"((https?://[^\s@?#]+?)(?:\.git)?/?)",
+                      &settings.repository_url))
+    return root.Get("repository")
+        ->ErrorHere("expected the web address of the repository, without a password");
   if (const YamlNode* unrelated = root.Get("unrelated")) {
     KG_RETURN_IF_ERROR(unrelated->ExpectKeys({"files", "tests"}));
     KG_ASSIGN_OR_RETURN(settings.unrelated_files, unrelated->GetTexts("files"));
@@ -191,7 +200,7 @@ absl::StatusOr<Settings> ReadSettings(const Document& document) {
   KG_RETURN_IF_ERROR(root.ExpectSchema("kernelgraph/v1"));
   KG_RETURN_IF_ERROR(
       root.ExpectKeys({"schema", "project", "hosts", "thresholds", "kernels", "waivers", "max_registers",
-                       "shapes", "inventory", "main_branch", "unrelated", "renamed"}));
+                       "shapes", "inventory", "main_branch", "unrelated", "renamed", "repository"}));
   Settings settings;
   KG_ASSIGN_OR_RETURN(settings.project, root.GetText("project"));
   KG_ASSIGN_OR_RETURN(settings.hosts, ReadHosts(root));

@@ -69,6 +69,7 @@ struct Settings {
   std::vector<ShapeFile> shapes;
   std::vector<KernelMention> inventory;  // patterns
   std::vector<std::string> main_branches;
+  std::string repository_url;
   std::vector<std::string> unrelated_files;
   NamePatterns unrelated_tests;
   Renames renamed;

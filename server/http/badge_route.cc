@@ -50,6 +50,8 @@ absl::StatusOr<Response> BadgeOfGate(Catalog& catalog, const Parameters& paramet
   KG_RETURN_IF_ERROR(FillRequest(parameters, request));
   KG_RETURN_IF_ERROR(FillDefaultScope(catalog, request));
   KG_ASSIGN_OR_RETURN(const JudgedGate judged, JudgeGate(catalog, request));
+  // A project that nothing was ever sent to is most likely mistyped.
+  if (judged.context.state().sequence == 0) return ErrorBadge();
   const v1::GateResponse& gate = judged.gate;
   const std::string label = LabelFor(gate.scope().build()) + (gate.partial() ? " in part" : "");
   if (gate.verdict() == v1::VERDICT_PROVEN) return Badge(label, "proven", "#1a7f37");

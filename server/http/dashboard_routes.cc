@@ -49,7 +49,7 @@ void AddDashboardRoutes(int grpc_port, Routes& routes) {
         .content_type = "text/html; charset=utf-8",
         .body = absl::StrReplaceAll(std::string(file.bytes), {{"@GRPC_PORT@", std::to_string(grpc_port)}}),
         .headers = {{"Content-Security-Policy", kPagePolicy}}};
-    for (const char* path : {"/", "/kernel", "/document", "/compare", "/hosts", "/query"}) {
+    for (const char* path : {"/", "/kernel", "/document", "/compare", "/coverage", "/hosts", "/query"}) {
       routes.push_back({.path = path,
                         .audience = Audience::kAnyone,
                         .summary = "A page of the dashboard",

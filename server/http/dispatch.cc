@@ -83,6 +83,13 @@ Response Dispatch(access::Authenticator& authenticator, const Route& route, Requ
   return denial;
 }
 
+std::string SessionCookieName(const Request& request) {
+  const std::string host = request.Header("host");
+  const size_t colon = host.rfind(':');
+  const auto port = colon == std::string::npos ? std::nullopt : ParseInteger(host.substr(colon + 1));
+  return port ? fmt::format("kernelgraph_session_{}", *port) : "kernelgraph_session";
+}
+
 std::string SessionOf(const Request& request) {
   // SameSite lets the cookie come from a sibling domain or another port.
   const std::string site = request.Header("sec-fetch-site");
@@ -90,7 +97,7 @@ std::string SessionOf(const Request& request) {
   const std::string cookies = request.Header("cookie");
   for (const std::string_view cookie : Split(cookies, ';')) {
     const std::vector<std::string_view> parts = Split(Trim(cookie), '=');
-    if (parts.size() == 2 && parts.front() == kSessionCookie) return std::string(parts.back());
+    if (parts.size() == 2 && parts.front() == SessionCookieName(request)) return std::string(parts.back());
   }
   return "";
 }

@@ -10,7 +10,8 @@
 
 namespace kernelgraph::server::http {
 
-inline constexpr std::string_view kSessionCookie = "kernelgraph_session";
+// A browser shares its cookies among all ports of a host, so the name has the port.
+std::string SessionCookieName(const Request& request);
 
 // Sets the request's caller.
 Response Dispatch(access::Authenticator& authenticator, const Route& route, Request& request);

@@ -15,7 +15,7 @@ Response WithSession(const Request& request, std::string_view secret, absl::Dura
   const bool is_secure = request.over_tls || request.Header("origin").starts_with("https://");
   Response response = JsonResponse(request.caller.token);
   response.headers["Set-Cookie"] =
-      fmt::format("{}={}; Max-Age={}; HttpOnly; SameSite=Strict{}", kSessionCookie, secret,
+      fmt::format("{}={}; Max-Age={}; HttpOnly; SameSite=Strict{}", SessionCookieName(request), secret,
                   absl::ToInt64Seconds(time), is_secure ? "; Secure" : "");
   return response;
 }

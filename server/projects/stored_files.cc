@@ -110,6 +110,18 @@ std::string VersionedName(const std::string& name, const ontology::FileAddress& 
   return fmt::format("{}@{}", name, address.version.substr(0, kDigits));
 }
 
+absl::StatusOr<ontology::Document> StoredDocumentOf(const Log& log, const std::string& project,
+                                                    const ontology::FileEntry& file) {
+  KG_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries,
+                      log.Entries(project, file.address.sequence - 1, 1));
+  for (const LogEntry& entry : entries) {
+    for (const storage::Receipts& stored : entry.change.added()) {
+      if (stored.label() == file.id) return StoredDocument(log, stored);
+    }
+  }
+  return Error(absl::StatusCode::kDataLoss, "the log has lost the entry of {}", file.id);
+}
+
 absl::StatusOr<ontology::SharedFiles> ReadStoredFiles(const Log& log,
                                                       std::span<const storage::Receipts* const> stored,
                                                       const StringSet& retracted) {

@@ -28,6 +28,10 @@ ontology::FileAddress AddressOf(const storage::Receipts& stored);
 // "NAME@0123456789ab".
 std::string VersionedName(const std::string& name, const ontology::FileAddress& address);
 
+// As it was sent; a run comes with its files.
+absl::StatusOr<ontology::Document> StoredDocumentOf(const Log& log, const std::string& project,
+                                                    const ontology::FileEntry& file);
+
 // On all cores. Those in `retracted` are not read, and stand only for their places among the builds.
 //
 // Bytes that are gone or damaged are DataLoss. A file that today's readers reject comes back as rejected.

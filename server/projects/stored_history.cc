@@ -38,6 +38,8 @@ ontology::RecordedGate GateOf(const LogEntry& entry) {
                               .writer = entry.writer,
                               .token = entry.token};
   for (const storage::Gate::File& file : stored.shapes()) gate.flags.shapes[file.name()] = file.content();
+  for (const storage::Gate::Host& host : stored.hosts())
+    gate.hosts.push_back({host.name(), host.failed(), host.unproven(), host.new_ones()});
   return gate;
 }
 
@@ -91,6 +93,13 @@ storage::Gate ToStored(const std::string& build, const ontology::RecordedGate& g
     storage::Gate::File& file = *stored.add_shapes();
     file.set_name(name);
     file.set_content(content);
+  }
+  for (const auto& [name, failed, unproven, new_ones] : gate.hosts) {
+    storage::Gate::Host& host = *stored.add_hosts();
+    host.set_name(name);
+    host.set_failed(failed);
+    host.set_unproven(unproven);
+    host.set_new_ones(new_ones);
   }
   stored.mutable_blockers()->Add(gate.blockers.begin(), gate.blockers.end());
   stored.mutable_changes()->Add(gate.changes.begin(), gate.changes.end());

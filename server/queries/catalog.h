@@ -51,9 +51,10 @@ class Catalog {
   // Without a pool: what this machine reported when it probed. No other call may be under way.
   void UseOwnDevices(ontology::HostDevices devices) { own_devices_ = std::move(devices); }
   // A file by its id, retracted or not, or a declaration of the set by its name. Absent if there is none.
-  virtual absl::StatusOr<std::optional<std::string>> BytesOf(const ProjectState& state,
-                                                             const std::string& set,
-                                                             const std::string& document) = 0;
+  virtual absl::StatusOr<std::optional<ontology::Document>> DocumentOf(const std::string& project,
+                                                                       const ProjectState& state,
+                                                                       const std::string& set,
+                                                                       const std::string& document) = 0;
   // These two are of the past, and files have none.
   virtual absl::StatusOr<std::vector<LogEntry>> Entries(const std::string& project, uint64_t after,
                                                         int64_t limit) const = 0;

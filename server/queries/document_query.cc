@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "ontology/formats/results/place.h"
 #include "server/queries/queries.h"
 #include "server/queries/query_context.h"
 
@@ -51,7 +52,7 @@ std::string TextOfMember(const JsonValue& object, std::string_view key) {
   return AsUtf8(member->text());
 }
 
-// A document of another format is shown without its row.
+// Of a receipt or a ledger.
 void DescribeRow(const std::string& bytes, size_t index, v1::GetDocumentResponse& response) {
   const auto document = JsonDocument::Parse("", bytes);
   if (!document.ok()) return;
@@ -97,26 +98,43 @@ void AddLines(std::string_view text, v1::GetDocumentResponse& response) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> DocumentBytes(Catalog& catalog, const v1::GetDocumentRequest& request) {
+absl::StatusOr<ontology::Document> FindDocument(Catalog& catalog, const v1::GetDocumentRequest& request) {
   KG_ASSIGN_OR_RETURN(
       const QueryContext context,
       QueryContext::OpenToList(catalog, request.project(), ScopeOfBuild(request.build()), ""));
   const std::string& name = request.document();
   if (context.state().sequence == 0) return NoSuchDocument(name);
-  KG_ASSIGN_OR_RETURN(std::optional<std::string> bytes,
-                      catalog.BytesOf(context.state(), context.set_digest(), name));
-  if (!bytes) return NoSuchDocument(name);
-  return *std::move(bytes);
+  KG_ASSIGN_OR_RETURN(
+      std::optional<ontology::Document> document,
+      catalog.DocumentOf(context.project_name(), context.state(), context.set_digest(), name));
+  if (!document) return NoSuchDocument(name);
+  return *std::move(document);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> DocumentBytes(Catalog& catalog, const v1::GetDocumentRequest& request) {
+  KG_ASSIGN_OR_RETURN(ontology::Document document, FindDocument(catalog, request));
+  return std::move(document.bytes);
 }
 
 absl::StatusOr<v1::GetDocumentResponse> Answer(Catalog& catalog, const v1::GetDocumentRequest& request) {
-  KG_ASSIGN_OR_RETURN(const std::string bytes, DocumentBytes(catalog, request));
+  KG_ASSIGN_OR_RETURN(ontology::Document document, FindDocument(catalog, request));
   v1::GetDocumentResponse response;
   response.set_first_marked_line(request.line());
   response.set_last_marked_line(request.line());
-  if (request.has_row_index()) DescribeRow(bytes, request.row_index(), response);
+  std::string& bytes = document.bytes;
+  if (const auto place =
+          request.has_row_index() ? PlaceOfResult(document, request.row_index()) : std::nullopt) {
+    constexpr size_t kLongestElement = size_t{64} << 10;
+    response.set_first_marked_line(place->first_line);
+    response.set_last_marked_line(place->last_line);
+    response.set_row_xml(AsUtf8(place->element.substr(0, kLongestElement)));
+    response.set_file_of_run(AsUtf8(place->file));
+    if (!place->file.empty()) bytes = document.dependencies.at(place->file);
+  } else if (request.has_row_index()) {
+    DescribeRow(bytes, request.row_index(), response);
+  }
   KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(request.document(), bytes));
   AddLines(text, response);
   return response;

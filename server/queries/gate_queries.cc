@@ -180,6 +180,20 @@ void AddServerNotes(const QueryContext& context, ontology::Report& report) {
   }
 }
 
+std::vector<ontology::RecordedGate::Host> TallyByHost(std::span<const ontology::Cell> cells) {
+  std::map<std::string_view, ontology::RecordedGate::Host> by_name;
+  for (const ontology::Cell& cell : cells) {
+    ontology::RecordedGate::Host& host = by_name[cell.host];
+    if (!Blocks(cell.state)) continue;
+    ++(cell.state == ontology::State::kFail ? host.failed : host.unproven);
+    if (cell.blame == ontology::Blame::kNew) ++host.new_ones;
+  }
+  std::vector<ontology::RecordedGate::Host> hosts;
+  hosts.reserve(by_name.size());
+  for (const auto& [name, host] : by_name) hosts.emplace_back(host).name = name;
+  return hosts;
+}
+
 absl::Status RecordGate(const Call& call, const v1::GateRequest& request, const JudgedGate& judged) {
   const QueryContext& context = judged.context;
   if (!request.record() || !request.page_token().empty() || judged.gate.partial() ||
@@ -194,6 +208,7 @@ absl::Status RecordGate(const Call& call, const v1::GateRequest& request, const 
                          .blockers = judged.unfinished_jobs,
                          .verdict = static_cast<ontology::Verdict>(judged.gate.verdict() - 1),
                          .changes = {judged.gate.changes().begin(), judged.gate.changes().end()},
+                         .hosts = TallyByHost(judged.cells),
                          .writer = request.writer()});
 }
 

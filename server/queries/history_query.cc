@@ -2,6 +2,9 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/probe/sampling.h"
+#include "ontology/evidence/history.h"
+#include "ontology/verdicts/baseline/main_line.h"
 #include "ontology/verdicts/reading.h"
 #include "ontology/verdicts/selection.h"
 #include "server/projects/file_cache.h"
@@ -18,12 +21,21 @@ class KernelFiles {
  public:
   KernelFiles(const ontology::Kernel& kernel, const QueryContext& context,
               const v1::GetHistoryRequest& request)
-      : kernel_(kernel), context_(context), index_(context.state().index), request_(request) {}
+      : kernel_(kernel),
+        context_(context),
+        index_(context.state().index),
+        request_(request),
+        check_(request.check()) {}
 
   // Oldest first.
   std::vector<ontology::FilePart> Find(const ontology::RowFilter& filter) {
     for (const ontology::FilePart& part : filter.Parts()) Add(*part.entry);
-    if (!request_.only_counting()) AddOthers(filter);
+    const ontology::Build* own = context_.build();
+    if (request_.along_branch() && own != nullptr && own->commit != nullptr) {
+      AddAncestors(own);
+    } else if (!request_.only_counting()) {
+      AddOthers(filter);
+    }
     std::vector<ontology::FilePart> parts;
     parts.reserve(parts_.size());
     for (auto& [place, part] : parts_) parts.push_back(std::move(part));
@@ -50,6 +62,22 @@ class KernelFiles {
             builds_left_out_ == 0 ? nullptr : filter.LatestFileOf(kernel_, host, aspect);
         if (latest != nullptr) Add(*latest);
       }
+    }
+  }
+
+  // Tests far outnumber benchmarks, and must not leave a plot of times with a handful of builds.
+  void AddAncestors(const ontology::Build* build) {
+    constexpr size_t kMostAncestors = 100;
+    constexpr size_t kRowsOfEachKind = 250'000;
+    size_t rows = 0;
+    for (size_t left = kMostAncestors; build != nullptr && left > 0 && !request_.only_counting(); --left) {
+      for (const ontology::FileEntry* file : index_.FilesOf(build->name)) rows += Add(*file) ? file->rows : 0;
+      build = BuildBefore(index_, *build);
+      if (rows < kRowsOfEachKind) continue;
+      if (check_ != v1::CHECK_UNSPECIFIED) return;
+      check_ = v1::CHECK_TIMING;
+      names_.clear();
+      rows = 0;
     }
   }
 
@@ -86,9 +114,9 @@ class KernelFiles {
 
   const std::vector<uint64_t>& NamesIn(uint64_t chunk) {
     const auto [known, is_new] = names_.try_emplace(chunk);
-    const uint64_t aspect = BitOf(request_.check() == v1::CHECK_TIMING   ? ontology::Aspect::kTiming
-                                  : request_.check() == v1::CHECK_PARITY ? ontology::Aspect::kParity
-                                                                         : ontology::Aspect::kAny);
+    const uint64_t aspect = BitOf(check_ == v1::CHECK_TIMING   ? ontology::Aspect::kTiming
+                                  : check_ == v1::CHECK_PARITY ? ontology::Aspect::kParity
+                                                               : ontology::Aspect::kAny);
     for (const ontology::ListedRow& row :
          is_new ? index_.ChunkAt(chunk) : std::span<const ontology::ListedRow>()) {
       if ((row.aspects & aspect) != 0 &&
@@ -102,6 +130,7 @@ class KernelFiles {
   const QueryContext& context_;
   const ontology::EvidenceIndex& index_;
   const v1::GetHistoryRequest& request_;
+  v1::Check check_;  // of the rows that it takes
   std::map<ontology::FilePlace, ontology::FilePart> parts_;
   absl::flat_hash_map<uint64_t, std::vector<uint64_t>>
       names_;  // the hashes of those that are asked for, by chunk
@@ -137,6 +166,47 @@ v1::GetHistoryResponse::Entry EntryOf(const ontology::Kernel& kernel, ontology::
   }
   return entry;
 }
+
+// The times that main holds the scope's build to.
+class Anchors {
+ public:
+  explicit Anchors(const QueryContext& context)
+      : line_(context.options().baseline ? context.options().baseline->main_line : nullptr) {}
+
+  void Give(const ontology::Observation& row, v1::GetHistoryResponse::Entry& entry) {
+    if (line_ == nullptr || !row.time_us) return;
+    const bool is_benchmark = row.test != nullptr;
+    // As the cases of a receipt are named, where it has one row without a name.
+    const std::string name =
+        is_benchmark ? row.test->name
+                     : std::string(Trim(NameOfCase(row) + (row.case_name().empty() ? " timing 1" : "")));
+    const auto [known, is_new] = found_.try_emplace({row.origin->host, is_benchmark ? "" : row.name, name});
+    if (is_new) known->second = Find(known->first);
+    if (known->second == nullptr) return;
+    const ontology::PastTimes* times =
+        FindOrNull(known->second->times, is_benchmark ? row.test->device : row.origin->environment.device);
+    if (times == nullptr || !times->anchor || times->anchor->runs.empty()) return;
+    std::vector<double> runs(times->anchor->runs.size());
+    std::ranges::transform(times->anchor->runs, runs.begin(), &ontology::TimedRun::time_us);
+    entry.set_anchor_us(kernels::Median(runs));
+    entry.set_anchor_build(times->anchor->build);
+  }
+
+ private:
+  using Key = std::array<std::string, 3>;  // host, row name, case
+
+  const ontology::PastCase* Find(const Key& key) const {
+    const auto* list = FindOrNull(line_->cases, std::pair(key[0], ontology::Check::kTiming));
+    if (list == nullptr) return nullptr;
+    const auto found = std::ranges::find_if(*list->cases, [&](const auto& past) {
+      return past->row_name == key[1] && past->result.name == key[2];
+    });
+    return found == list->cases->end() ? nullptr : found->get();
+  }
+
+  std::shared_ptr<const ontology::MainLine> line_;
+  std::map<Key, const ontology::PastCase*> found_;
+};
 
 absl::StatusOr<v1::GetHistoryResponse> ContractHistory(const ontology::DeclaredContract& contract,
                                                        const QueryContext& context) {
@@ -193,9 +263,11 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
   response.set_declared(!found.empty());
   response.set_total_entries(rows.size());
   response.set_builds_left_out(files.builds_left_out());
+  Anchors anchors(context);
   for (const ontology::RowRef ref : context.Page(rows, request.page_size(), response)) {
     *response.add_entries() =
         EntryOf(kernel, ref, declarations.KernelsNamedByRow(ref.row().name).size() > 1, filter);
+    anchors.Give(ref.row(), *response.mutable_entries()->rbegin());
   }
   KG_RETURN_IF_ERROR(context.status());
   return response;

@@ -4,6 +4,7 @@
 #include "kernels/manifest/manifest.h"
 #include "ontology/declarations/vocabulary.h"
 #include "ontology/evidence/build_name.h"
+#include "ontology/evidence/history.h"
 #include "server/access/rules.h"
 #include "server/log/timestamps.h"
 #include "server/projects/stored_history.h"
@@ -27,6 +28,7 @@ v1::ListBuildsResponse::Build DescribeBuild(const ontology::Build& build,
   if (build.commit != nullptr) *message.mutable_commit() = ToProto(*build.commit);
   for (const ontology::Branch& branch : build.branches) *message.add_branches() = ToProto(branch);
   message.set_on_main(index.IsOnMain(build.name));
+  message.set_retracted(build.IsRetracted());
   if (build.gate == nullptr) return message;
   v1::ListBuildsResponse::Gate& gate = *message.mutable_gate();
   const std::string& named = build.gate->flags.baseline;
@@ -36,7 +38,13 @@ v1::ListBuildsResponse::Build DescribeBuild(const ontology::Build& build,
   *gate.mutable_time() = ToProto(build.gate->time);
   gate.set_writer(build.gate->writer);
   gate.set_token(build.gate->token);
-
+  for (const auto& [name, failed, unproven, new_ones] : build.gate->hosts) {
+    v1::ListBuildsResponse::Gate::Host& host = *gate.add_hosts();
+    host.set_host(name);
+    host.set_failed_cells(failed);
+    host.set_unproven_cells(unproven);
+    host.set_new_cells(new_ones);
+  }
   return message;
 }
 
@@ -104,7 +112,14 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
     context.project().Pin(context.state());
     return false;
   };
-  if (request.name().empty()) {
+  if (!request.ancestors_of().empty()) {
+    KG_ASSIGN_OR_RETURN(const std::string head, ResolveBuildOrBranch(index, request.ancestors_of()));
+    const ontology::Build* build =
+        context.offset() > 0 ? index.BuildAt(context.offset()) : index.BuildCalled(head);
+    // Clients say what the parents are, so nothing rules out a circle.
+    for (size_t left = index.totals().builds; build != nullptr && left > 0 && list(*build); --left)
+      build = BuildBefore(index, *build);
+  } else if (request.name().empty()) {
     index.VisitBuilds(ontology::Order::kDown, list, context.offset());
   } else if (const ontology::Build* named = index.BuildCalled(ontology::NormalBuild(request.name()))) {
     list(*named);

@@ -46,16 +46,17 @@ class LocalCatalog final : public Catalog {
   }
 
   // Only the trees' documents can be had, whatever the name.
-  absl::StatusOr<std::optional<std::string>> BytesOf(const ProjectState& /*state*/,
-                                                     const std::string& /*set*/,
-                                                     const std::string& document) override {
+  absl::StatusOr<std::optional<ontology::Document>> DocumentOf(const std::string& /*project*/,
+                                                               const ProjectState& /*state*/,
+                                                               const std::string& /*set*/,
+                                                               const std::string& document) override {
     KG_ASSIGN_OR_RETURN(const ontology::FoundDocuments found, ontology::FindDocuments(served_paths_));
     for (const ontology::DocumentFile& file : found.files) {
       if (document != file.name && !document.starts_with(file.name + "@")) continue;
       KG_ASSIGN_OR_RETURN(ontology::Document loaded, file.Load());
       if (document == file.name ||
           Sha256(loaded.bytes).starts_with(document.substr(file.name.size() + 1, kDigitsOfBytes)))
-        return std::move(loaded.bytes);
+        return loaded;
     }
     return std::nullopt;
   }

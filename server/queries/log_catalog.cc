@@ -6,6 +6,7 @@
 #include "server/ops/events.h"
 #include "server/ops/follower.h"
 #include "server/pool/pool.h"
+#include "server/projects/stored_files.h"
 #include "server/queries/catalog.h"
 
 namespace kernelgraph::server {
@@ -76,14 +77,16 @@ class LogCatalog final : public Catalog {
     return pool_->registry.Devices(project);
   }
 
-  absl::StatusOr<std::optional<std::string>> BytesOf(const ProjectState& state, const std::string& set,
-                                                     const std::string& document) override {
+  absl::StatusOr<std::optional<ontology::Document>> DocumentOf(const std::string& project,
+                                                               const ProjectState& state,
+                                                               const std::string& set,
+                                                               const std::string& document) override {
     const ontology::FileEntry* entry = state.index.Find(document);
     KG_RETURN_IF_ERROR(state.index.status());
-    if (entry != nullptr && entry->has_bytes()) return log_->ReadBlob(entry->address.digest);
+    if (entry != nullptr && entry->has_bytes()) return StoredDocumentOf(*log_, project, *entry);
     KG_ASSIGN_OR_RETURN(DeclarationDocuments declared, sets_.Documents(set));
     if (!declared.contains(document)) return std::nullopt;
-    return std::move(declared[document].bytes);
+    return std::move(declared[document]);
   }
 
   absl::StatusOr<std::vector<LogEntry>> Entries(const std::string& project, uint64_t after,

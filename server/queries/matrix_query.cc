@@ -27,8 +27,13 @@ std::vector<MatrixRow> RowsWorstFirst(std::span<const ontology::Cell> cells, con
     }
     const int column = columns.at({cell.host, ToProto(cell.check)});
     // Cells come worst first, so a later one never hides an earlier.
-    if (ranked.row.states(column) == v1::STATE_UNSPECIFIED)
+    if (ranked.row.states(column) == v1::STATE_UNSPECIFIED) {
       ranked.row.set_states(column, ToProto(cell.state));
+      if (Blocks(cell.state)) {
+        ranked.row.mutable_blames()->Resize(static_cast<int>(columns.size()), v1::Cell::BLAME_UNSPECIFIED);
+        ranked.row.set_blames(column, static_cast<v1::Cell::Blame>(cell.blame));
+      }
+    }
     if (Blocks(cell.state)) ++(cell.state == ontology::State::kFail ? ranked.failed : ranked.unproven);
   }
   std::vector<Ranked*> order;
@@ -44,10 +49,24 @@ std::vector<MatrixRow> RowsWorstFirst(std::span<const ontology::Cell> cells, con
 
 void AddExamples(std::vector<ontology::Cell> cells, v1::GateResponse& gate) {
   constexpr int kOfEachKind = 250;
-  std::map<std::pair<ontology::State, ontology::Check>, int> seen;
+  std::map<std::tuple<ontology::State, ontology::Check, ontology::Blame>, int> seen;
   for (ontology::Cell& cell : cells) {
-    if (cell.state != ontology::State::kPass && ++seen[{cell.state, cell.check}] <= kOfEachKind)
+    if (cell.state != ontology::State::kPass && ++seen[{cell.state, cell.check, cell.blame}] <= kOfEachKind)
       *gate.add_cells() = ToProto(std::move(cell));
+  }
+}
+
+void AddWaivers(const QueryContext& context, v1::GetMatrixResponse& response) {
+  std::vector<ontology::Waiver> waivers = context.declarations()->waivers;
+  std::ranges::stable_sort(waivers, {}, &ontology::Waiver::expires);
+  for (const ontology::Waiver& waiver : waivers) {
+    v1::GetMatrixResponse::Waiver& message = *response.add_waivers();
+    message.set_kernel(waiver.kernel);
+    message.set_host(waiver.host);
+    message.set_covers(waiver.Extent());
+    message.set_reason(waiver.reason);
+    message.set_expires(absl::FormatCivilTime(waiver.expires));
+    message.set_days_left(static_cast<int32_t>(waiver.expires - context.options().today));
   }
 }
 
@@ -78,6 +97,7 @@ absl::StatusOr<v1::GetMatrixResponse> Answer(Catalog& catalog, const v1::GetMatr
     *response.add_rows() = std::move(row);
   }
   AddExamples(std::move(judged.cells), gate);
+  AddWaivers(context, response);
   return response;
 }
 

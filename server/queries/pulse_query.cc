@@ -22,7 +22,7 @@ absl::StatusOr<v1::Scope> DefaultScope(const Catalog& catalog, const ProjectStat
     scope.set_newest(true);
     // One build if there is any, since `newest` lets an older one's rows stand in for what it lacks.
     state.index.VisitBuilds(ontology::Order::kDown, [&](const ontology::Build& build) {
-      if (!ontology::IsScratch(build.name) && !build.is_pruned &&
+      if (!ontology::IsScratch(build.name) && !build.is_pruned && !build.IsRetracted() &&
           (build.commit == nullptr || build.gate != nullptr || build.contents.files > 0))
         scope.set_build(build.name);
       return !scope.has_build();
@@ -39,6 +39,8 @@ absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulse
   response.set_empty(state->sequence == 0);
   response.set_on_files(catalog.is_on_files());
   KG_ASSIGN_OR_RETURN(*response.mutable_default_scope(), DefaultScope(catalog, *state));
+  KG_ASSIGN_OR_RETURN(const auto declarations, catalog.sets().Get(state->index.DeclarationsOf("").set));
+  response.set_repository_url(declarations->repository_url);
 
   // Another process on this port may hold other data under the same numbers, while replicas hold the
   // same. Waivers end with the day.

@@ -10,16 +10,20 @@
 #include "base/strings.h"
 #include "graph/iri.h"
 #include "graph/reader.h"
+#include "graph/sparql/mistakes.h"
 #include "graph/sparql/parser.h"
 #include "graph/sparql/query.h"
 #include "graph/store.h"
 #include "ontology/declarations/vocabulary.h"
+#include "ontology/verdicts/report.h"
 #include "server/access/rules.h"
 #include "server/sparql/graph_names.h"
 #include "server/sparql/project_graphs.h"
 
 namespace kernelgraph::server {
 namespace {
+
+constexpr size_t kMostWarnings = 10;
 
 // Empty unless it is a plain name in one of our namespaces, as a class or a property has.
 std::string ShortName(std::string_view iri) {
@@ -45,11 +49,35 @@ const std::set<std::string>& KnownNames() {
   return kKnown;
 }
 
+// Some properties have one of a few words.
+void WarnOfWords(const graph::sparql::Query& query, std::set<std::string>& warnings) {
+  const auto names_up_to = []<typename Enum>(Enum last) {
+    std::vector<std::string_view> names;
+    for (int value = 0; value <= static_cast<int>(last); ++value)
+      names.push_back(NameOf(static_cast<Enum>(value)));
+    return names;
+  };
+  const std::vector<std::string_view> verdicts = {"proven", "failed", "unproven"};
+  const std::map<std::string_view, std::vector<std::string_view>> words = {
+      {"state", names_up_to(ontology::State::kPass)},
+      {"check", names_up_to(ontology::Check::kPolicy)},
+      {"outcome", names_up_to(ontology::TestStatus::kError)},
+      {"blame", {"new", "flaky", "inherited"}},
+      {"verdict", verdicts},
+      {"recordedVerdict", verdicts}};
+  for (const auto& [property, known] : words) {
+    for (const std::string& word : StringsAskedOf(query, ontology::kKg(property))) {
+      if (std::ranges::count(known, word) > 0 || warnings.size() >= kMostWarnings) continue;
+      warnings.insert(fmt::format("kg:{} is never {}; the nearest is {}", property, Quoted(word),
+                                  Quoted(Nearest(AsciiLower(word.substr(0, 64)), known))));
+    }
+  }
+}
+
 // Warnings about a valid query whose empty answer would be read as "nothing has failed".
 std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const WantedGraphs& wanted,
                                        const graph::Snapshot& snapshot,
                                        const ontology::Declarations& declarations) {
-  constexpr size_t kMostWarnings = 10;
   const bool sees_cells = wanted.names.size() > wanted.names.count(std::string(kLogGraphIri)) +
                                                     wanted.names.count(std::string(kHistoryGraphIri));
   std::set<std::string> warnings;
@@ -66,6 +94,8 @@ std::vector<std::string> QueryWarnings(const graph::sparql::Query& query, const 
                                   Quoted(name), Nearest(name.substr(0, 64), known)));
     }
   }
+  WarnOfWords(query, warnings);
+  for (std::string& warning : WarningsOfVariables(query)) warnings.insert(std::move(warning));
   if (declarations.kernels.empty() && declarations.contracts.empty() &&
       !snapshot.graph().relations().contains(snapshot.terms().Find(graph::Term::Iri(graph::kRdfType))))
     warnings.insert("the project declares no kernel");

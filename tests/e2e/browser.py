@@ -39,7 +39,8 @@ class Browser:
         return self.driver.execute_script(f"return {expression}", *arguments)
 
     def settle(self):
-        wait_until(lambda: self.evaluate("document.querySelector('[data-link=live] main:not([aria-busy])') !== null"))
+        settled = "[data-link=live] main:not([aria-busy], :has([aria-busy]))"
+        wait_until(lambda: self.evaluate("document.querySelector(arguments[0]) !== null", settled))
 
     def open(self, url):
         self.driver.get(url)

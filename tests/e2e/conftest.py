@@ -106,3 +106,22 @@ def api(server, generated):
     config = json.dumps({"methodConfig": [{"name": [{}], "waitForReady": True, "retryPolicy": retry}]})
     with grpc.insecure_channel(server.address, [("grpc.service_config", config)]) as channel:
         yield connect(channel)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from browser import Browser  # A machine with a GPU may lack Selenium.
+
+    running = Browser()
+    yield running
+    running.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium, server):
+    """It leaves before the server does."""
+    chromium.emulate()
+    chromium.console()
+    yield chromium
+    chromium.driver.get("about:blank")
+    assert chromium.console() == []

@@ -5,7 +5,6 @@ import subprocess
 from urllib.parse import quote
 
 import pytest
-from browser import Browser
 from harness import A, B, BINARY, ROOT, FileServer, Server, receipt, row, settings, tree, wait_until
 from probes import add_kernel, project, worker
 from selenium.webdriver.common.keys import Keys
@@ -21,23 +20,6 @@ ANY_GREEN = """[...document.querySelectorAll('body *')].filter(e => e.checkVisib
       return green > red + 8 && green > blue + 8; }))"""
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    running = Browser()
-    yield running
-    running.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium, server):
-    """It leaves before the server does."""
-    chromium.emulate()
-    chromium.console()
-    yield chromium
-    chromium.driver.get("about:blank")
-    assert chromium.console() == []
-
-
 def only_network_errors(browser):
     browser.driver.get("about:blank")
     assert all("Failed to load resource" in message for message in browser.console())
@@ -45,12 +27,12 @@ def only_network_errors(browser):
 
 def test_an_empty_server_says_how_to_send_a_receipt_and_shows_it_when_it_comes(server, browser):
     browser.open(server.url)
-    assert "No receipts yet" in browser.text() and not browser.evaluate(ANY_GREEN)
+    assert "kernelgraph run" in browser.text() and "JUnit" in browser.text() and not browser.evaluate(ANY_GREEN)
     words = browser.texts(".command code")[-1].split()
     subprocess.run([BINARY, *words[1:]], cwd=ROOT, check=True, capture_output=True)
     browser.wait_for("Failed", "#verdict")
     assert browser.texts(KERNELS)[:2] == ["softmax", "rope"]
-    for page in ["compare", "hosts", "query"]:
+    for page in ["compare", "coverage", "hosts", "query"]:
         browser.open(f"{server.url}/{page}?project=unused")
         assert browser.text() != ""
 
@@ -140,11 +122,11 @@ def test_probes_show_as_they_run_with_their_hosts_findings_and_baseline(server, 
         browser.click(".blockers a")
         assert "fixed case 1, n=3" in browser.text(".finding") and "--replay" in browser.text(".finding .command")
         assert all(words in browser.text("aside") for words in ["const uint* x", "Reads n words.", "a.probe.yaml"])
-        browser.click("nav a", "Hosts and jobs")
+        browser.click("nav a", "Hosts")
         browser.click("summary", "Capabilities")
         assert "OpenCL C has no bfloat16 type" in browser.text(".capabilities") and "done" in browser.text(".jobs td")
         # The verdict came with the first of two jobs.
-        wait_until(lambda: browser.text(".machine header") == "one online", seconds=60)
+        wait_until(lambda: browser.text(".machine header") == "one takes work", seconds=60)
     browser.wait_for("offline", ".machine header")
 
 
@@ -156,7 +138,7 @@ def test_a_failed_test_leads_to_its_result_file(server, browser):
     browser.open(f"{server.url}/kernel?id=k")
     assert "off by one" in browser.text(".host") and "K.Good" in browser.text(".receipts")
     browser.click(".host a")
-    assert '<testcase classname="K" name="Bad">' in browser.text(".source")
+    assert '<testcase classname="K" name="Bad">' in browser.text(".marked") and "Good" not in browser.text(".marked")
 
 
 def test_a_query_tells_of_refused_files(browser):

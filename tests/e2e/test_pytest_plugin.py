@@ -124,7 +124,8 @@ def test_what_only_looks_like_a_comparison_or_a_launch(torch_python, monkeypatch
     repository.commit({"test_suite.py": HIDDEN, ".gitignore": "__pycache__\n"})
     said = run("run", "--", torch_python, "-m", "pytest", expect=0).stdout
     assert all(f"test_{name}: vacuous" in said for name in ("helper", "of_triton", "swapped", "masked"))
-    assert ["never launched" in cell["reason"] for cell in report("gate", ".", expect=2)["cells"]] == [True] * 2
+    cells = report("gate", ".", expect=2)["cells"]
+    assert ["never launched" in cell["reason"] for cell in cells if "::" in cell["kernel"]] == [True, True]
 
 
 @pytest.fixture(scope="module")

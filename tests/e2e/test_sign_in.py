@@ -11,12 +11,13 @@ from selenium.webdriver.common.keys import Keys
 from tokens import ALL_ROLES, Token
 
 JSON = {"Content-Type": "application/json"}
+BALANCER = {"Host": "localhost:8443"}
 
 
 def sign_in(server, token):
-    cookie = server.http("/sign-in", "POST", "{}", {**JSON, **token.headers}).headers["Set-Cookie"]
+    cookie = server.http("/sign-in", "POST", "{}", {**JSON, **BALANCER, **token.headers}).headers["Set-Cookie"]
     assert token.secret not in cookie
-    return {"Cookie": "other=1; " + cookie.partition(";")[0]}
+    return {**BALANCER, "Cookie": "other=1; " + cookie.partition(";")[0]}
 
 
 def status(server, headers, target="/api/v1/projects"):
@@ -83,3 +84,18 @@ def test_signing_in_and_out_in_a_browser(tmp_path):
         browser.wait_for("Sign in")
         assert "rope" not in browser.text("body")
         assert [message for message in browser.console() if "401" not in message] == []
+
+
+def test_two_ports_keep_their_sessions_and_another_projects_link_has_a_way_back(tmp_path):
+    tokens = [Token(tmp_path / name, "read", "--project", name, name=name) for name in ("one", "two")]
+    browser = Browser()
+    with Server(tmp_path / "one") as one, Server(tmp_path / "two") as two, browser.driver:
+        for server, token in zip((one, two), tokens):
+            browser.driver.get(server.url + "/?project=other")
+            browser.wait_for("Sign in")
+            browser.find("input:focus").send_keys(token.secret, Keys.ENTER)
+            browser.wait_for("This link is for the project other")
+        browser.click("main a", "Go to two")
+        browser.wait_for("No results yet")
+        browser.open(one.url)
+        assert browser.text("#account") == "one Sign out"

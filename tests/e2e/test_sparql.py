@@ -124,6 +124,11 @@ def test_a_project_that_is_not_used_gives_no_answer(server):
     assert get(server, "ASK {}").text == 'the server has no project "default", only engine\n'
 
 
+def test_no_question_of_the_manual_draws_a_warning():
+    for question in QUESTIONS:
+        assert "warning" not in run("query", ENGINE, "-e", question, expect=0).stderr.lower(), question
+
+
 def test_the_questions_on_errors_show_a_nan(tmp_path):
     folder = tree(tmp_path / "t", settings(), a=receipt(row(), row(parity={"cos": math.nan, "maxdiff": math.nan})))
     for question in [QUESTIONS[5], QUESTIONS[9]]:
@@ -326,12 +331,12 @@ def test_each_question_of_the_manual(tmp_path):
     assert one_host == [("rope", "timing", "rtx4090", "1")]
     assert [found[:4] for found in excused] == [("wgmma_gemm", "rtx4090", check, "not-applicable")
                                                 for check in ["parity", "timing"]]
-    assert slowest[0] == ("rope", "rtx4090", "1.5") and len(slowest) == 9
+    assert slowest[0] == ("rope", "rtx4090", "fail", "1.5") and len(slowest) == 8
     assert [(kernel, round(float(share))) for kernel, share in near] == [("softmax", 43)]
     assert registers == [("wgmma_gemm", "9.0", "168"), ("gemm", "8.9", "128"), ("gemm", "9.0", "128")]
     assert narrow == [("softmax", "1"), ("wgmma_gemm", "1")]
     assert [(found[:2], found[3:]) for found in slower] == [(("rope", "rtx4090"), ("3.9", "2.5"))]
-    assert wrong == [("softmax", "1", "0.9871")]
+    assert [found[:2] for found in wrong] == [("softmax", "1")] and "0.9871" in wrong[0][2]
     assert devices == [("h100", "NVIDIA H100 PCIe", "", "6", "1"), ("rtx4090", "", "", "2", "1"),
                        ("rtx4090", "NVIDIA GeForce RTX 4090", "", "3", "1")]
     assert [found[2:] for found in withdrawn] == [("bad driver", "1")]

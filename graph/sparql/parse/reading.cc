@@ -107,6 +107,7 @@ Variable Reading::VariableOf(const SyntaxNode& variable) {
     entry->second = NewVariable(variable);
     query_.variables[entry->second] = entry->first;
   }
+  ++query_.mentions[entry->first];
   return entry->second;
 }
 

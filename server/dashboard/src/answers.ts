@@ -19,6 +19,7 @@ export interface Answers {
   pulse: Pulse;
   projects: v1.ListProjectsResponse;
   builds: v1.ListBuildsResponse;
+  coverage: v1.ListCoverageResponse;
   kernels: v1.ListKernelsResponse;
   gate: Gate;
   matrix: Matrix;

@@ -3,13 +3,14 @@ import type { Pulse } from "./answers";
 import { get, withParameters } from "./api";
 import { byId, h, Region } from "./dom";
 import { thousands } from "./format";
-import { currentPage, go, linkTo, type Page, parameter } from "./place";
+import { currentPage, linkTo, type Page, parameter } from "./place";
 import { menu } from "./widgets";
 
 const TABS: [Page, string][] = [
   ["./", "Overview"],
   ["compare", "Compare"],
-  ["hosts", "Hosts and jobs"],
+  ["coverage", "Coverage"],
+  ["hosts", "Hosts"],
   ["query", "Query"],
 ];
 
@@ -46,7 +47,8 @@ export async function showProjects(): Promise<string[]> {
           "Project",
           projects.map((name) => [name, name]),
           chosen,
-          (project) => go(withParameters(page, { project })),
+          // A new page, so that nothing of this project is left in it.
+          (project) => location.assign(withParameters(page, { project })),
         )
       : null,
   );

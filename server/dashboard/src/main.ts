@@ -1,9 +1,10 @@
 // Shows the view that the URL names, and keeps it current.
-import { get, NoAnswer, Refusal, SignedOut } from "./api";
+import { get, NoAnswer, Refusal, SignedOut, withParameters } from "./api";
 import { byId, fill, h } from "./dom";
 import { showProjects, showTabs } from "./frame";
 import { link } from "./link";
 import { compareView } from "./pages/compare";
+import { coverageView } from "./pages/coverage";
 import { documentView } from "./pages/document";
 import { hostsView } from "./pages/hosts";
 import { overviewView } from "./pages/overview";
@@ -21,6 +22,7 @@ const VIEWS: Record<string, () => View | Promise<View>> = {
   query: async () => (await import("./pages/query")).queryView(),
   document: documentView,
   compare: compareView,
+  coverage: coverageView,
   hosts: hostsView,
 };
 
@@ -31,8 +33,18 @@ function errorNotice(error: unknown): HTMLElement {
   const refused = error instanceof Refusal;
   if (!refused) console.error(error);
   const why = refused ? prose(error.message) : "The server may have been upgraded. Reload the page.";
-  const back = h("a", { href: linkTo("./", { build: "", baseline: "" }) }, "Go to the overview");
+  const back = h("a", { href: linkTo("./", { branch: "", build: "", baseline: "" }) }, "Go to the overview");
   return notice("This cannot be shown", h("p", null, why), h("p", null, back));
+}
+
+function otherProjectNotice(own: string): HTMLElement {
+  const text = `This link is for the project ${parameter("project")}, and you have signed in with a token for ${own}.`;
+  const there = h("a", { href: withParameters("./", { project: own }) }, `Go to ${own}`);
+  return notice(
+    "Another project",
+    h("p", null, text),
+    h("p", null, there, ", or sign out and use another token."),
+  );
 }
 
 /** The time at one URL. */
@@ -92,6 +104,10 @@ class Visit {
     const only = (await signedInToken(PULSE_TIMEOUT_MS)).project;
     if (only && !this.ended && !parameter("project"))
       history.replaceState(null, "", changed({ project: only }));
+    if (only && only !== parameter("project")) {
+      this.show(this.shown ?? otherProjectNotice(only));
+      return;
+    }
     const pulse = await get("pulse", { project: parameter("project") }, PULSE_TIMEOUT_MS);
     if (this.ended || (pulse.version === this.version && !pulse.empty)) return;
     this.version = pulse.version;
@@ -147,6 +163,8 @@ addEventListener("click", (event) => {
   const anchor = target?.closest("a");
   if (!anchor || anchor.target || anchor.origin !== location.origin || event.defaultPrevented) return;
   if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  // Another project gets a new page.
+  if ((new URL(anchor.href).searchParams.get("project") ?? "") !== parameter("project")) return;
   event.preventDefault();
   go(anchor.href);
 });

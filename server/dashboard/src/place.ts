@@ -1,11 +1,12 @@
 // The URL is the only state: whatever a view shows, a reload shows again.
 import { type Parameters, withParameters } from "./api";
 
-export type Page = "./" | "kernel" | "document" | "compare" | "hosts" | "query";
+export type Page = "./" | "kernel" | "document" | "compare" | "coverage" | "hosts" | "query";
 
 /** These say what is judged, and follow the user from page to page. */
 const CARRIED = [
   "project",
+  "branch",
   "build",
   "rows",
   "baseline",

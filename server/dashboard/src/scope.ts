@@ -13,14 +13,15 @@ function isOn(name: string): boolean {
 
 export function chosenScope(pulse: Pulse): Scope {
   if (parameter("build")) return { build: parameter("build") };
+  if (parameter("branch") && !parameter("rows")) return { branch: parameter("branch") };
   if (parameter("rows") === "all") return { all: true };
   return parameter("rows") === "newest" ? { newest: true } : pulse.default_scope;
 }
 
 /** For the requests that take a scope. */
 export function scopeParameters(scope: Scope): Parameters {
-  const { build, all, newest } = scope;
-  return { project: parameter("project"), build, all, newest, fresh: parameter("fresh") };
+  const { build, branch, all, newest } = scope;
+  return { project: parameter("project"), build, branch, all, newest, fresh: parameter("fresh") };
 }
 
 /** For those that take a whole GateRequest. */
@@ -32,10 +33,11 @@ export function gateParameters(scope: Scope): Parameters {
 }
 
 export function buildChoices(builds: Build[]): Choice[] {
-  return builds.map(({ sha, hosts, rows }) => [
-    sha,
-    `${abbreviated(sha)} · ${counted(hosts.length, "host")} · ${counted(rows, "row")}`,
-  ]);
+  return builds.map(({ sha, commit, hosts, rows, retracted }) => {
+    const about =
+      commit?.subject.slice(0, 60) ?? `${counted(hosts.length, "host")} · ${counted(rows, "row")}`;
+    return [sha, `${abbreviated(sha)} · ${retracted ? "retracted" : about}`];
+  });
 }
 
 /** The URL may have a prefix. */
@@ -56,7 +58,7 @@ function options(builds: Build[]): HTMLElement {
     isOn("undeclared") && "undeclared",
   ].filter(Boolean);
   const explained = (control: HTMLElement, text: string) => h("div", null, control, h("small", null, text));
-  const baselines: Choice[] = [["", "None"], ...buildChoices(builds)];
+  const baselines: Choice[] = [["", "As in CI"], ["none", "None"], ...buildChoices(builds)];
   return h(
     "details.options",
     { "data-key": "options" },
@@ -94,8 +96,36 @@ function options(builds: Build[]): HTMLElement {
   );
 }
 
-export function scopePicker({ builds, onFiles }: { builds: Build[]; onFiles: boolean }): Child {
-  const latest = builds[0] ? `Latest (${abbreviated(builds[0].sha)})` : "Latest";
+/** Those of the recent builds, the latest first. */
+function branchMenu(builds: Build[]): Child {
+  const all = builds.flatMap(({ branches }) => branches).filter(({ name }) => name);
+  const main = all.find(({ kind }) => kind === "KIND_SHOWN_MAIN")?.name;
+  const others = new Map(
+    all
+      .filter(({ name }) => name !== main)
+      .map(({ name, kind }) => [name, kind === "KIND_PULL_REQUEST" ? `${name} (pull request)` : name]),
+  );
+  const chosen = parameter("branch") === main ? "" : parameter("branch");
+  const choose = (branch: string) => go(changed({ branch, build: "", rows: "", baseline: "" }));
+  return (
+    (all.length > 0 || chosen !== "") && menu("Branch", [["", main ?? "default"], ...others], chosen, choose)
+  );
+}
+
+/** The pulse's version is left out, or each change would draw the menus again under the user's hand. */
+export const pickerData = (builds: Build[], { on_files, default_scope }: Pulse) => ({
+  builds,
+  on_files,
+  default_scope,
+});
+
+export function scopePicker({
+  builds,
+  on_files: onFiles,
+  default_scope,
+}: ReturnType<typeof pickerData>): Child {
+  const newest = !parameter("branch") && default_scope.build;
+  const latest = newest ? `Latest (${abbreviated(newest)})` : "Latest";
   const choices: Choice[] = [
     ["", onFiles ? "All rows in the files" : latest],
     ...(onFiles ? [] : [["rows all", "All rows of all builds"] as Choice]),
@@ -109,5 +139,5 @@ export function scopePicker({ builds, onFiles }: { builds: Build[]; onFiles: boo
     const space = value.indexOf(" ");
     go(changed({ build: "", rows: "", ...(value && { [value.slice(0, space)]: value.slice(space + 1) }) }));
   };
-  return [menu("Build", choices, chosen, choose), options(builds)];
+  return [branchMenu(builds), menu("Build", choices, chosen, choose), options(builds)];
 }

@@ -5,12 +5,16 @@ import { type Child, h } from "./dom";
 import { thousands } from "./format";
 import { linkTo } from "./place";
 
-/** With its module, or a contract's file, set back. */
-export function kernelName(id: string): Child {
+const LONG_START = 10;
+
+/** With its module, or a contract's file, set back. Its first `shared` characters are also another's. */
+export function kernelName(id: string, shared = 0): Child {
   const start = /^.*(::|#)/s.exec(id)?.[0].length ?? 0;
+  const own = shared - start >= LONG_START ? shared : start;
   return [
     start > 0 && [h("span.module", null, id.slice(0, start)), h("wbr")],
-    h("span", null, id.slice(start)),
+    own > start && h("span.shared", null, id.slice(start, own)),
+    h("span", null, id.slice(own)),
   ];
 }
 

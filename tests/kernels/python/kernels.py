@@ -54,7 +54,7 @@ def raises(x):
 
 
 def falls_back(x):
-    return sound(x) if x.device.type == "cuda" else 2 * x
+    return sound(x) if x.numel() > 1 << 20 else 2 * x
 
 
 @triton.jit

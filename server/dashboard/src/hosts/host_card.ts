@@ -10,8 +10,12 @@ import { command, prose } from "../widgets";
 /** One source that says no outranks all that say yes. */
 const isAvailable = (sources: Capability[]) => sources.every(({ available }) => available);
 
-function explanation({ available, why, evidence, provenance, kind, remedy }: Capability): HTMLElement {
-  const verdict = available ? "available" : why || "not available";
+const denies = ({ kind, available }: Capability) => kind === "policy" && !available;
+
+function explanation(source: Capability, all: Capability[]): HTMLElement {
+  const { available, why, evidence, provenance, kind, remedy } = source;
+  const yes = isAvailable(all) ? "available" : "the device has it";
+  const verdict = available ? yes : denies(source) ? `denied by policy: ${why}` : why || "not available";
   return h(
     "div",
     null,
@@ -25,10 +29,18 @@ function capabilities(device: Device, key: string): Child {
     ([, a], [, b]) => Number(isAvailable(a)) - Number(isAvailable(b)),
   );
   const stateOf = (sources: Capability[]) => (isAvailable(sources) ? "pass" : "unsupported");
-  const chips = byName.map(([name, sources]) => chip(stateOf(sources), name, "plain"));
+  const chips = byName.map(([name, sources]) =>
+    chip(stateOf(sources), sources.some(denies) ? `${name} denied` : name, "plain"),
+  );
   const entries = byName.map(([name, sources]) => [
     h("dt", null, mark(stateOf(sources)), name),
-    h("dd", null, sources.map(explanation)),
+    h(
+      "dd",
+      null,
+      [...sources]
+        .sort((a, b) => Number(a.available) - Number(b.available))
+        .map((source) => explanation(source, sources)),
+    ),
   ]);
   return (
     byName.length > 0 && [
@@ -64,13 +76,22 @@ function deviceEntry(worker: Worker, device: Device): HTMLElement {
   );
 }
 
+/** Empty if it can take work now. */
+function whyIdle(workers: Worker[]): string {
+  const online = workers.filter((worker) => worker.online);
+  if (online.length === 0) return workers.length > 0 ? "offline" : "no worker";
+  const staying = online.filter(({ draining }) => !draining);
+  if (staying.length === 0) return "stopping";
+  return staying.some(({ devices }) => devices.some(({ fault }) => !fault)) ? "" : "no sound device";
+}
+
 export function hostCard(host: string, workers: Worker[], jobs: Job[], required: boolean): HTMLElement {
   const online = workers.filter((worker) => worker.online).length;
   const load = ["running", "queued"]
     .map((state) => [jobs.filter((job) => nameOf(job.state) === state).length, state] as const)
     .filter(([count]) => count > 0)
     .map(([count, state]) => `${count} ${state}`);
-  const presence = workers.length > 0 ? "offline" : "no worker";
+  const idle = whyIdle(workers);
   return h(
     "article.card.machine",
     null,
@@ -78,13 +99,16 @@ export function hostCard(host: string, workers: Worker[], jobs: Job[], required:
       "header",
       null,
       h("h3", null, host),
-      online > 0
+      !idle
         ? h(
             "span.only-live",
             null,
-            chip("pass", workers.length > 1 ? `${online} of ${workers.length} online` : "online"),
+            chip(
+              "pass",
+              workers.length > 1 ? `takes work, ${online} of ${workers.length} online` : "takes work",
+            ),
           )
-        : chip("missing", presence, workers.length + load.length > 0 ? "doubtful" : "plain"),
+        : chip("missing", `takes no work: ${idle}`, workers.length + load.length > 0 ? "doubtful" : "plain"),
       h("span.quiet", null, [...load, ...(required ? [] : ["not required"])].join(" · ")),
     ),
     h(

@@ -34,8 +34,8 @@ function cellsOf(job: Job): Child[] {
     h("a.sha", { href: linkTo("./", { build: job.build, rows: "" }) }, abbreviated(job.build)),
     h("span.quiet", null, job.submitted && moment(job.submitted)),
     [
-      job.note && h("p", null, prose(job.note)),
-      job.receipt && [documentLink(job.receipt, { build: "" }, "receipt"), " "],
+      job.note && h("p.log", null, prose(job.note)),
+      job.receipt && [documentLink(job.receipt, { build: "", row: 0 }, "receipt"), " "],
       h("span.quiet", null, details.filter(Boolean).join(", ")),
     ],
   ];

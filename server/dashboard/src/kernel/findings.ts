@@ -29,8 +29,7 @@ export async function findingsOf(entries: Entry[]): Promise<Found[]> {
   return (await Promise.all([...newest.values()].slice(0, MOST_RECEIPTS).map(read))).flat();
 }
 
-function card({ finding, entry }: Found): HTMLElement {
-  const receipt = documentLink(entry.document, { row: entry.row_index }, "receipt");
+export function findingCard(finding: Finding, origin?: Child): HTMLElement {
   return h(
     "article.card.finding",
     null,
@@ -38,7 +37,7 @@ function card({ finding, entry }: Found): HTMLElement {
       "header",
       null,
       chip(["vacuous", "untried"].includes(finding.name) ? "inconclusive" : "fail", finding.name),
-      h("span.quiet", null, `on ${entry.row.host} · `, receipt),
+      h("span.quiet", null, origin),
     ),
     h("p.message", null, finding.message),
     finding.case_name &&
@@ -48,5 +47,7 @@ function card({ finding, entry }: Found): HTMLElement {
 }
 
 export function findingsSection(found: Found[]): Child {
+  const card = ({ finding, entry: { row, document, row_index } }: Found) =>
+    findingCard(finding, [`on ${row.host} · `, documentLink(document, { row: row_index }, "receipt")]);
   return found.length > 0 && section("Findings", h("div.stack", null, found.map(card)));
 }

@@ -1,12 +1,12 @@
 // For each host, worst first: its cells with their reasons, above the history that led to them.
-import type { Cell } from "#messages";
+import type { ListBuildsResponse_Build as Build, Cell } from "#messages";
 import type { Entry, History } from "../answers";
 import { type Child, h, Region } from "../dom";
 import { byName, groupBy, nameOf } from "../format";
 import { parameter, remember } from "../place";
 import { blocks, chip, rankOf, toneOf, worstOf } from "../states";
 import { type Choice, documentLink, menu, prose } from "../widgets";
-import { measureFor, measuresOf, pointsOf } from "./measures";
+import { measureFor, measuresOf, seriesOf } from "./measures";
 import { axisFor, figure, type Frame } from "./plot";
 
 export interface Evidence {
@@ -15,6 +15,8 @@ export interface Evidence {
   probed: boolean;
   /** The one that is judged, if it is one. */
   build?: string;
+  /** It and its ancestors. */
+  line: Build[];
 }
 
 const CHECKS = [
@@ -34,8 +36,14 @@ function reasonOf({ reason }: Cell, entries: Entry[]): Child {
         prose(reason.slice(before.length + place.length)),
       ];
   }
-  const file = entries.find(({ document }) => reason.endsWith(` in ${document}`))?.document;
-  return file ? [prose(reason.slice(0, -file.length)), documentLink(file)] : prose(reason);
+  const inFile = entries.filter(({ document }) => reason.endsWith(` in ${document}`));
+  const file = inFile[0]?.document;
+  if (!file) return prose(reason);
+  // Of the results that it names, the longest name is the whole one.
+  const [named] = inFile
+    .filter(({ row }) => row.case_name && reason.includes(row.case_name))
+    .sort((a, b) => b.row.case_name.length - a.row.case_name.length);
+  return [prose(reason.slice(0, -file.length)), documentLink(file, { row: named?.row_index })];
 }
 
 function cellLine(cell: Cell, entries: Entry[]): HTMLElement {
@@ -48,6 +56,7 @@ function cellLine(cell: Cell, entries: Entry[]): HTMLElement {
       "div",
       null,
       reasonOf(cell, entries),
+      nameOf(cell.blame) === "inherited" && h("span.count", null, "inherited"),
       cell.flaky && h("span.count", null, "flaky"),
       cell.attested && h("span.count", null, "attested"),
       cell.reused && h("span.count", null, "reused"),
@@ -56,9 +65,14 @@ function cellLine(cell: Cell, entries: Entry[]): HTMLElement {
   );
 }
 
-function framesFor({ history, probed, build }: Evidence): Frame[] {
+function framesFor({ history, probed, build, line }: Evidence): Frame[] {
   const { kernel, entries } = history;
-  const builds = [...new Set(entries.map((entry) => entry.build))].reverse();
+  // By descent, since a commit may be measured after its children. Any that are not of the line come first.
+  const places = new Map(line.map(({ sha }, index) => [sha, index]));
+  const placeOf = (sha: string) => (line[0]?.commit ? (places.get(sha) ?? line.length) : 0);
+  const builds = [...new Set(entries.map((entry) => entry.build))]
+    .sort((a, b) => placeOf(a) - placeOf(b))
+    .reverse();
   return CHECKS.flatMap(({ check, option }) => {
     const measure = measureFor(check, parameter(option), kernel, entries);
     if (!measure) return [];
@@ -66,12 +80,14 @@ function framesFor({ history, probed, build }: Evidence): Frame[] {
     const limit = probed && check === "parity" ? undefined : measure.limitOf(kernel);
     // One point with no limit to set it against shows nothing.
     if (limit === undefined && builds.length < 2 && !parameter(option)) return [];
-    const values = entries.flatMap((entry) => measure.valueOf(entry.row) ?? []).concat(limit ?? []);
+    const values = entries
+      .flatMap((entry) => measure.valueOf(entry) ?? [])
+      .concat(limit ?? [], measure.key === "anchor" ? 0.97 : []);
     const axis = axisFor(
       measure,
       values.map((value) => (Number.isNaN(value) ? Infinity : value)),
     );
-    return [{ measure, builds, judged: builds.length > 1 ? build : undefined, limit, axis }];
+    return [{ measure, builds, line, judged: builds.length > 1 ? build : undefined, limit, axis }];
   });
 }
 
@@ -128,8 +144,8 @@ export class HostsSection {
 
   private card(host: string, cells: Cell[], entries: Entry[], frames: Frame[]): HTMLElement {
     const figures = frames.flatMap((frame) => {
-      const points = pointsOf(frame.measure, entries, frame.builds);
-      return points.some(Boolean) ? [figure(frame, points, this.plots.signal)] : [];
+      const series = seriesOf(frame.measure, entries, frame.builds);
+      return series.length > 0 ? [figure(frame, series, this.plots.signal)] : [];
     });
     const worst = worstOf(cells.map(({ state }) => nameOf(state)));
     const about = [cells.length === 0 && "not required", entries[0]?.row.environment.device].filter(Boolean);

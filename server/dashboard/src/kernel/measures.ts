@@ -1,7 +1,7 @@
 // What can be plotted of a kernel's rows.
 import type { Kernel } from "#messages";
 import type { Entry } from "../answers";
-import { duration, groupBy, nameOf, rounded } from "../format";
+import { byName, duration, groupBy, nameOf, rounded } from "../format";
 import { worstOf } from "../states";
 
 export interface Measure {
@@ -10,7 +10,7 @@ export interface Measure {
   check: "parity" | "timing";
   logarithmic: boolean;
   /** Larger is worse. */
-  valueOf(row: Entry["row"]): number | undefined;
+  valueOf(entry: Entry): number | undefined;
   limitOf(kernel: Kernel): number | undefined;
   spell(value: number): string;
 }
@@ -21,10 +21,20 @@ const MEASURES: Measure[] = [
     title: "time / baseline",
     check: "timing",
     logarithmic: false,
-    valueOf: (row) =>
+    valueOf: ({ row }) =>
       row.time_us !== undefined && Number(row.baseline_us) > 0
         ? Number(row.time_us) / Number(row.baseline_us)
         : undefined,
+    limitOf: (kernel) => kernel.max_ratio,
+    spell: (value) => `${rounded(value)}×`,
+  },
+  {
+    key: "anchor",
+    title: "time / anchor",
+    check: "timing",
+    logarithmic: false,
+    valueOf: ({ row, anchor_us }) =>
+      row.time_us !== undefined && anchor_us ? Number(row.time_us) / anchor_us : undefined,
     limitOf: (kernel) => kernel.max_ratio,
     spell: (value) => `${rounded(value)}×`,
   },
@@ -33,7 +43,7 @@ const MEASURES: Measure[] = [
     title: "time",
     check: "timing",
     logarithmic: false,
-    valueOf: (row) => (row.time_us === undefined ? undefined : Number(row.time_us)),
+    valueOf: ({ row }) => (row.time_us === undefined ? undefined : Number(row.time_us)),
     limitOf: () => undefined,
     spell: duration,
   },
@@ -42,7 +52,7 @@ const MEASURES: Measure[] = [
     title: "largest difference",
     check: "parity",
     logarithmic: true,
-    valueOf: (row) => (row.maxdiff === undefined ? undefined : Math.abs(Number(row.maxdiff))),
+    valueOf: ({ row }) => (row.maxdiff === undefined ? undefined : Math.abs(Number(row.maxdiff))),
     limitOf: (kernel) => kernel.maxdiff_limit,
     spell: rounded,
   },
@@ -51,7 +61,7 @@ const MEASURES: Measure[] = [
     title: "1 − cosine",
     check: "parity",
     logarithmic: true,
-    valueOf: (row) => (row.cos === undefined ? undefined : Math.max(0, 1 - Number(row.cos))),
+    valueOf: ({ row }) => (row.cos === undefined ? undefined : Math.max(0, 1 - Number(row.cos))),
     limitOf: (kernel) => 1 - kernel.min_cos,
     spell: rounded,
   },
@@ -65,16 +75,34 @@ export interface Point {
   entry: Entry;
 }
 
+/** One case on one host. */
+export interface Series {
+  name: string;
+  /** One for each build. */
+  points: (Point | null)[];
+}
+
+export const caseOf = ({ row }: Entry) => [...row.entries, row.case_name].filter(Boolean).join(" ");
+
+export function seriesOf(measure: Measure, entries: Entry[], builds: string[]): Series[] {
+  const measured = entries.filter((entry) => measure.valueOf(entry) !== undefined);
+  return [...groupBy(measured, caseOf)]
+    .sort(([a], [b]) => byName(a, b))
+    .map(([name, own]) => ({ name, points: pointsOf(measure, own, builds) }));
+}
+
 /** For each build, its worst row; null if it has none. */
-export function pointsOf(measure: Measure, entries: Entry[], builds: string[]): (Point | null)[] {
+function pointsOf(measure: Measure, entries: Entry[], builds: string[]): (Point | null)[] {
   const byBuild = groupBy(entries, (entry) => entry.build);
   return builds.map((build) => {
     const own = byBuild.get(build) ?? [];
-    const states = own.flatMap((entry) => entry[measure.check]?.state ?? []).map(nameOf);
+    // A time with no baseline of its own cannot be judged alone, which is no doubt of it.
+    const judged = own.filter(({ row }) => measure.check === "parity" || row.baseline_us !== undefined);
+    const states = judged.flatMap((entry) => entry[measure.check]?.state ?? []).map(nameOf);
     const state = states.length > 0 ? worstOf(states) : "";
     let worst: Point | null = null;
     for (const entry of own) {
-      const number = measure.valueOf(entry.row);
+      const number = measure.valueOf(entry);
       if (number === undefined) continue;
       const value = Number.isNaN(number) ? Infinity : number;
       if (!worst || value > worst.value) worst = { value, state, entry };
@@ -93,13 +121,13 @@ export function measureFor(
   const offered = measuresOf(check, entries);
   const showsFailure = (measure: Measure) =>
     entries.some(
-      (entry) => entry.counts && (measure.valueOf(entry.row) ?? 0) > (measure.limitOf(kernel) ?? Infinity),
+      (entry) => entry.counts && (measure.valueOf(entry) ?? 0) > (measure.limitOf(kernel) ?? Infinity),
     );
   return offered.find(({ key }) => key === asked) ?? offered.find(showsFailure) ?? offered[0];
 }
 
 export function measuresOf(check: string, entries: Entry[]): Measure[] {
   return MEASURES.filter(
-    (measure) => measure.check === check && entries.some((entry) => measure.valueOf(entry.row) !== undefined),
+    (measure) => measure.check === check && entries.some((entry) => measure.valueOf(entry) !== undefined),
   );
 }

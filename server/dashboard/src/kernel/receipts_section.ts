@@ -5,6 +5,7 @@ import { abbreviated, counted, duration, nameOf, rounded, thousands } from "../f
 import { changed, parameter, remember } from "../place";
 import { mark } from "../states";
 import { type Choice, documentLink, menu, table, toggle } from "../widgets";
+import { caseOf } from "./measures";
 
 function result(judged: Entry["parity"], numbers: (string | false)[]): Child {
   const text = numbers.filter(Boolean).join(" · ");
@@ -19,7 +20,7 @@ function cellsOf(entry: Entry, withCase: boolean): Child[] {
   return [
     h("a.sha", { href: changed({ build: entry.build, rows: "" }) }, abbreviated(entry.build)),
     row.host,
-    ...(withCase ? [[...row.entries, row.case_name].join(" ")] : []),
+    ...(withCase ? [caseOf(entry)] : []),
     result(entry.parity, [
       row.findings.join(", "),
       row.cos !== undefined && `cos ${Number(Number(row.cos).toFixed(9))}`,

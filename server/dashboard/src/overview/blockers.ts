@@ -1,7 +1,7 @@
 // What stands between a build and its proof, and what is merely worth knowing.
 import type { Gate, Matrix } from "../answers";
 import { type Child, h } from "../dom";
-import { counted, listOf, nameOf, thousands } from "../format";
+import { abbreviated, counted, listOf, nameOf, thousands } from "../format";
 import { blocks, chip, rankOf } from "../states";
 import { documentLink, kernelLink, problemLine, prose, section } from "../widgets";
 import type { Filter } from "./rows";
@@ -12,19 +12,30 @@ const blocker = (label: HTMLElement, what: Child, why: Child) =>
   h("li", null, h("div", null, label), h("div.what", null, what), h("div.why", null, why));
 
 /** The cells of one state and check: how many, where, and the worst kernel's as an example. */
-function cellsBlocker(matrix: Matrix, { state, check }: Gate["counts"][number], narrow: Narrow) {
+function cellsBlocker(
+  matrix: Matrix,
+  { state, check }: Gate["counts"][number],
+  blame: string,
+  narrow: Narrow,
+) {
+  const isMeant = (its: string | undefined) => !blame || nameOf(its ?? "") === blame;
+  const fits = (row: Matrix["rows"][number], index: number) =>
+    row.states[index] === state && isMeant(row.blames[index]);
   const columns = [...matrix.columns.entries()].filter(([, column]) => column.check === check);
-  const rows = matrix.rows.filter((row) => columns.some(([index]) => row.states[index] === state));
+  const rows = matrix.rows.filter((row) => columns.some(([index]) => fits(row, index)));
   const hosts = columns
-    .filter(([index, { host }]) => host && rows.some((row) => row.states[index] === state))
+    .filter(([index, { host }]) => host && rows.some((row) => fits(row, index)))
     .map(([, { host }]) => host);
-  const cells = matrix.gate.cells.filter((cell) => cell.state === state && cell.check === check);
+  const cells = matrix.gate.cells.filter(
+    (cell) => cell.state === state && cell.check === check && isMeant(cell.blame),
+  );
+  if (blame && rows.length === 0) return [];
   const example = cells.find((cell) => cell.kernel === rows[0]?.kernel) ?? cells[0];
-  const show = () => narrow({ state: nameOf(state), check: nameOf(check) });
+  const show = () => narrow({ state: nameOf(state), check: nameOf(check), blame });
   return blocker(
     chip(nameOf(state), `${nameOf(check)} ${nameOf(state)}`),
     [
-      h("button.link", { onclick: show, "data-key": state + check }, counted(rows.length, "kernel")),
+      h("button.link", { onclick: show, "data-key": state + check + blame }, counted(rows.length, "kernel")),
       hosts.length > 0 &&
         h(
           "span.quiet",
@@ -50,9 +61,11 @@ export function blockers(matrix: Matrix, narrow: Narrow): Child {
   const kinds = gate.counts
     .filter(({ state }) => blocks(nameOf(state)))
     .sort((a, b) => rankOf(nameOf(a.state)) - rankOf(nameOf(b.state)));
+  const ofBlame = (blame: string) => kinds.flatMap((kind) => cellsBlocker(matrix, kind, blame, narrow));
+  const isSplit = gate.baseline !== "";
   const items = [
     ...gate.blockers.map((text) => blocker(chip("inconclusive", "as a whole"), null, prose(text))),
-    ...kinds.map((kind) => cellsBlocker(matrix, kind, narrow)),
+    ...ofBlame(isSplit ? "new" : ""),
   ];
   if (gate.refused.length > 0) {
     const lines = gate.refused.map((problem) => h("p", null, problemLine(problem)));
@@ -70,7 +83,15 @@ export function blockers(matrix: Matrix, narrow: Narrow): Child {
       ]),
     );
   }
-  return items.length > 0 && section("What blocks it", h("ul.card.blockers", null, items));
+  const list = (title: string, lines: HTMLElement[]) =>
+    lines.length > 0 && section(title, h("ul.card.blockers", null, lines));
+  if (!isSplit) return list("What blocks it", items);
+  const baseline = abbreviated(gate.baseline);
+  return [
+    list(`New since ${baseline}`, items),
+    list("Flaky", ofBlame("flaky")),
+    list(`Inherited from ${baseline}`, ofBlame("inherited")),
+  ];
 }
 
 export function remarks(gate: Gate): Child {

@@ -3,12 +3,12 @@ import type { Matrix } from "../answers";
 import { h, Region } from "../dom";
 import { counted, nameOf, thousands } from "../format";
 import { parameter, remember } from "../place";
-import { STATES } from "../states";
+import { blocks, STATES } from "../states";
 import { type Choice, menu } from "../widgets";
 import { MatrixTable } from "./matrix_table";
-import { type Filter, filtered } from "./rows";
+import { type Filter, filtered, hostColumns } from "./rows";
 
-const NO_FILTER: Filter = { name: "", family: "", state: "", check: "" };
+const NO_FILTER: Filter = { name: "", family: "", state: "", check: "", host: "", blame: "" };
 
 export class MatrixSection {
   private matrix?: Matrix;
@@ -17,6 +17,8 @@ export class MatrixSection {
     family: parameter("family"),
     state: parameter("state"),
     check: parameter("check"),
+    host: parameter("host"),
+    blame: parameter("blame"),
   };
   private readonly search = h("input", {
     type: "search",
@@ -41,6 +43,8 @@ export class MatrixSection {
     this.table.element,
   );
 
+  constructor(private readonly onChange: () => void) {}
+
   show(matrix: Matrix): void {
     this.matrix = matrix;
     this.element.hidden = matrix.rows.length === 0;
@@ -55,7 +59,7 @@ export class MatrixSection {
           ]
         : `${thousands(rows.length)}, worst first`,
     );
-    this.table.show(matrix, rows);
+    this.table.show(matrix, rows, this.filter.host);
   }
 
   narrowTo(filter: Partial<Filter>): void {
@@ -73,23 +77,37 @@ export class MatrixSection {
     this.filter = { ...this.filter, ...filter };
     remember({ ...this.filter });
     if (this.matrix) this.show(this.matrix);
+    this.onChange();
   }
 
-  private showMenus({ gate, rows }: Matrix): void {
+  private showMenus(matrix: Matrix): void {
+    const { gate, rows } = matrix;
     const choices = (names: string[]) => [...new Set(names)].map((name): Choice => [name, name]);
     const present = new Set(gate.counts.map(({ state }) => nameOf(state)));
     const offered = {
       family: choices(rows.flatMap((row) => row.families).sort()),
       state: choices(["blocking", ...STATES.filter((state) => present.has(state))]),
       check: choices(gate.counts.map(({ check }) => nameOf(check))),
+      host: choices(
+        hostColumns(matrix)
+          .map(({ host }) => host)
+          .filter(Boolean),
+      ),
+      blame: choices(
+        gate.baseline
+          ? gate.cells.filter(({ state }) => blocks(nameOf(state))).map(({ blame }) => nameOf(blame))
+          : [],
+      ),
     };
     const menuOf = (label: string, key: keyof typeof offered) =>
       (offered[key].length > 0 || this.filter[key] !== "") &&
       menu(label, [["", "any"], ...offered[key]], this.filter[key], (value) => this.change({ [key]: value }));
     this.menus.show([offered, { ...this.filter, name: "" }], () => [
       menuOf("Family", "family"),
+      menuOf("Host", "host"),
       menuOf("State", "state"),
       menuOf("Check", "check"),
+      menuOf("Origin", "blame"),
     ]);
   }
 }

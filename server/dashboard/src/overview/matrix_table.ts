@@ -7,7 +7,7 @@ import { linkTo } from "../place";
 import { blocks, toneOf, worstOf } from "../states";
 import { kernelName } from "../widgets";
 import { RowWindow } from "./row_window";
-import { cellsIn, type HostColumn, hostColumns } from "./rows";
+import { cellsIn, type HostColumn, hostColumns, sharedStarts } from "./rows";
 
 const STEPS: Record<string, [down: number, right: number]> = {
   ArrowUp: [-1, 0],
@@ -17,6 +17,7 @@ const STEPS: Record<string, [down: number, right: number]> = {
 };
 
 const keyOf = (...parts: string[]) => parts.join("\n");
+const isOld = (blame: string) => blame === "inherited" || blame === "flaky";
 
 export class MatrixTable {
   private readonly open = new AbortController();
@@ -30,6 +31,7 @@ export class MatrixTable {
   private rows: MatrixRow[] = [];
   private columns: HostColumn[] = [];
   private reasons = new Map<string, string>();
+  private shared = new Map<string, number>();
   private drawn = "";
 
   constructor() {
@@ -42,12 +44,13 @@ export class MatrixTable {
     sizes.observe(this.element);
   }
 
-  show(matrix: Matrix, rows: MatrixRow[]): void {
-    const data = JSON.stringify([matrix.columns, matrix.gate.cells, rows]);
+  show(matrix: Matrix, rows: MatrixRow[], host: string): void {
+    const data = JSON.stringify([matrix.columns, matrix.gate.cells, rows, host]);
     if (data === this.drawn) return;
     this.drawn = data;
     this.rows = rows;
-    this.columns = hostColumns(matrix);
+    this.columns = hostColumns(matrix, host);
+    this.shared = sharedStarts(matrix.rows.map(({ kernel }) => kernel));
     this.reasons = new Map(
       matrix.gate.cells.map((cell) => [keyOf(cell.kernel, cell.host, nameOf(cell.check)), cell.reason]),
     );
@@ -72,7 +75,11 @@ export class MatrixTable {
   private row(index: number): HTMLElement {
     const row = this.rows[index] as MatrixRow;
     const href = linkTo("kernel", { id: row.kernel });
-    const name = h("a.kernel", { href, title: row.kernel, "data-key": row.kernel }, kernelName(row.kernel));
+    const name = h(
+      "a.kernel",
+      { href, title: row.kernel, "data-key": row.kernel },
+      kernelName(row.kernel, this.shared.get(row.kernel)),
+    );
     const cells = this.columns.map((column) => h("td", null, this.cell(row, column, href)));
     return h("tr", { "aria-rowindex": index + 2 }, h("th", { scope: "row" }, name), cells);
   }
@@ -89,13 +96,14 @@ export class MatrixTable {
     if (cells.length === 0) return null;
     const worst = worstOf(cells.map(({ state }) => state));
     const failed = cells.filter(({ state }) => state === "fail").map(({ check }) => check);
-    const lines = cells.map(({ check, state }) => {
+    const lines = cells.map(({ check, state, blame }) => {
       const reason = this.reasons.get(keyOf(row.kernel, column.host, check));
-      return `${check} ${state}${reason ? `: ${reason}` : ""}`;
+      return `${check} ${state}${isOld(blame) ? ` (${blame})` : ""}${reason ? `: ${reason}` : ""}`;
     });
     const word = failed.length > 1 ? `${failed.length} checks` : (failed[0] ?? worst);
+    const blocking = cells.filter(({ state }) => blocks(state));
     return h(
-      "a",
+      blocking.length > 0 && blocking.every(({ blame }) => isOld(blame)) ? "a.old" : "a",
       {
         href: column.host ? `${kernelHref}&host=${encodeURIComponent(column.host)}` : kernelHref,
         tabindex: -1,

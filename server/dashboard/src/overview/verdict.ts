@@ -1,9 +1,11 @@
 // The answer, in one word and one sentence.
-import type { Gate, Matrix } from "../answers";
-import { h } from "../dom";
-import { abbreviated, capitalized, counted, nameOf, thousands } from "../format";
+import type { ListBuildsResponse_Build as Build } from "#messages";
+import type { Gate, Matrix, Pulse } from "../answers";
+import { type Child, h } from "../dom";
+import { abbreviated, capitalized, counted, moment, nameOf, thousands } from "../format";
+import { forgeLink } from "../history/commits";
 import { linkTo } from "../place";
-import { blocks, LOOK_OF, mark, rankOf, toneOf, verdictOf } from "../states";
+import { blocks, LOOK_OF, mark, rankOf, toneOf, verdictNamed, verdictOf } from "../states";
 
 function sentence({ gate, rows }: Matrix): string {
   const states = rows.map((row) => row.states.filter((state) => state !== "STATE_UNSPECIFIED").map(nameOf));
@@ -65,7 +67,27 @@ function tally(gate: Gate): HTMLElement {
   );
 }
 
-export function verdictCard(matrix: Matrix, openJobs: number): HTMLElement {
+function commitLine(pulse: Pulse, build?: Build): Child {
+  if (!build?.commit) return null;
+  const { subject, author } = build.commit;
+  const names = [...new Set(build.branches.map(({ name }) => name))].filter(Boolean).join(", ");
+  const by = h("span.quiet", null, ` by ${author}`);
+  return h("p.commit", null, names && h("strong", null, `${names}: `), subject, by, forgeLink(pulse, build));
+}
+
+/** The page asks as CI did, so the two differ only if something else has changed. */
+function wordOfCi(gate: Gate, build?: Build): Child {
+  if (!build?.gate) return build?.commit && h("p.quiet.ci", null, "CI has not gated this build.");
+  const then = verdictNamed(build.gate.verdict);
+  const said = `CI's gate said ${then}${build.gate.time ? ` on ${moment(build.gate.time)}` : ""}.`;
+  if (then === verdictOf(gate)) return h("p.quiet.ci.only-live", null, said);
+  const why =
+    "This page differs by its options, by evidence that came or went since, or by a waiver that expired.";
+  return h("p.callout.ci.only-live", { "data-tone": "doubtful" }, `${said} ${why}`);
+}
+
+export function verdictCard(matrix: Matrix, pulse: Pulse, build?: Build): HTMLElement {
+  const openJobs = Number(pulse.open_jobs);
   const verdict = verdictOf(matrix.gate);
   const look = LOOK_OF[verdict];
   const jobs = h("a", { href: linkTo("hosts") }, `${counted(openJobs, "probe")} queued or running`);
@@ -85,7 +107,9 @@ export function verdictCard(matrix: Matrix, openJobs: number): HTMLElement {
       ),
       h("p.only-live", null, sentence(matrix)),
       h("p.unless-live", null, "Waiting for the server to say."),
+      commitLine(pulse, build),
       h("p.quiet", null, basis(matrix.gate), openJobs > 0 && [" · ", jobs]),
+      wordOfCi(matrix.gate, build),
     ),
     matrix.gate.counts.length > 0 && tally(matrix.gate),
   );

@@ -7,8 +7,9 @@ import type { Comparison } from "../answers";
 import { getAll } from "../api";
 import { type Child, h, Region } from "../dom";
 import { abbreviated, capitalized, counted, duration, groupBy, nameOf, thousands } from "../format";
+import { lineOf, recentBuilds } from "../history/commits";
 import { changed, go, linkTo, parameter } from "../place";
-import { buildChoices, gateParameters, inFull } from "../scope";
+import { buildChoices, chosenScope, gateParameters, inFull } from "../scope";
 import { chip, type Tone, verdictChip, verdictNamed } from "../states";
 import type { View } from "../view";
 import { type Choice, kernelLink, menu, notice, problemLine, prose, table } from "../widgets";
@@ -47,7 +48,12 @@ function changesTable(
 ): HTMLElement {
   const linkOf = (change: Change) => {
     const gone = !change.times && nameOf(change.after) === "unspecified";
-    return kernelLink(change.kernel, { host: change.host, rows: "", build: (gone ? before : after).build });
+    return kernelLink(change.kernel, {
+      host: change.host,
+      rows: "",
+      baseline: "",
+      build: (gone ? before : after).build,
+    });
   };
   const first = changes[0]?.times;
   if (!first) {
@@ -85,7 +91,7 @@ function changesTable(
 function summary(comparison: Comparison): Child {
   const { before, after, still_failing, still_unproven } = comparison;
   const side = ({ build, verdict }: Side) => [
-    h("a.sha", { href: linkTo("./", { build, rows: "" }) }, abbreviated(build)),
+    h("a.sha", { href: linkTo("./", { build, rows: "", baseline: "" }) }, abbreviated(build)),
     verdictChip(verdictNamed(verdict)),
   ];
   const doubts = [before, after].flatMap(({ build, refused, blockers }) =>
@@ -157,18 +163,32 @@ export function compareView(): View {
   return {
     title: "Compare",
     root: h("div.compare", null, h("div.toolbar", null, controls.element), body.element),
-    async refresh() {
-      const { builds } = await getAll("builds", "builds", { project: parameter("project") });
-      const after = inFull(parameter("after") || parameter("build"), builds) || builds[0]?.sha;
+    async refresh(pulse) {
+      const scope = chosenScope(pulse);
+      const [recent, line] = await Promise.all([
+        recentBuilds(),
+        lineOf(parameter("after") || (scope.build ?? scope.branch), 2),
+      ]);
+      const builds = [...recent, ...line.filter(({ sha }) => recent.every((other) => other.sha !== sha))];
+      const after = line[0]?.sha ?? (parameter("after") || builds[0]?.sha);
       const index = builds.findIndex(({ sha }) => sha === after);
-      const before = inFull(parameter("before"), builds) || (builds[index + 1] ?? builds[index - 1])?.sha;
+      const before =
+        inFull(parameter("before"), builds) || (line[1] ?? builds[index + 1] ?? builds[index - 1])?.sha;
       if (!before || !after) {
         const text = `This project has ${counted(builds.length, "build")}. A build appears with its first receipt.`;
         body.show(text, () => notice("It takes two builds to compare", h("p", null, text)));
         return;
       }
       const threshold = parameter("threshold") || "10";
-      const asked = { ...gateParameters({}), before, after, threshold: String(Number(threshold) / 100) };
+      // Each build is judged against its own baseline. One that was chosen would hold for the later alone.
+      const asked = {
+        ...gateParameters({}),
+        baseline: "",
+        accept_changes: "",
+        before,
+        after,
+        threshold: String(Number(threshold) / 100),
+      };
       const comparison = await getAll("compare", "changes", asked);
       controls.show({ builds, before, after, threshold }, picker);
       body.show(comparison, () => report(comparison, shown));

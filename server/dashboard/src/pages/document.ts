@@ -3,6 +3,7 @@ import type { GetDocumentResponse as Excerpt } from "#messages";
 import { get, withParameters } from "../api";
 import { h, Region } from "../dom";
 import { counted, thousands } from "../format";
+import { findingCard } from "../kernel/findings";
 import { parameter } from "../place";
 import type { View } from "../view";
 import { section } from "../widgets";
@@ -42,7 +43,10 @@ export function documentView(): View {
         row_index: parameter("row"),
         line: parameter("line"),
       });
-      const { first_line, lines, total_lines, row_json } = excerpt;
+      const { first_line, lines, total_lines, row_json, row_xml, file_of_run, first_marked_line } = excerpt;
+      // A row of several lines reads well where it stands. JUnit XML is often one line.
+      const alone = row_xml || (first_marked_line === excerpt.last_marked_line && row_json);
+      const isMarked = parameter("row") !== "" && first_marked_line > 0 && total_lines > 1;
       const extent =
         lines.length < total_lines
           ? `Lines ${thousands(first_line)} to ${thousands(first_line + lines.length - 1)} of ${thousands(total_lines)}`
@@ -54,15 +58,23 @@ export function documentView(): View {
       );
       region.show(excerpt, () => [
         h("div.toolbar", null, h("h1.path", null, name), h("div.actions", null, raw)),
+        excerpt.findings.length > 0 &&
+          section(
+            "Findings",
+            h(
+              "div.stack",
+              null,
+              excerpt.findings.map((finding) => findingCard(finding)),
+            ),
+          ),
         h(
           "div.panes",
           null,
-          // A row of several lines reads well where it stands.
-          row_json &&
-            excerpt.first_marked_line === excerpt.last_marked_line &&
-            section(`Row ${parameter("row")}`, h("pre.card.source", { tabindex: 0 }, row_json)),
+          alone && section(`Row ${parameter("row")}`, h("pre.card.source", { tabindex: 0 }, alone)),
           section(
-            row_json && total_lines > 1 ? `${extent}, with row ${parameter("row")} marked` : extent,
+            (file_of_run && `${file_of_run}: `) +
+              extent +
+              (isMarked ? `, with row ${parameter("row")} marked` : ""),
             listing(excerpt),
           ),
         ),

@@ -3,18 +3,22 @@ import type { Gate, History } from "../answers";
 import { get, getAll } from "../api";
 import { h, Region } from "../dom";
 import { nameOf } from "../format";
+import { lineOf, recentBuilds } from "../history/commits";
 import { ledgerSections } from "../kernel/contract";
 import { declaration } from "../kernel/declaration";
 import { findingsOf, findingsSection } from "../kernel/findings";
 import { HostsSection } from "../kernel/hosts_section";
 import { ReceiptsSection } from "../kernel/receipts_section";
 import { linkTo, parameter } from "../place";
-import { chosenScope, gateParameters, scopeParameters, scopePicker } from "../scope";
+import { chosenScope, gateParameters, pickerData, scopeParameters, scopePicker } from "../scope";
 import { blocks, chip, type Verdict, verdictChip } from "../states";
 import type { View } from "../view";
 import { kernelName, problemLine, prose } from "../widgets";
 
 const MOST_ROWS = 20_000;
+const PLOTTED_BUILDS = 100;
+/** The verdict does not wait longer than this for the rows of older builds. */
+const PATIENCE_MS = 150;
 
 const asPattern = (id: string) => id.replace(/[*?[\\]/g, (sign) => (sign === "\\" ? "[\\\\]" : `[${sign}]`));
 
@@ -53,6 +57,8 @@ export function kernelView(): View {
   const declared = new Region(h("aside"));
   const hosts = new HostsSection();
   const receipts = new ReceiptsSection();
+  let refreshes = 0;
+  let shown: History | undefined;
   const back = h("a", { href: linkTo("./") }, "← All kernels");
   return {
     title: parameter("id"),
@@ -64,13 +70,24 @@ export function kernelView(): View {
       h("div.columns", null, h("div", null, found.element, hosts.element, ledger.element), declared.element),
       receipts.element,
     ),
-    close: () => hosts.close(),
+    close() {
+      ++refreshes;
+      hosts.close();
+    },
     async refresh(pulse) {
       const project = parameter("project");
       const scope = chosenScope(pulse);
-      const [history, { builds }] = await Promise.all([
-        get("history", { ...scopeParameters(scope), kernel: parameter("id"), page_size: MOST_ROWS }),
-        getAll("builds", "builds", { project }),
+      const own = ++refreshes;
+      const asked = {
+        ...scopeParameters(scope),
+        kernel: parameter("id"),
+        page_size: MOST_ROWS,
+        along_branch: true,
+      };
+      const [history, builds, line] = await Promise.all([
+        get("history", { ...asked, only_counting: true }),
+        recentBuilds(),
+        lineOf(scope.build ?? scope.branch, PLOTTED_BUILDS),
       ]);
       const { id } = history.kernel;
       const [gate, description, findings] = await Promise.all([
@@ -79,19 +96,30 @@ export function kernelView(): View {
           kernels: asPattern(id),
           undeclared: !history.declared,
         }),
-        history.declared ? get("kernel", { project, build: scope.build, kernel: id }) : undefined,
+        history.declared
+          ? get("kernel", { project, build: scope.build ?? scope.branch, kernel: id })
+          : undefined,
         findingsOf(history.entries),
       ]);
       const cells = gate.cells.filter((cell) => cell.kernel === id);
       const probed = Boolean(description?.manifest);
-      picker.show({ builds, onFiles: pulse.on_files }, scopePicker);
+      picker.show(pickerData(builds, pulse), scopePicker);
       top.show([id, cells, gate.refused, gate.blockers], () => heading(history, gate, cells));
       found.show(findings, findingsSection);
       declared.show({ kernel: history.kernel, description, build: gate.scope.build }, declaration);
-      hosts.show({ history, cells, probed, build: gate.scope.build });
       ledger.show(history, ledgerSections);
       receipts.element.hidden = history.kernel.is_contract;
-      receipts.show(history);
+      const showRows = (rows: History, isWhole: boolean) => {
+        if (own !== refreshes) return;
+        hosts.show({ history: rows, cells, probed, build: gate.scope.build, line });
+        hosts.element.ariaBusy = isWhole ? null : "true";
+        receipts.show(rows);
+        shown = rows;
+      };
+      const whole = get("history", asked).then((rows) => showRows(rows, true));
+      const timer = new Promise<boolean>((resolve) => setTimeout(resolve, PATIENCE_MS, false));
+      if (await Promise.race([whole.then(() => true), timer])) return;
+      showRows(shown ?? history, false);
     },
   };
 }

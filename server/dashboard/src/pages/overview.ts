@@ -1,13 +1,17 @@
-import type { Scope } from "../answers";
+import type { ListBuildsResponse_Build as Build } from "#messages";
+import type { Pulse, Scope } from "../answers";
 import { getAll, withParameters } from "../api";
 import { downloadCsv } from "../csv";
 import { fill, h, Region } from "../dom";
 import { nameOf } from "../format";
+import { lineOf, recentBuilds } from "../history/commits";
+import { LONG_STRIP, SHORT_STRIP, type Strip, strip } from "../history/strip";
 import { blockers, remarks } from "../overview/blockers";
 import { MatrixSection } from "../overview/matrix_section";
 import { verdictCard } from "../overview/verdict";
+import { waiversSection } from "../overview/waivers";
 import { linkTo, parameter } from "../place";
-import { chosenScope, gateParameters, scopePicker } from "../scope";
+import { chosenScope, gateParameters, pickerData, scopePicker } from "../scope";
 import type { View } from "../view";
 import { welcome } from "./welcome";
 
@@ -21,7 +25,9 @@ async function downloadCells(scope: Scope): Promise<void> {
 
 function actions({ scope, previous }: { scope: Scope; previous?: string }) {
   // A view of the latest build gives links that follow it too.
-  const asked = gateParameters(parameter("build") || parameter("rows") ? scope : {});
+  const asked = gateParameters(
+    parameter("build") || parameter("rows") ? scope : { branch: parameter("branch") },
+  );
   const compare = linkTo("compare", { before: previous, after: scope.build });
   return [
     previous && h("a", { href: compare }, "What changed?"),
@@ -31,13 +37,36 @@ function actions({ scope, previous }: { scope: Scope; previous?: string }) {
   ];
 }
 
+/** That of the branch, unless the judged build is not among its recent commits. */
+async function lineAround(pulse: Pulse): Promise<Build[]> {
+  const line = await lineOf(parameter("branch") || pulse.default_scope.build, LONG_STRIP + 1);
+  const build = parameter("build");
+  return !build || line.some(({ sha }) => sha.startsWith(build)) ? line : lineOf(build, LONG_STRIP + 1);
+}
+
 export function overviewView(): View {
   const root = h("div.overview");
   const picker = new Region(h("div.controls.scope"));
   const links = new Region(h("div.actions"));
   const summary = new Region();
   const footer = new Region();
-  const matrixSection = new MatrixSection();
+  const causes = new Region();
+  const commits = new Region();
+  const waivers = new Region();
+  const matrixSection = new MatrixSection(showCommits);
+  let recent: Omit<Strip, "host" | "length"> | undefined;
+  let length = SHORT_STRIP;
+
+  function showCommits(): void {
+    if (!recent) return;
+    if (recent.line.findIndex(({ sha }) => sha === recent?.judged) >= length) length = LONG_STRIP;
+    const lengthen = () => {
+      length = LONG_STRIP;
+      showCommits();
+    };
+    commits.show({ ...recent, host: parameter("host"), length }, (data) => strip(data, lengthen));
+  }
+
   const toolbar = h("div.toolbar", null, picker.element, links.element);
 
   return {
@@ -49,22 +78,29 @@ export function overviewView(): View {
         if (!root.querySelector(".welcome")) fill(root, welcome());
         return;
       }
-      const [matrix, { builds }] = await Promise.all([
+      const [matrix, builds, line] = await Promise.all([
         getAll("matrix", "rows", gateParameters(chosenScope(pulse))),
-        getAll("builds", "builds", { project: parameter("project") }),
+        recentBuilds(),
+        lineAround(pulse),
       ]);
       const { gate } = matrix;
-      const index = builds.findIndex(({ sha }) => sha === gate.scope.build);
-      picker.show({ builds, onFiles: pulse.on_files }, scopePicker);
-      links.show({ scope: gate.scope, previous: index < 0 ? undefined : builds[index + 1]?.sha }, actions);
-      summary.show([matrix, pulse.open_jobs], () => [
-        verdictCard(matrix, Number(pulse.open_jobs)),
-        blockers(matrix, (filter) => matrixSection.narrowTo(filter)),
-      ]);
+      const { repository_url } = pulse;
+      const build = line.find(({ sha }) => sha === gate.scope.build);
+      const order = (build?.commit ? line : builds).filter(
+        (each) => !each.retracted || each.sha === build?.sha,
+      );
+      const index = order.findIndex(({ sha }) => sha === gate.scope.build);
+      picker.show(pickerData(builds, pulse), scopePicker);
+      links.show({ scope: gate.scope, previous: index < 0 ? undefined : order[index + 1]?.sha }, actions);
+      summary.show([matrix, pulse.open_jobs, build, repository_url], () => verdictCard(matrix, pulse, build));
+      causes.show(matrix, () => blockers(matrix, (filter) => matrixSection.narrowTo(filter)));
+      recent = { line, judged: gate.scope.build, repository_url };
+      showCommits();
       matrixSection.show(matrix);
       footer.show(gate, remarks);
-      if (!root.contains(toolbar))
-        fill(root, toolbar, summary.element, footer.element, matrixSection.element);
+      waivers.show(matrix.waivers, waiversSection);
+      const parts = [summary, causes, footer, commits, waivers, matrixSection].map(({ element }) => element);
+      if (!root.contains(toolbar)) fill(root, toolbar, parts);
     },
   };
 }

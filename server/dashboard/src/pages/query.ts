@@ -1,4 +1,4 @@
-import { getAll, Refusal } from "../api";
+import { get, getAll, Refusal } from "../api";
 import { fill, h } from "../dom";
 import { parameter } from "../place";
 import { Editor } from "../query/editor";
@@ -12,7 +12,12 @@ export function queryView(): View {
   const project = parameter("project");
   // In the fragment, which is not sent, so that a long query is no long request.
   const saved = new URLSearchParams(location.hash.slice(1)).get("q");
-  const editor = new Editor(saved ?? examples[0]?.text ?? "", () => void run(), keep);
+  const draftKey = `query of ${project}`;
+  const editor = new Editor(
+    saved ?? sessionStorage.getItem(draftKey) ?? examples[0]?.text ?? "",
+    () => void run(),
+    keep,
+  );
   const runButton = h("button.primary", { onclick: () => void run() }, "Run");
   const stopButton = h("button", { hidden: true, onclick: () => running?.abort() }, "Stop");
   const error = h("p.callout", { role: "alert", id: "query-error", "data-tone": "bad", hidden: true });
@@ -23,9 +28,13 @@ export function queryView(): View {
   );
   const answer = h("section.results");
   let running: AbortController | undefined;
-  let version: string | undefined;
+  let isFirst = true;
+  let answeredAt: string | undefined;
+
+  if (saved !== null) sessionStorage.setItem(draftKey, saved);
 
   function keep(text: string): void {
+    sessionStorage.setItem(draftKey, text);
     history.replaceState(null, "", `#${new URLSearchParams({ q: text }).toString()}`);
   }
 
@@ -35,6 +44,14 @@ export function queryView(): View {
     editor.showError(message);
   }
 
+  /** By a pulse of its own, since the page's may be older than the answer. */
+  async function doubtIfChanged(): Promise<void> {
+    const then = answeredAt;
+    if (then === undefined) return;
+    const { version } = await get("pulse", { project });
+    if (then === answeredAt) outdated.hidden = version === then;
+  }
+
   async function run(): Promise<void> {
     running?.abort();
     const mine = (running = new AbortController());
@@ -42,15 +59,20 @@ export function queryView(): View {
     outdated.hidden = true;
     showError("");
     fill(answer, h("p.quiet", null, "Running…"));
+    answeredAt = undefined;
     try {
+      const { text } = editor;
+      const { version } = await get("pulse", { project });
       const start = performance.now();
-      const answered = await ask(editor.text, project, mine.signal);
+      const answered = await ask(text, project, mine.signal);
       const took = performance.now() - start;
       const { kernels } = await getAll("kernels", "kernels", { project });
       mine.signal.throwIfAborted();
       const { warning } = answered;
       const doubt = warning !== null && h("p.callout", { "data-tone": "doubtful" }, prose(warning));
-      fill(answer, doubt, results(answered, kernels, took));
+      fill(answer, doubt, results(answered, text, kernels, took));
+      answeredAt = version;
+      await doubtIfChanged();
     } catch (thrown) {
       if (running !== mine) return;
       fill(answer);
@@ -103,11 +125,10 @@ export function queryView(): View {
       running?.abort();
       editor.destroy();
     },
-    refresh(pulse) {
-      if (version === undefined && saved) void run();
-      else if (version !== pulse.version) outdated.hidden = !answer.hasChildNodes();
-      version = pulse.version;
-      return Promise.resolve();
+    refresh() {
+      if (isFirst && saved) void run();
+      isFirst = false;
+      return doubtIfChanged();
     },
   };
 }

@@ -12,19 +12,27 @@ export function welcome(): HTMLElement {
   return h(
     "div.welcome",
     null,
-    h("h1", null, "No receipts yet"),
+    h("h1", null, "No results yet"),
     h(
       "p",
       null,
-      "Nothing is proven until something is measured. This page changes when the first receipt arrives.",
+      "Nothing is proven until something is measured. This page changes when the first result arrives.",
     ),
     h(
       "ul",
       null,
       step(
-        "Send the receipts that you have",
-        "From a checkout with a kernelgraph.yaml, and receipts under evidence/kernels:",
-        `kernelgraph ingest . ${flags}`,
+        "Gate the tests that you have",
+        "In your checkout, with your own test command in place of ctest:",
+        "kernelgraph init",
+        `kernelgraph run ${flags} -- ctest --test-dir build`,
+        `kernelgraph gate . ${flags}`,
+      ),
+      step(
+        "Or send JUnit XML that CI already writes",
+        "Name the host on which the tests ran:",
+        "kernelgraph init h100=results.xml",
+        `kernelgraph gate . h100=results.xml ${flags}`,
       ),
       step(
         "Or have the kernels measured",

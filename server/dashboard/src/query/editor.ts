@@ -88,7 +88,8 @@ export class Editor {
         history(),
         bracketMatching(),
         closeBrackets(),
-        autocompletion({ override: [complete], icons: false }),
+        // Enter takes a completion only once the arrows have picked one.
+        autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
         keymap.of([{ key: "Mod-Enter", run: runKey }, ...defaultKeymap, ...historyKeymap]),
         StreamLanguage.define(sparql),
         syntaxHighlighting(highlights),
