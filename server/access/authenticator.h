@@ -2,6 +2,13 @@
 //
 // A server is open until its database has a token, and closed from then on. Each call is looked up there,
 // and denied if the database does not answer.
+//
+// A revocation also ends a worker's attendance, a watch of jobs and an upload that is under way.
+//
+// Calls count against their token's rate, with bursts of five seconds' worth. Those with no token, or with
+// one that this replica has not yet seen, count against the client's address, which behind a proxy is the
+// proxy's. What needs no token is not counted, but for a public badge. Past the rate, HTTP answers 429 with
+// Retry-After.
 #pragma once
 
 #include <absl/status/statusor.h>

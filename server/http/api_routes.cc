@@ -1,4 +1,7 @@
 // The read-only JSON API: each route is the answer of one RPC.
+//
+// An enum may be spelled with or without its prefix, and an unknown parameter is an error. Without `build`,
+// `newest` or `all`, `gate` and `matrix` judge what the overview does.
 #include "base/status.h"
 #include "server/access/rules.h"
 #include "server/http/messages.h"

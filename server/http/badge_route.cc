@@ -1,4 +1,7 @@
 // The verdict as an image, for a README.
+//
+// A public badge takes no parameters but `project`, `build` and `checks`. Any other that is denied reads
+// `private`, with the status 401 or 403.
 #include <absl/strings/ascii.h>
 
 #include <algorithm>

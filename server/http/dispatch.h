@@ -1,4 +1,8 @@
 // Which requests reach a route, and whether their caller is of the route's audience.
+//
+// On loopback, a `Host` that is not loopback and an `Origin` that is not our own are refused, so that other
+// sites' pages cannot read the port through a browser. An SSH tunnel passes as it is. Pages of an origin that
+// `--allow-origin` names still need a token of their own.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,6 @@
 // The HTTP port, on Boost.Beast. Each connection has a thread, so a slow answer holds up no other client.
+//
+// It takes no compressed request.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,7 @@
 // Copies of a whole log. A backup is one SQLite file in the log's own format, whichever database it is from.
+//
+// It leaves out the index, so the first start after a restore reads every document. It has the tokens'
+// hashes, so only its owner may read it.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,6 +1,6 @@
 // The durable log: every change to every project, in order, and the bytes that the changes refer to.
 // Its database also has the jobs, workers and tokens. All else in a server is rebuilt from these.
-// docs/log.md gives the format.
+// schema.h gives the format.
 //
 // Thread-safe, and on PostgreSQL shared by any number of servers. Reads do not wait for a write.
 // Entries become visible in the order of their sequence, so whoever has seen one has missed none before.

@@ -1,4 +1,13 @@
 // A connection to PostgreSQL. No call waits for good on a database that has stopped answering.
+//
+// A statement gives up after 30 seconds of silence, and a new connection after 5. A replica that freezes in a
+// write is cut off after `idle_in_transaction_session_timeout`, or 20 seconds if that is not set; writes that
+// wait for it may fail, and can be sent again.
+//
+// A standby is refused even for reading. Of several hosts in the URL, the one that takes writes is used, and
+// each call checks that it still does. `synchronous_commit` is raised to `on`, so a write waits for any
+// synchronous standby. If entries that a replica has seen are gone, it refuses their project with DataLoss,
+// and is not ready until it is restarted.
 #pragma once
 
 #include <absl/status/statusor.h>

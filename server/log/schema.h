@@ -1,4 +1,21 @@
-// The tables of a log. docs/log.md describes them.
+// The tables of a log. Every released format has to open in every later version; tests/e2e/logs keeps dumps
+// of each.
+//
+// SQLite, in WAL mode, has the format in `PRAGMA user_version`, beside the `application_id` 0x6b677068.
+// PostgreSQL has it in the table `kernelgraph`. A log of an unknown format is refused and left untouched.
+//
+// - `entries`: `sequence` rises through all projects, in the order of commits. `time_us` is in microseconds
+//   since 1970. `token` is the id of the token that wrote the entry, and `writer` the client's own name for
+//   itself. `change` is a Change of change.proto, as a zstd frame if it has 2 KiB or more.
+// - `blobs`: `digest` is the SHA-256 of the bytes, in hex. `zstd` is one frame, with a document, a file that
+//   one depends on, a DeclarationSet, or the RunFiles of a run.
+// - `jobs`: `job` is a v1.Job, and `detail` a JobDetail with its files and lease. See job_store.h for
+//   `version`.
+// - `workers`: the last v1.Worker of each host and machine.
+// - `tokens`: the SHA-256 of each secret, and what the token allows.
+// - `sessions`: the dashboard's sign-ins.
+// - `records`: the index, which is derived. If it is emptied while no server runs, the next start makes it
+//   again. A start that is killed while it indexes is continued by the next.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,8 @@
 // Metrics that are read off at each scrape. None is kept, so none outlives what it describes.
+//
+// A project's verdict and cells are judged again only after a write, a change of devices, or midnight UTC;
+// they are absent while it cannot be read. The durations of Lease, Attend and WatchJobs are long by design,
+// and the requests in flight leave out workers' heartbeats.
 #pragma once
 
 #include <prometheus/metric_family.h>

@@ -2,6 +2,8 @@
 //
 // A thread of its own asks the database, so that probes, which need no token, cannot load it and never wait
 // for it.
+//
+// It asks once a second, and gives the database ten seconds to answer. One damaged project does not count.
 #pragma once
 
 #include <absl/status/status.h>

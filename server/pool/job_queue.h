@@ -3,6 +3,15 @@
 // The database has the jobs, leases too, so a restart loses nothing and any number of servers share the
 // queue. Each decides a change from its copy in memory, and decides again if another was first. A job
 // ends once: its receipt and its end are one transaction, which only the holder of its lease can make.
+//
+// A server claims a job with FOR UPDATE SKIP LOCKED, and so passes over those that another is giving out.
+// LISTEN wakes waiting workers, but no answer depends on a notification. Heartbeats travel through the table
+// `heartbeats`, timed by the database's clock; while the database is away, no lease runs out.
+//
+// Builds that want the same revision on the same host share a job. Its receipt, `jobs/ID.json`, is of the
+// first, and the others reuse it. A kernel that uses files outside its revision gets a job for each build. A
+// broken reference or manifest ends a job as `broken`, with no retry. A job for a host that is unknown waits,
+// and ends as `refused` if that host turns out unable to run it.
 #pragma once
 
 #include <absl/functional/function_ref.h>

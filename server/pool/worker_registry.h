@@ -3,6 +3,9 @@
 //
 // A machine that has been offline for 30 days is retired, and listed no more. It is forgotten too, unless it
 // is its host's last: that one still tells which driver the host has.
+//
+// Evidence of another build is reused while a host's online workers report its environment, or if none is
+// online, while the one last seen did.
 #pragma once
 
 #include <absl/synchronization/mutex.h>

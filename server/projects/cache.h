@@ -3,6 +3,8 @@
 //
 // A value goes when its room is needed, the least recently used first. It also goes once a few builds have
 // come without a use of it, so memory follows what is asked, and does not creep up to the limit.
+//
+// Rows go after `--keep-builds` builds, of any project, and all else after twelve.
 #pragma once
 
 #include <absl/synchronization/mutex.h>

@@ -1,5 +1,8 @@
 // Immutable sets of declarations, known by a digest. A server has one for nearly every build, so only
 // those in recent use are in memory; others are read from the log again. Thread-safe.
+//
+// The set of a git checkout has one more document, `.git/tracked-files`, which lists each tracked file with
+// git's id for it. That list is cut into 64 parts, so that most parts are stored only once.
 #pragma once
 
 #include <absl/status/statusor.h>

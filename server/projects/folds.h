@@ -1,4 +1,18 @@
 // What a build takes from the builds before it, at a cost that does not grow with their number.
+//
+// The index lists each file's tests and how they ended, so a gate can tell without reading a file that later
+// results replace it. The lists are cut into chunks of about 64 names, which builds and hosts share. What
+// main hands on (its tests, its times and the files that have changed) is stored every eight builds.
+//
+// These still cost more with age:
+//
+// - A file that is sent or retracted for an old build on main makes the next gate go through main from that
+//   build on, once.
+// - Receipts are never replaced, so a gate reads all that state a present revision. To probe an unchanged
+//   kernel anew in every build adds to those.
+// - Without git, a gate looks at each different set of outcomes that an unchanged kernel's results have come
+//   with. `status` without `--build` also reads each build that has some name's newest row on a host;
+//   retracting what a retired host sent gets rid of those.
 #pragma once
 
 #include "ontology/verdicts/baseline/main_line.h"

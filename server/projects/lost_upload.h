@@ -1,5 +1,10 @@
 // An upload that was refused or broke off. Nothing of it is stored, but it may have had the failure; so each
 // of its files leaves a note in its build, which blocks that until the file is sent again.
+//
+// Rows that AddRows refuses leave one note, which any later evidence for the build lifts. Results that come
+// with other sources than the build has are not its own, and leave none. While a build has the note of a
+// broken or unreadable file, each verdict that takes in the build is unproven, and its `export` and `query`
+// name the file and exit with 3.
 #pragma once
 
 #include <string>

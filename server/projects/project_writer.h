@@ -1,6 +1,17 @@
 // Changes one project: decides what a request means, appends that to the log, and only then shows it
 // to readers.
 // Thread-safe; writes take turns, also with those of other servers.
+//
+// Which declarations a write binds:
+//
+// - In a git checkout, single files update the build's set by name, and receipts alone leave it as it is.
+//   Without git, a named build that has no set starts from the current one.
+// - The current set is that of the newest commit that main has sent. In a project without one, it is that
+//   which was ingested for no build, or else that which was bound last.
+// - A build without history may be sent other settings, but no other sources.
+// - `gate PATH` binds a broken declaration with the rest, so the build stays unproven until a sound set is
+//   bound. It judges and probes its own upload, even if another caller binds a set meanwhile; with
+//   `--baseline` it also runs the sources that are bound to that build.
 #pragma once
 
 #include <absl/status/statusor.h>

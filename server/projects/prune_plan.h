@@ -1,5 +1,22 @@
 // What `kernelgraph prune` removes: old builds that are not on main, but for what the verdict of any other
 // build rests on.
+//
+// A pruned build loses its checkout, its results and its verdict. These builds stay whole:
+//
+// - An ancestor or a baseline of a build that stays, since its results are reused or compared with.
+// - The last build with the project's current declarations, which other builds use.
+// - A build that has a copy of a kept build's file, or another spelling of its sha, since it puts that build
+//   in doubt.
+//
+// Of the other builds, these parts stay:
+//
+// - Result files that a kept build without history reuses, and what stands against them.
+// - Receipts that state a revision, which count for any build at that revision; and each host's latest
+//   receipts, which tell which driver it last had.
+// - Files that were retracted or refused, and result files with a failed test. If the build is sent again,
+//   the former still do not count, and the latter still stand against it.
+// - Receipts and benchmarks, unless the build's last gate saw them and was proven. They may hold its failure.
+// - Versions of contracts, which ledgers name; and the log's entries, which say who did what.
 #pragma once
 
 #include <map>

@@ -1,4 +1,6 @@
 // The gRPC port. It accepts the connections and hands them to gRPC, which has no limit on their number.
+//
+// A message may be compressed with gzip or deflate. The limit on its size then holds for what it inflates to.
 #pragma once
 
 #include <absl/status/statusor.h>

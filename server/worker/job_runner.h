@@ -1,4 +1,7 @@
 // What a worker does with one device, without the network. For one thread.
+//
+// With a lock file, a worker's own devices take turns too. A job that has waited 5 seconds for the lock goes
+// back to the queue.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,8 @@
 // Runs probes for a server: one thread sends heartbeats, and one for each device takes jobs.
+//
+// Every ten minutes it prunes the cache of compiled kernels, beginning with what was used longest ago. It
+// spares the last hour's, and the CUDA driver's own cache, which the driver bounds itself. When it is to
+// stop, it waits 20 seconds for a server that does not answer.
 #pragma once
 
 #include <absl/status/statusor.h>
