@@ -2,6 +2,8 @@
 """Measure the CPU's resolve_family against merely reading the same array.
 
 The exit code is 1 if it misses its target at any size.
+
+The target is 0.8 of the speed of reading.
 """
 
 import subprocess

@@ -2,6 +2,15 @@
 """Measure the gate on the fleet workload, at its usual size and at ten times that.
 
 Each figure is a ratio within this run. The exit code is 1 if one misses its target.
+
+The fleet is 27 MB of JSON. A time is the median of 21 runs of the whole command, in alternation. The gate uses both
+cores and judges all rows. The bare parse reads each file with RapidJSON on one thread and keeps nothing. Memory is
+the server's resident size after an export has made it build the graph. It is divided by the v1 triples alone,
+though the graph has the kg: ones too. "One more file" sends 1,000 rows of a new build and gates that build, with
+one `gate FILE --build --server`.
+
+Targets: the gate takes at most 2 times the bare parse. At ten times the size, the gate takes at most 12 times as
+long, one more file at most 2 times as long, and a triple at most 50 bytes.
 """
 
 import hashlib

@@ -3,6 +3,10 @@
 
 A time is from the start of the command or call to its end; for a stream, from its last piece.
 The exit code is 1 if any misses the target.
+
+Each case runs under a cap of 1 GiB on memory, and the target is a second. A JUnit file whose rows pass 256 MiB of
+text can miss it: that limit is found by reaching it, and a virtual machine can take a second to hand out so much
+memory for the first time.
 """
 
 import os

@@ -4,6 +4,16 @@
 By default it sets the 99th percentile during ingest against that without. With --soak it shows instead how the
 resident memory of the server moves. The exit code is 1 if a call fails or a figure misses its
 target. It needs Debian's Python, with python3-grpcio.
+
+The fleet's 125 builds are stored in SQLite, or with --database in an empty PostgreSQL database. The writers send a
+new build every 2 seconds, which is 4,000 rows a second, and each build has declarations of its own.
+
+By default the clients ask for all 19,000 cells without a pause. Three turns without ingest alternate with three
+with it, for 60 seconds of each. The target is a 99th percentile within 3 times that without ingest.
+
+With --soak the clients ask every 4 seconds, while others gate old builds at random, page through histories and
+query kg:latest. The target is that resident memory stays within 5% from the end of the first third on, by a least-
+squares line.
 """
 
 import argparse

@@ -3,6 +3,9 @@
 
 The builds go straight over gRPC, with commits that are made up, since to start git and the command would take
 most of the time. It needs Debian's Python, with python3-grpcio. The exit code is 1 if a figure misses its target.
+
+Each build is a commit on main. One kernel never changes, so its results count all year. The two servers are timed
+in turns, and the target for each ratio is 1.2.
 """
 
 import hashlib

@@ -2,6 +2,12 @@
 """Plant one-line faults in the kernels of some probes, probe each, and list those that pass.
 
 The exit code is 1 if a mutant passes that is not listed as equivalent, or a listed one is caught or gone.
+
+A mutant drops a barrier, moves a bound by one, shortens a local array, makes an atomic plain, narrows a type or
+swaps an operator. A change that does not compile is no mutant. The zoo gives some 300, at a few seconds each.
+
+A mutant is equivalent if it is as right as the kernel for all that the manifest declares. equivalent_mutants.tsv
+lists those, each by its kernel, its file and the text of its line, with a model-labelled reason.
 """
 
 import argparse

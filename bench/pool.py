@@ -3,6 +3,11 @@
 
 The peer is the disk itself, since a job needs two synced commits. The exit code is 1 if a figure
 misses its target. It needs Debian's Python, with python3-grpcio, and an OpenCL or CUDA device.
+
+The first figure is the time from a submission until a watcher hears that a real, idle worker has the job, over 21
+runs. Its target is 50 ms. The second is a `gate --probe` of 4,000 jobs, with 100 simulated workers in one Python
+process. Its target is 200 jobs a second, which a disk that needs over 2.5 ms for a sync would miss. In the run of
+docs/performance.md, the queue reached 0.17 of the rate that the disk's bare syncs allowed.
 """
 
 import json

@@ -4,6 +4,10 @@
 Jena is Debian's libapache-jena-java. Each is timed as a whole command, and with a shape that costs nothing, which
 leaves its start and its reading; the difference is its validation. The exit code is 1 if their results differ, or if
 our validation is not 20 times faster than both.
+
+Each command counts at its best run, and all three give 430 results. Our validation is a small difference, so it is
+good to about one digit. Nearly all of our command is the reading of 55 MB of N-Triples, which the gate's check
+`policy` does not need.
 """
 
 import json

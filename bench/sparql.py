@@ -3,6 +3,13 @@
 
 It needs Debian's virtuoso-opensource-7-bin, and a Python with conda-forge's pyoxigraph. The exit code is 1 if
 a figure misses its target or the engines' rows differ.
+
+kernelgraph and Virtuoso are asked over HTTP and answer in TSV; Oxigraph runs inside this process. The peers hold
+the fleet's 1,183,358 v1 triples, and kernelgraph its kg: ones too. In the order of docs/performance.md, the queries
+give 12, 15, 479, 20, 8, 86, 2 and 3 rows. A time is the median of 21 runs, or of 5 for a peer. Virtuoso's times
+vary by up to a factor of two. The time to the first answer starts from the fleet's JSON.
+
+The target is to be 25 times faster than the better peer of each query, by geometric mean.
 """
 
 import argparse

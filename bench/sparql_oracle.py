@@ -4,6 +4,10 @@
 Run it with a Python that has pyoxigraph, after `cmake --build build --target sparql_cases`. A difference
 counts as explained only if the engines agree once the case is rid of a feature in which Oxigraph departs
 from the specification. It exits with 0 if all are.
+
+Of 10,000 cases, 9,925 agree with Oxigraph 0.5.6 as they are. DEPARTURES explains the others: 52 by duplicates in
+paths, 6 by aggregates without GROUP BY, 5 by GRAPH ?g, 4 by the order of booleans, 4 by strings with a language, 3
+by EXISTS and 1 by OPTIONAL.
 """
 
 import argparse

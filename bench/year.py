@@ -4,6 +4,12 @@
 It sets memory, a gate's time and a start's time at the last build against those at the 30th; a build's way from
 upload to verdict against a bare parse of its result files; and the log's size against theirs. The exit code is 1 if
 a figure misses its target.
+
+The server runs on SQLite. A build has 8 hosts with 20,000 tests and 500 benchmarks on each, 300 kernels and a git
+checkout of 50,000 files; the server takes about one in 2 seconds. A time is the median of nine builds.
+
+Targets: the last build costs at most 1.2 times the 30th, memory peaks below 1 GB, the way to a verdict takes at
+most 10 times the bare parse, and a build on disk takes at most 0.1 of its result files.
 """
 
 import argparse

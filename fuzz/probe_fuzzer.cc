@@ -1,5 +1,8 @@
 // All that a probe reads: manifests with their expressions, sources and arrays, replay strings, policies,
 // libraries, and what compilers, compute-sanitizer and its own child tell it. A file's name says which it is.
+//
+// Beyond not crashing, it asserts that each planned case can be replayed, and a drafted manifest is YAML. An
+// error has a cause and a place inside its file.
 #include <algorithm>
 
 #include "base/status.h"

@@ -1,4 +1,7 @@
 // Turtle and N-Triples, and SHACL shapes, which are tried on the graph that holds them.
+//
+// Beyond not crashing, it asserts that graphs and reports read as they were written. An error has a cause and
+// a place inside its file.
 #include "fuzz/graphs.h"
 #include "graph/shacl/validator.h"
 

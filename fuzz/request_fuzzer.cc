@@ -1,5 +1,8 @@
 // What a server itself reads of a request. The file `query` is the part of a URL after `?`, and each other
 // file is a header.
+//
+// Beyond not crashing, it asserts that a server on loopback answers only its own pages, and the API answers
+// in JSON.
 #include "base/json.h"
 #include "base/status.h"
 #include "base/strings.h"

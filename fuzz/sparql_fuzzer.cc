@@ -1,4 +1,7 @@
 // SPARQL: a query is read, planned, run within a budget on a small graph, and its result written.
+//
+// Beyond not crashing, it asserts that a result is UTF-8, and in JSON has all its rows. An error has a cause
+// and a place inside its file.
 #include "base/json.h"
 #include "base/text.h"
 #include "fuzz/graphs.h"

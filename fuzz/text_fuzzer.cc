@@ -1,4 +1,7 @@
 // The readers and writers of base/: encodings, numbers, JSON and YAML.
+//
+// Beyond not crashing, it asserts that JSON and numbers read as they were written, and printable text has no
+// controls. An error has a cause and a place inside its file.
 #include <algorithm>
 #include <bit>
 #include <cmath>

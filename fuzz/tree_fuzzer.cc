@@ -1,5 +1,8 @@
 // A tree of documents of every kind, from its bytes to the gate's verdict and the graph. Files under `base/`
 // are the results of a baseline.
+//
+// Beyond not crashing, it asserts that nothing passes without a row on its host, nothing is proven with a
+// file refused, and drafted settings can be read. An error has a cause and a place inside its file.
 #include <algorithm>
 
 #include "base/string_map.h"

@@ -7,6 +7,10 @@
 //   Transaction transaction(before);
 //   transaction.Add({transaction.Intern(Term::Iri("urn:a")), ...});
 //   const Snapshot after = std::move(transaction).Commit();
+//
+// Triples are split by predicate, and each predicate has two pairs of sorted columns of ids: by subject and
+// by object (relation.h). Sord is the oracle of this store's property test. It is not the served index
+// because it is not safe to read from two threads, and keeps numbers as text.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

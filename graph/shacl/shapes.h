@@ -3,6 +3,20 @@
 // Whatever would otherwise be passed over is rejected by name: the advanced features, constraint components
 // of one's own, entailment, imports, recursive shapes, and any unknown term of the SHACL namespace.
 // Immutable, and safe to share between threads.
+//
+// A query may use $this, $PATH, ?value, ?path and ?message, and a message may use {?name}. kernelgraph's own
+// prefixes need no declaration in a query, though other validators ask for one. Of the W3C's tests, all 98 of
+// Core pass, as do the 5 of sparql/node and sparql/property and 13 of the 14 on pre-binding. The tests also
+// check that npm's shacl-engine gives the same results on the shipped shapes.
+//
+// In full, these are rejected:
+// - Extensions: sh:target, sh:rule, sh:expression, sh:values, sh:js, sh:resultAnnotation, sh:entailment, and
+//   components or functions of one's own.
+// - In a query: $shapesGraph, $currentShape, FROM and GRAPH; and as SHACL demands, MINUS, VALUES, SERVICE,
+//   `AS $this` and a subquery without $this.
+// - Recursive shapes, and a reference to a shape or an owl:imports that the files do not describe.
+// - An ill-formed shape, any other predicate of sh: or of a near miss of its namespace, and a query's
+//   variable that nothing binds.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,14 @@
 // Validating a graph against shapes. Thread-safe; it looks at nothing but its arguments.
+//
+// The report also names the shapes that check less than they seem to, which leave the gate unproven:
+// - A shape or one of its targets selects nothing, or a node that the graph lacks.
+// - A shape or a part of it has no constraint, or cannot fail since parts are deactivated.
+// - A shape or its query is deactivated, unless its own severity is sh:Warning or sh:Info.
+// - With the same exception, no focus node has the path whose values a shape checks. That does not hold
+//   inside sh:or, sh:xone or sh:not, or with `sh:minCount 0` or `sh:maxCount 0`, which say that it may be
+//   absent.
+// - A path, sh:class or query has a term of kernelgraph's namespaces that is neither in the vocabulary nor in
+//   the graph.
 #pragma once
 
 #include <absl/status/statusor.h>

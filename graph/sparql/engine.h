@@ -7,6 +7,30 @@
 //
 // Any number of threads may run queries at once. A query reads the snapshot and nothing else: FROM
 // names graphs of the store. A result is whole or is an error, never a part.
+//
+// Where the standard leaves a choice:
+// - Integers and decimals have 20 digits before the point and 18 after it. Further decimals are cut off. A
+//   larger number is treated like a literal of an unknown datatype.
+// - xsd:date compares like xsd:dateTime. A time without a zone is not ordered against one within 14 hours
+//   that has one.
+// - An unbound value or an error leaves SUM, AVG, MIN, MAX and GROUP_CONCAT unbound. NaN is both the MIN and
+//   the MAX of its numbers.
+// - Inside EXISTS an outer variable is a constant throughout, except in a subquery that lists its variables
+//   and not this one.
+// - DESCRIBE gives a resource's triples, and those of the blank nodes that they lead to.
+// - In CSV and TSV, ASK gives the line `true` or `false`.
+//
+// Where the engine departs from the standard:
+// - An unknown function ends the query instead of dropping its rows. So does a regular expression with a
+//   back-reference, look-around, class subtraction, a Unicode block, over 100 groups or a count over 1,000.
+// - \w is a letter, digit or underscore. UCASE and LCASE map one character to one, except for the sharp s.
+// - An escape such as \u0022 cannot end a string.
+// - In CSV, text that a spreadsheet would run as a formula gets an apostrophe. The other formats are exact.
+//
+// The W3C's tests compare terms, multiplicities and order exactly; only a number that a query computes is
+// compared by datatype and value. A seeded test holds the engine equal to a naive evaluator on random graphs
+// and queries, and bench/sparql_oracle.py compares it with Oxigraph. The engine knows nothing of
+// kernelgraph's vocabulary, and keeps no results.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -6,6 +6,16 @@
 //
 // Inside EXISTS the outer variables are parameters. A build side that uses one is `correlated`: it
 // starts from the seed, a single row that holds them, and is run again for each seed.
+//
+// Rows flow in batches of 1,024, as columns of ids. Joins are ordered by cost, from exact counts in the
+// index: by exhaustive search up to ten patterns, and greedily beyond. `query --explain` names the steps:
+// - `scan` reads a predicate's sorted columns, and `range scan` only the part that can pass a numeric filter.
+// - `merge join` and `galloping join` look each row up in those columns, from where the last look-up ended.
+// - `equate` turns FILTER (?a = ?b) into a join, for IRIs and strings.
+// - `hash join` joins with the steps below it, which run once.
+// - `semi-join` decides EXISTS for a batch of rows at once. It is `for each row` if a subquery or MINUS
+//   inside uses an outer variable.
+// - `top` sorts, and keeps only the rows that LIMIT needs.
 #pragma once
 
 #include <variant>
