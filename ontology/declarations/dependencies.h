@@ -1,6 +1,9 @@
 // Which files of a git checkout the tests and benchmarks of a kernel depend on (see docs/builds.md).
 //
 // Paths are from the project's root, and may start with `../`. That of a submodule ends with a slash.
+//
+// If a kernel includes a file that belongs to one other kernel alone, it depends on all of that kernel's
+// files. A deleted file is no kernel's. No kernel depends on kernelgraph.yaml.
 #pragma once
 
 #include <span>

@@ -1,4 +1,12 @@
 // How the builds of a project descend from one another (see docs/builds.md).
+//
+// The baseline is found through merges too, and is never the build itself. A build that came onto main only
+// as an ancestor of another is a baseline only if it was proven. Where a shallow clone cuts the ancestry
+// short, or main was rewritten from its root, the baseline is the newest older build on the pull request's
+// target branch, or else on main. A branch that left main before its first build has none.
+//
+// A stored build's name comes before git's names. Outside a checkout, a branch's name means its newest build.
+// Where shallow clones leave gaps between builds, the newer commit counts as the newer build.
 #pragma once
 
 #include <string>

@@ -1,4 +1,7 @@
 // A user's file as it came. Documents are the truth; all else is derived from them.
+//
+// Files are UTF-8, or UTF-16 or UTF-32 with a byte order mark, with any line endings. Errors have the form
+// `file:line:column: cause`, and a fault of a whole file stands at 1:1.
 #pragma once
 
 #include <absl/status/statusor.h>

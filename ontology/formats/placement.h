@@ -1,6 +1,9 @@
 // Gives a result file what it does not say itself: its build, its hosts, and the revisions that it measured.
 //
 // That is decided once, when the file comes in, and stored with it; a replay only applies it again.
+//
+// A file that names several device models is always split by the hosts' `device` patterns. A file with no
+// host is refused, and so is one with a device that fits two hosts.
 #pragma once
 
 #include <string>

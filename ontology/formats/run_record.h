@@ -1,6 +1,18 @@
 // `run.json`: the record of one run, which names its result files with their digests (see docs/runs.md).
 //
 // Those files are the document's dependencies, so a run is stored, counted and retracted as a whole.
+//
+// Every key is required:
+// - `schema`: kernelgraph-run/v1.
+// - `name`: that of --name, or "". `command`: its words, with *** for values that look secret.
+// - `variables`: those that tell shards apart, and as PWD the folder if it is not the project's root.
+// - `build`, `host`, `machine`: their names. `started`, `ended`: times in UTC.
+// - `devices`: the `device`, `backend` and `driver` of each that is of the host's class.
+// - `end`: `exit_code`, `signal` and `cancelled_by`, each 0 for none; `sources_changed`;
+//   `failure_exit_codes`; `hiding_flags`; `stopping_flags`; and why it is `incomplete`, or "".
+// - `files`: the SHA-256 of each result file, by its name.
+// - `launches`: each `function`, with its `backend`, `device` and `count`.
+// - `observed`: the back ends of which every launch would have shown. `unobserved`: why not, for each other.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,13 @@
 // Which build some files are, and all that its checkout declares (see docs/builds.md).
+//
+// A change to a tracked file or a submodule makes a scratch build, even under --build SHA, unless the file is
+// `unrelated`. So does a declaration, a source or an included file that git neither tracks nor ignores. If
+// git is missing or refuses the checkout, a command that would store something exits with 4.
+//
+// A build keeps the first sound checkout that was sent for it. Other sources under its name are refused, and
+// so is a checkout that is sent as another commit, unless both have the same tree. A build whose checkout was
+// never sent reuses nothing, since nobody knows its sources; once the project has a main branch, it is not
+// proven either. On files alone, the build of result files defaults to `local`.
 #pragma once
 
 #include <absl/status/statusor.h>

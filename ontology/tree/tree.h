@@ -1,4 +1,10 @@
 // Finding the documents among a user's paths (see docs/documents.md for where each is looked for).
+//
+// Outside evidence/kernels, the search skips version control, `build`, `node_modules`, and folders that
+// CMake, Cargo or venv made. It follows links to folders under `evidence`. A document's name is its path from
+// the root. ROOT, ROOT/evidence and ROOT/evidence/kernels mean the same; a folder below those gives its own
+// receipts and all of the root's declarations. A file that is named outright has to be a document by its name
+// or a result file by its content, and brings no other with it.
 #pragma once
 
 #include <absl/status/status.h>

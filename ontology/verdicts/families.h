@@ -2,6 +2,9 @@
 //
 // Each name is a bit of a kernel's 32-bit tag word, the built-in ones first. A project with more tags than
 // fit gets further words.
+//
+// There are 15 built-in names. States are those of the cells that --checks selects. A back end that no kernel
+// has, or a state that is also a tag, leaves the gate unproven.
 #pragma once
 
 #include <absl/status/statusor.h>

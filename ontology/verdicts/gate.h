@@ -3,6 +3,12 @@
 // It judges typed rows, never triples: the rows in scope are sorted out to their kernels (selection.h), each
 // is read for a check (reading.h), readings decide cases (cases.h), cases and declarations decide cells
 // (checks/), and the cells decide the verdict.
+//
+// Beside the cells and objections.h, these leave it unproven: a --kernel that matches nothing, one of
+// --checks without a cell, an unknown family, a shape that targets nothing, a wrong EXPECTED_KERNELS, and no
+// row that counts. Only `--checks reference` without a build needs no row, and contracts alone need a
+// ledger's result. So does a named baseline that is empty or absent, has a refused file, or lacks results
+// that it required.
 #pragma once
 
 #include "ontology/verdicts/gate_options.h"

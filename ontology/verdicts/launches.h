@@ -1,4 +1,9 @@
 // What the launches of a build's runs say of its kernels (see docs/runs.md).
+//
+// A kernel's functions are its `entries`, the kernel functions in its `sources`, and those of the `inventory`
+// that it covers. A skip on the host counts against an undeclared function, unless the test passed in another
+// run. A launch attests neither of two functions that have one name in different files. Only template
+// instances that were launched are known. A command that runs only benchmarks is not observed.
 #pragma once
 
 #include <map>

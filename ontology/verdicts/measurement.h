@@ -1,5 +1,12 @@
 // The numbers of one row, set against the limits of one check. Limits come from the declarations; a
 // producer's own "fail" is believed, and its "pass" is not.
+//
+// A row that does not fail is in doubt if it has half the numbers, or one that is not a number; a time or
+// baseline that is not above 0; a cos above 1.001; an interval that reaches past the limit; the finding
+// `vacuous`; `tree_dirty_paths` above 0; or a name that fits several kernels. With `foreign_gpu_procs` its
+// times can neither pass nor fail, since the other process may have slowed either side. Half the numbers are
+// enough to fail. A probe's rows go by their findings and timing interval, since their revision covers the
+// tolerances.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,10 @@
 // Tells a test that was removed from one whose results were lost: all runs that could have had it were made
 // again, and ended well.
+//
+// Something that the test's kernel depends on has to have changed too. Where launches attest a function, the
+// same holds for each test that no kernel takes and that is not `unrelated`, and any changed file will do.
+// Shards are told apart by their folder, and by GTEST_SHARD_INDEX, GTEST_FILTER, PYTEST_ADDOPTS,
+// BENCHMARK_FILTER, CI_NODE_INDEX, CIRCLE_NODE_INDEX and BUILDKITE_PARALLEL_JOB.
 #pragma once
 
 #include <map>

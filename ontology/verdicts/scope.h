@@ -1,4 +1,15 @@
 // Which rows count.
+//
+// A row is reused only if its host still reports its environment. A host reports those of its workers, or of
+// this machine under `gate --probe`; without either, those of its rows in the build, or else in its newest
+// build. For runs, the build's own runs come first, then the workers, then the latest earlier runs.
+//
+// Builds without history reuse among themselves, by `sources` and their includes alone. They are ordered by
+// when each was first heard of, and on files by the names of their documents.
+//
+// A result file is stale if it says that it ran more than a day before its build's commit was made. On files,
+// so is a receipt that names a commit of this repository if the kernel's sources have changed since, or if a
+// shallow clone lacks that commit and so cannot tell.
 #pragma once
 
 #include <array>

@@ -1,5 +1,10 @@
 // The one rule for timing. Every kind of baseline gives a ratio with an interval: a number in the row, an
 // older source that a probe ran beside the kernel, or an older build's runs of the same case.
+//
+// A build's slow run is its slowest once the slowest fifth is left out. Standard errors come from Google
+// Benchmark's repetitions, pytest-benchmark's rounds and nvbench's samples. Each file is one run, and its
+// copies are the same run. Where a file times a case in several rows, the build takes the slowest and the
+// baseline the median.
 #pragma once
 
 #include <span>

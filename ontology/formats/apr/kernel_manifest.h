@@ -1,4 +1,8 @@
 // `kernel.json`, of schema apr-kernel/v1.
+//
+// `kernel` defaults to the folder's name, `contract` and `equation` to the kernel's, and `authoring` to
+// `oxide`. A `ptx_exemption` with a `receipt` or a `reason` exempts the kernel from timing and safety. Safety
+// is known only if `source` is a Rust file in the tree, and the module does not go on in another file.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,6 @@
 // The plain-text declarations.
+//
+// In REQUIRED_HOSTS and EXPECTED_KERNELS, `#` starts a comment. A blank EXEMPTION exempts nothing.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,15 @@
 // Symbols as RDF documents state them, in the `sym:` vocabulary.
+//
+// This declares `k::rope` with parity, timing, reference, safety and provenance, and its reference:
+//
+//   @prefix ont: <https://ont.paiml.dev/v1alpha1/> .
+//   @prefix sym: <https://ont.paiml.dev/v1alpha1/sym/> .
+//   @base <https://ont.paiml.dev/v1alpha1/> .
+//   <symbol/k::rope> a ont:Symbol ; sym:module "k" ; sym:name "rope" ; sym:resolved true ;
+//       sym:attribute "kernel" ; sym:unsafeFree true ; sym:boundsChecked true ;
+//       sym:implements <contract/rope-v1> ; sym:equation "rope" .
+//   <symbol/k::rope_cpu> a ont:Symbol ; sym:module "k" ; sym:name "rope_cpu" ; sym:resolved true ;
+//       sym:implements <contract/rope-v1> ; sym:equation "rope" .
 #pragma once
 
 #include <absl/container/flat_hash_set.h>

@@ -1,4 +1,14 @@
 // How one element of JUnit XML says that a test ended. Each runner has its own way to write that none ran.
+//
+// A test fails if its suite's set-up did, or if CTest could not start it. It is in doubt if it stands twice
+// in one suite, which is how pytest's plug-ins write a retry, or if its suite's counts differ from what it
+// lists, as after `pytest --setup-only`. A suite named `pytest` may count more, for subtests, and Catch2 and
+// doctest count assertions.
+//
+// It counts as skipped if GoogleTest's global set-up was, or if CTest passed it though its output shows that
+// no test passed. CTest keeps only 1 KiB of output; if that part has only skips, the test is in doubt. A skip
+// is made good by a pass with the same parameters in another run of the build. cargo nextest lists ignored
+// tests only from 0.9.143, with `junit.report-skipped = "ignored"`.
 #pragma once
 
 #include <pugixml.hpp>

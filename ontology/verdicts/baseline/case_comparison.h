@@ -1,5 +1,9 @@
 // Sets the tests or benchmarks of one cell against those of the baseline. None that it has may be absent, and
 // none may be slower than the limit allows.
+//
+// Tests are compared by name, without their parameters' values. One that is absent on a single device model
+// is missing too. A new one passes, and is said to be new. A pull request needs --accept-changes for times
+// that main should have and has never had.
 #pragma once
 
 #include <string>

@@ -1,4 +1,21 @@
 // A change must not quietly weaken the gate that judges it.
+//
+// These make it weaker:
+// - A kernel, check, required host, entry, claim or pattern that is gone, also of `inventory`; a first
+//   `inventory`; fewer `sources`, or a kernel's first.
+// - A looser threshold, `max_registers`, claim, `device` or `backend`, and shapes that have changed.
+// - A probe with a looser tolerance, a narrower range of sizes, a higher `align`, another `reference`, a new
+//   `ranks` or `order: any`, a laxer `scratch`, or a new `sanitize: {none: REASON}`.
+// - A probe that has lost a variant, size, parameter, `fill`, fixed case, sanitizer, non-finite value, timed
+//   size or cold cache, even if it has gained another.
+// - A probe with a new `where`, another `derived`, `holds`, `count`, `env` or `setup`, or that has lost its
+//   `strides`, `may_alias`, `teardown` or `returns: status`.
+// - A probe whose timing baseline is new, gone or another, or has changed in a file, option or launch that
+//   the kernel does not share.
+// - A new or longer waiver, and a new exemption, `not_applicable` or `allow_skip`.
+// - A new entry under `accepted_slowdowns`, `unrelated`, `renamed` or `main_branch`, and `sources` or a probe
+//   that claims a file which was no kernel's.
+// - A baseline whose declarations are not known, as when its checkout is this very folder.
 #pragma once
 
 #include <fmt/format.h>

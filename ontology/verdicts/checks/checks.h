@@ -1,4 +1,13 @@
 // The rule of each check. Of the states that apply to a cell, the first in docs/verdicts.md is taken.
+//
+// Required hosts are the kernel's own, else the project's, else that of --host. A kernel that is not
+// resolved, or has a declared entry without a row, is missing. An EXEMPTION holds on a host only if the
+// kernel has a row there. A fallback has to pass parity, and for the timing cell its timing too.
+//
+// `reference` needs another resolved symbol with the kernel's contract and equation. A kernel with a probe
+// has `timing` and `reference` only if its manifest has those keys. It is safe once its signature has
+// matched, a probe has run to its end, and none that counts saw an overrun or a crash; "no overrun seen" is
+// all that this shows.
 #pragma once
 
 #include <absl/time/civil_time.h>

@@ -1,4 +1,11 @@
 // The check `claims`: is all that a contract says of its precision verified at its revision?
+//
+// A stated `kernel_revision_hash` stands for the fields with which a server first saw it, or on files for
+// those of the baseline. Files have no past, so there a changed contract is missing and not stale.
+//
+// A receipt's row with the contract's current revision counts for a kernel that has no revision of its own
+// and implements the contract or has its name. It fails the contract if it says that it failed, has a finding
+// or a NaN, or has a maxdiff above `max_absolute`.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
