@@ -1,4 +1,25 @@
 // Whether a target can run a kernel. That is never one boolean: see docs/capabilities.md.
+//
+// A record says yes or no, on evidence that is measured, quoted or by construction. Its kind says what
+// decides it: the language (backend-structural), the device's extensions or architecture (device-optional), a
+// trial compile or finding a program (host-toolchain), a trial launch whose result has to be exact
+// (toolchain-semantic), the operator's file (policy), or a bit of the device's, since a compiler that accepts
+// a flag proves nothing (flag-legality). One no outweighs any yes. A capability is unknown if no record
+// speaks of it or its trial could not be run. An unavailable requirement is reported before an unknown one.
+//
+// Requirements are inferred over all variants and the baseline:
+// - float64, from a `double` parameter; float16, from an OpenCL `half` that is passed by value.
+// - correctly-rounded-divide-sqrt, from -cl-fp32-correctly-rounded-divide-sqrt.
+// - nvrtc, from a CUDA source that is not PTX or a cubin, unless its options name an architecture or it
+//   differs by one; cuda-fp16-header and cuda-bf16-header, from such a source with a parameter of that type,
+//   if it takes the header from the toolkit.
+// - compute-sanitizer and oclgrind, from a tool of theirs that `sanitize` names.
+// - In the interpreter, bfloat16 and float8-narrowing, from a parameter of such a type.
+//
+// A refusal leaves no row in a receipt. Without --backend, a probe goes on to the next of cuda, opencl and
+// cpu, unless `sanitize` names a tool of the one that refused. Two refusals show only when a probe starts, so
+// a gate reports a probe that could not run: a source that turns out to need nvcc, and a device that fits
+// none of the sources.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,8 @@
 // From sources to a draft for each of their kernels.
+//
+// For a template, the draft is of the first instance that the sources use, and a comment lists the others. A
+// kernel that the compiler does not see, as under an #if, is drafted from its text, and so is every kernel
+// without libclang. `probe --compile-only` takes a draft as it is, unless its `entry` or a `type` is TODO.
 #pragma once
 
 #include <absl/status/statusor.h>

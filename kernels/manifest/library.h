@@ -1,4 +1,13 @@
 // A manifest's `library`: a built file, and those beside it that it links to.
+//
+// Those are found by their sonames. No receipt is reused for another build if the library links to any other
+// but the C, C++, OpenMP and CUDA runtimes and libraries, or if it has others beside it and its run path does
+// not start with $ORIGIN. Where the host's loader would find a file that differs from the copy beside it, the
+// probe cannot run. Where it finds none, as on a worker without the build folder, that copy is what is
+// proven.
+//
+// A library that cannot be loaded is an error. An abort() or exit() during a call is a `crash`. A launch that
+// fails in silence, as for want of code for the device, shows as `unwritten`.
 #pragma once
 
 #include "base/yaml.h"

@@ -1,4 +1,8 @@
 // The processes of one probe, which all its variants share.
+//
+// Ctrl-C, SIGTERM and SIGHUP end all that a probe started, and remove its folder under $TMPDIR. If it is
+// killed outright, the next probe or worker on the machine removes the folder. Of what a child prints, only
+// the last 1,000 bytes are kept.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,14 @@
-// When an output agrees with what was expected. docs/findings.md gives the rules and their reasons.
+// When an output agrees with what was expected. docs/findings.md gives the main rules.
+//
+// An output's scale is taken over several draws, and over sizes of at least 8, since one dot product may
+// cancel by chance. Awkward values do not feed `maxdiff` and `cos`. The default `maxdiff` holds, and the
+// receipt's figure is taken, only where |expected| + scale is at most 16.
+//
+// For near ties, inputs from a continuous range are moved by up to 32 ulps, eight times. A float may then be
+// off by twice as much more as its reference moves, and an integer may take either value.
+//
+// An element is `unwritten` if it still holds its poison, the value from before the launch, after two
+// launches with different poisons.
 #pragma once
 
 #include <array>

@@ -1,4 +1,14 @@
 // One case, handed to a command as .npy files and taken back.
+//
+// request.json has `kernel`; `variant` and `sizes`, by name; `seed`; `inputs` and `null`, which are lists of
+// names; `outputs`, with each one's `dtype` and `shape`; `records`, with the number of axes that each one's
+// fields share; and `strides`. A scalar's file has no axes. In Python a variant's value is a number or a bool
+// if it reads as one (0, 8u, 0x10, 0.5f, false), and else text.
+//
+// An answer is broken if it omits an output, has another number of elements or another shape than a stated
+// `shape`, or gives a narrower float than the output's type or an integer that does not fit. A flat array
+// always fits, so only `shape` can tell a transposed result. To catch a reference that wanders, cases of up
+// to 4,096 elements are asked twice, and so is any case before it is called a `mismatch`.
 #pragma once
 
 #include <absl/status/statusor.h>

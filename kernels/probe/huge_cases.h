@@ -1,5 +1,8 @@
 // Cases with a buffer of more than 2^31 elements, where a 32-bit index overflows. Each takes minutes
 // and tens of gigabytes, so they are chosen with care.
+//
+// In a manifest with no size past 2^31, a case that by the same estimate takes more than 1 GiB and more than
+// is free is never left out: the probe could not run.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,11 @@
 // Compiling a manifest's functions, and checking their signatures before any launch.
+//
+// Parameters have to match the manifest's in name, type and order. Spelling, typedefs, `restrict`, attributes
+// and a `const` that only the manifest has make no difference. For PTX and cubins only the count and sizes
+// are checked. For a library only the symbol is, which it or a library beside it has to define.
+//
+// A compiler that is killed, as for want of memory, or that fails while $TMPDIR has under 16 MiB free, is an
+// error and no finding.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,8 @@
+// Running a probe's cases, and shrinking each finding to a small one.
+//
+// A `crash` or a `timeout` ends the probe of that variant. On CUDA, any illegal address is `out-of-bounds`. A
+// probe is `vacuous` if every expected output is zero, or if for some output no case would refuse zeros,
+// twice the right values, or a buffer left as it was.
 #pragma once
 
 #include <span>

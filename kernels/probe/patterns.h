@@ -1,4 +1,21 @@
-// The values that each pattern stands for. docs/findings.md lists them.
+// The values that each pattern stands for.
+//
+// The awkward ones are:
+// - Plain: zero, a constant, all negative, and negative zero.
+// - Small: about 0.001, 0.000001 and 2^-26; just above the subnormals; subnormal.
+// - Large: 4 to 200; 200 to 4,000, of either sign and of each.
+// - Clustered: 1,024 with a spread of 1 (128 for 16-bit floats), and a narrow cluster that rises. Both also
+//   come at the highest sizes.
+// - Ties: multiples of 1/8.
+// - For 16-bit floats: values of which any two overflow a half, and small ones among large ones that cancel.
+// - For 8-bit floats: every finite code.
+// - Single elements: one set among zeros, or large among drawn ones, at the borders of words and groups, and
+//   at the end of a tail or of the highest size.
+// - With `nonfinite`: few, most or all elements; all but an early, a middle or a late one; the same index in
+//   several inputs; only elements on which the reference's result does not depend.
+//
+// Within a stated range they are its ends, the values near them and near zero, and the clusters, ties and
+// single elements that fit.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,11 @@
+// A probe's receipt. docs/probes.md has the main fields, and these are the rest:
+// - `environment` has `device`, `backend`, `driver`, `compiler` and `probe`.
+// - A parity row has `details` (`finding`, `message`, `case`, `replay`), `phases_ms`, `limits` (with
+//   `guard_pages`), and `parity` (`cos` and `maxdiff`, where defined). Where they apply it has `variants`,
+//   `sanitized`, `why_unsanitized`, `lacks_sanitizer` and `huge_cases` (`case`, `tried`, `reason`).
+// - A timing row's `case` is its variant and sizes. Its `timing` also has `overhead_us`, `samples`,
+//   `stopped`, `buffer_bytes`, and with --bandwidth `copy_us`. On a shared GPU the row has
+//   `foreign_gpu_procs`.
 #pragma once
 
 #include <span>
@@ -15,7 +23,7 @@ struct Probed {
 };
 
 // An `apr-kernel-receipt/v1` document with, for each probe, a parity row and a row for each timing.
-// docs/probes.md lists the fields. The row of a replay names no host, so that no gate counts it.
+// The row of a replay names no host, so that no gate counts it.
 // A probe that is unsupported has no rows.
 std::string WriteReceipt(std::span<const Probed> probes, std::string_view build_sha, std::string_view host);
 

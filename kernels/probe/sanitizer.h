@@ -1,4 +1,15 @@
 // Running one variant of a kernel under its back end's sanitizers.
+//
+// Sanitizers are left out once the other cases have shown a fault. An OpenCL kernel that needs none still
+// runs under Oclgrind, if the host has it and it ends within 10 seconds of the other cases; that shows a
+// missing atomic within a group. So does a CUDA kernel under memcheck, on a device without guard pages.
+//
+// A library, and a manifest without a reference, get up to eight of their ordinary cases in place of those of
+// sanitizer_plan.h. compute-sanitizer's run is clean only if its log has a whole summary of 0 and nothing
+// else. If it tracked too few barriers, it runs once more with room for 4,096.
+//
+// To get one checked run, `gate --probe` and the pool probe again on hosts that are not known to lack the
+// tool.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,6 +1,19 @@
 // Errors that no single element proves, since each is within its limit: a share of small results that are far
 // off, an error too large for rounding, ties that break the other way, and a lean to one side.
-// docs/findings.md gives the rules and their reasons.
+//
+// A share of the elements has to be more than chance explains, in two cases. An output fails by:
+// - Small results: over 3% are off by more than `gross` of their own size. What a sound formula such as 1 +
+//   erf(x) loses is excused: 64 epsilons of the scale, and what the moved inputs explain.
+// - Pooled error: the error of a 16-bit output is over 4 times that of one rounding.
+// - Update: over 3% of a buffer that is read and written are off by more than `relative` of their change, and
+//   a few ulps.
+// - Bias: 16-bit results are always rounded one way, or the errors lean one way by 0.9 ulps on average; for a
+//   float by 1,024, and for a double by 32,768.
+// - Ties: exact ties break the other way, 16-bit results halfway between two always go one way, or near ties
+//   do so in over 2% of the integers.
+//
+// The first three apply to cases in which each size is at least 8, or at its highest. A stated `abs`, `rel`
+// or `ulp` replaces those three and the lean.
 #pragma once
 
 #include <array>

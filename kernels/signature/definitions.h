@@ -1,3 +1,5 @@
+// Finding kernel functions in a source's text, in every branch of an #if. A macro whose body has __global__
+// stands for the kernels that it makes.
 #pragma once
 
 #include <set>

@@ -1,3 +1,5 @@
+// The back end `cpu`, which has one device. A worker uses it only under `--backend cpu`, and has no built-in
+// kernels to prove it on.
 #pragma once
 
 #include "kernels/backends/shared/backend_spec.h"

@@ -1,5 +1,10 @@
 // Whether NVRTC would compile the same program from a source as nvcc. The two know different macros, so an
 // #if can take another branch, and they disagree on which type int64_t is. This needs no toolkit.
+//
+// No #if in the source or its own headers may depend on a macro such as __NVCC__, __CUDACC_RTC__, __GNUC__,
+// M_PI or __has_include. __CUDA_ARCH__, CUDA_VERSION and the project's own macros are fine. When NVRTC steps
+// in, int64_t is `long` as under nvcc, so a source that uses it cannot also include libcu++. The two still
+// have their own overloads of the math functions, and their own paths through the toolkit's headers.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Caches of compiled code. One on a disk with under 16 MiB free is not used.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,11 @@
 // How a back end learns whether a device has a capability. docs/capabilities.md lists them.
+//
+// To add a capability, give it checks in the *_backend.cc files. If only one back end can have it, the others
+// need none. A test fails until it is settled on each back end, and each check that can fail says why.
+//
+// Trials use the compiler's default options, and NVRTC on CUDA. A probe runs only those that its kernel
+// needs. They are cached by environment beside compiled kernels. One that does not compile or could not be
+// run is tried again the next time, and a probe whose trial could not be run exits with 4.
 #pragma once
 
 #include <array>
