@@ -203,7 +203,8 @@ void AddBisect(Command program) {
   command.Text("--branch", "NAME", target.branch, "Or among those of this branch's newest");
   command.Switch("--here", flags.here, "Probe on this machine, even with a server");
   command.Span("--wait", flags.wait, "How long to wait for each of the workers' probes");
-  command.Number("--seed", "N", flags.seed, 0, int64_t{1} << 53, "Picks the probes' cases");
+  command.Number("--seed", "N", flags.seed, 0, int64_t{1} << 53,
+                 "The seed from which the probes' cases are drawn");
   command.Text("--policy", "FILE", flags.policy, "Capabilities that this machine denies");
   AddStoreFlags(command, target);
 }

@@ -38,14 +38,19 @@ int RunCommandLine(int count, const char* const* arguments) {
 
   Parser parser(
       "kernelgraph", KERNELGRAPH_VERSION,
-      "Is every GPU kernel in this build proven right, and fast enough, on every host it ships to?",
+      "Is every GPU kernel in this build proven right, and fast enough, on every host it ships to?\n\n"
+      "To start, in your repository:\n"
+      "  kernelgraph init              writes kernelgraph.yaml\n"
+      "  kernelgraph run -- COMMAND    runs your tests, and notes which kernels they launch\n"
+      "  kernelgraph gate .            gives the verdict\n",
       "Exit codes: 0 proven or done, 1 something failed, 2 nothing failed but something is unproven,\n"
       "3 bad input or usage, 4 could not run.");
   // In the order of the help.
-  for (const auto add : {AddRun,    AddGate,    AddStatus,     AddWhy,      AddBisect, AddCoverage, AddQuery,
-                         AddDiff,   AddExport,  AddValidate,   AddRevision, AddIngest, AddRetract,  AddPrune,
-                         AddProbe,  AddInit,    AddServe,      AddToken,    AddWorker, AddJobs,     AddHosts,
-                         AddBackup, AddRestore, AddCompletion, AddSchema})
+  for (const auto add :
+       {AddInit,     AddRun,     AddGate,    AddProbe,      AddDoctor, AddStatus,   AddWhy,
+        AddCoverage, AddDiff,    AddBisect,  AddQuery,      AddExport, AddValidate, AddRevision,
+        AddIngest,   AddRetract, AddPrune,   AddServe,      AddToken,  AddWorker,   AddJobs,
+        AddHosts,    AddBackup,  AddRestore, AddCompletion, AddSchema})
     add(parser.program());
 
   const absl::Status no_secrets = CheckNoMisplacedSecrets({arguments, arguments + count});

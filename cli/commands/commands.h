@@ -9,6 +9,7 @@ namespace kernelgraph::cli {
 int RunCommandLine(int count, const char* const* arguments);
 
 void AddRun(Command program);
+void AddDoctor(Command program);
 void AddGate(Command program);
 void AddStatus(Command program);
 void AddWhy(Command program);

@@ -124,7 +124,8 @@ void AddCoverage(Command program) {
   const Command command =
       program.AddCommand("coverage", "List the kernel functions by host, and whether a run launched them");
   auto& [target, hosts, format] = command.Runs(Coverage);
-  AddPaths(command, target, "A tree, and folders of runs; by default the store, or else the current folder");
+  AddPaths(command, target,
+           "A checkout, and folders of runs; by default the store, or else the current folder");
   const Flag build =
       command.Text("--build", "SHA", target.build, "By default this checkout's, or else main's newest");
   command.Text("--branch", "NAME", target.branch, "The newest gated build on this branch").Excludes(build);

@@ -35,7 +35,7 @@ Outcome Export(const ExportFlags& flags) {
 void AddExport(Command program) {
   const Command command = program.AddCommand("export", "Print the graph as RDF");
   auto& [target, format] = command.Runs(Export);
-  AddPaths(command, target, "Trees and files; by default the server, or else the current folder");
+  AddPaths(command, target, "Folders and files; by default what is stored, or else the current folder");
   command.Text("--build", "SHA", target.build, "Only this build, with its cells");
   command.Text("--host", "NAME", target.host, "The host of result files that name none");
   command.Choice("--format", format, {"ntriples", "turtle"});

@@ -234,6 +234,12 @@ Outcome Parser::Run(int count, const char* const* arguments) {
     app.exit(request);
     return ExitCode::kOk;
   } catch (const CLI::ParseError& error) {
+    if (count > 1 && arguments[1][0] != '-' && ChosenIn(app).first == &app) {
+      std::vector<std::string_view> names;
+      for (const CLI::App* command : app.get_subcommands(nullptr)) names.push_back(command->get_name());
+      return InvalidArgument("there is no command {}; did you mean `{}`?\nSee `{} --help`.",
+                             Quoted(arguments[1]), Nearest(arguments[1], names), app.get_name());
+    }
     return InvalidArgument("{}\nSee `{} --help`.", error.what(), ChosenIn(app).second);
   }
   const State::Action& action = state_->actions[ChosenIn(app).first];

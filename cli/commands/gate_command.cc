@@ -173,8 +173,8 @@ Outcome Gate(GateFlags flags) {
 }  // namespace
 
 void AddGate(Command program) {
-  const Command command =
-      program.AddCommand("gate", "Say what is not proven and why; the exit code is the verdict");
+  const Command command = program.AddCommand(
+      "gate", "Judge the build, and say what is not proven and why; the exit code is the verdict");
   GateFlags& flags = command.Runs(Gate);
   AddGateFlags(command, flags);
   AddSelectionFlags(command, flags);
@@ -194,8 +194,11 @@ void AddGate(Command program) {
       .Excludes(report)
       .Excludes(probe);
   command.Switch("--only-new", flags.only_new,
-                 "Let through what is wrong at the baseline too; the gate is then partial");
-  command.Number("--seed", "N", flags.seed, 0, int64_t{1} << 53, "Picks the probes' cases").Needs(probe);
+                 "Fail only for faults that the baseline does not have; the verdict is then not recorded");
+  command
+      .Number("--seed", "N", flags.seed, 0, int64_t{1} << 53,
+              "The seed from which the probes' cases are drawn")
+      .Needs(probe);
   command.Text("--out", "DIR", flags.out, "Keep the probes' receipts here").Needs(probe);
   command.Text("--policy", "FILE", flags.policy, "Capabilities that this machine denies").Needs(probe);
   command.Span("--wait", flags.wait, "How long to wait for the workers").Needs(probe);

@@ -10,21 +10,23 @@ namespace kernelgraph::cli {
 
 void AddGateFlags(Command command, GateFlags& flags) {
   Target& target = flags.target;
-  AddPaths(command, target,
-           "Trees, files and HOST=RESULTS; by default the server, or else the current folder");
+  AddPaths(
+      command, target,
+      "Your checkout, and any result files as HOST=FILE; by default what is stored, or else this folder");
   command.Text("--build", "SHA", target.build,
                "Judge this build: a sha or its start, one of git's names, or a name of your own");
   command.Text("--branch", "NAME", target.branch,
                "The branch that this checkout is of; without paths, judge its newest build");
   command.List("--checks", flags.checks, "Only these of " + ontology::CheckNames(","));
-  command.Text("--shapes", "FILE", flags.shapes, "Keep these SHACL shapes too; may be repeated");
+  command.Text("--shapes", "FILE", flags.shapes, "Check these SHACL shapes too; may be repeated");
   command.Text("--host", "NAME", target.host,
                "The host of result files that name none, and the required host of kernels that declare none");
   command.Text(
       "--baseline", "SHA", target.baseline,
       "Compare times, tests and the gate's own rules with this build's, and not with main's; or none");
-  command.Switch("--fresh", flags.fresh, "Reuse no row of another build; with --probe, measure all again");
-  command.Switch("--all", flags.all, "Cut no list short");
+  command.Switch("--fresh", flags.fresh,
+                 "Reuse no result of another build; with --probe, measure everything again");
+  command.Switch("--all", flags.all, "Print every line of long lists");
   AddStoreFlags(command, target);
 }
 
@@ -33,7 +35,8 @@ void AddSelectionFlags(Command command, GateFlags& flags) {
   command.List("--family", flags.families,
                "Only kernels with any of these tags, back ends or states; A+B needs both");
   command.Switch("--undeclared", flags.undeclared, "Judge rows that name no declared kernel too");
-  command.Switch("--accept-changes", flags.accept_changes, "The gate may ask for less than at the baseline");
+  command.Switch("--accept-changes", flags.accept_changes,
+                 "Accept settings that ask for less than main's do");
 }
 
 void AddBaselineFiles(Command command, Target& target) {

@@ -67,9 +67,9 @@ Outcome Ingest(const IngestFlags& flags) {
 
 void AddIngest(Command program) {
   const Command command =
-      program.AddCommand("ingest", "Store documents on a server or in a folder, all or none");
+      program.AddCommand("ingest", "Store a checkout and its results without judging them");
   auto& [target, replace_declarations] = command.Runs(Ingest);
-  AddPaths(command, target, "Trees, files and HOST=RESULTS").Required();
+  AddPaths(command, target, "Your checkout, and any result files as HOST=FILE").Required();
   command.Text("--build", "SHA", target.build,
                "The build that these are of; in a git checkout, by default HEAD");
   command.Text("--branch", "NAME", target.branch, "The branch that this checkout is of");

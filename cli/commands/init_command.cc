@@ -174,7 +174,7 @@ Outcome Init(const InitFlags& flags) {
 
 void AddInit(Command program) {
   const Command command = program.AddCommand(
-      "init", "Draft probes from kernels' sources, or kernelgraph.yaml from a checkout or result files");
+      "init", "Write a first kernelgraph.yaml, or a probe's manifest for a kernel's source");
   auto& [target, entry, compile_commands, print] = command.Runs(Init);
   command
       .Rest("paths", "PATH", target.paths,

@@ -77,7 +77,7 @@ void AddJobs(Command program) {
       command.Switch("--cancel", cancel, "Cancel the jobs with these ids, or those of --build");
   command.Rest("ids", "ID", ids, "").Needs(cancels);
   command.Text("--build", "SHA", target.build, "Only this build's");
-  command.Switch("--all", all, "Cut no list short");
+  command.Switch("--all", all, "Print every line of long lists");
   AddServerFlags(command, target);
 }
 

@@ -159,7 +159,8 @@ void AddProbe(Command program) {
   command.Choice("--backend", probing.backend, kernels::BackendWords(),
                  "By default the first that has a device here");
   command.Number("--device", "N", probing.device, 0, 1023, "Which of the back end's devices").ShowDefault();
-  command.Number("--seed", "N", probing.seed, 0, int64_t{1} << 53, "Picks the cases").ShowDefault();
+  command.Number("--seed", "N", probing.seed, 0, int64_t{1} << 53, "The seed from which the cases are drawn")
+      .ShowDefault();
   command.Number("--deadline", "SECONDS", probing.deadline_seconds, 0.001, 86'400,
                  "For one launch; by default the manifest's");
   command.Number("--ratio", "LIMIT", probing.ratio, 0.001, 1000, "The most that time / baseline may be")

@@ -154,7 +154,7 @@ Outcome Query(const QueryFlags& flags) {
 void AddQuery(Command program) {
   const Command command = program.AddCommand("query", "Ask the graph a question in SPARQL");
   QueryFlags& flags = command.Runs(Query);
-  AddPaths(command, flags.target, "Trees and files; by default the server, or else the current folder");
+  AddPaths(command, flags.target, "Folders and files; by default what is stored, or else the current folder");
   command.Text("-e", "TEXT", flags.text, "The query");
   command.Text("-f", "FILE", flags.file, "A file with the query; - is the standard input");
   command.Text("--build", "SHA", flags.target.build, "Ask only this build's graph, which has its cells");

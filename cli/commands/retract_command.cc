@@ -39,7 +39,8 @@ Outcome Retract(const Retraction& retraction) {
 }  // namespace
 
 void AddRetract(Command program) {
-  const Command command = program.AddCommand("retract", "Withdraw receipts from a server");
+  const Command command =
+      program.AddCommand("retract", "Withdraw stored results, such as those of a faulty machine");
   Retraction& retraction = command.Runs(Retract);
   command.Rest("documents", "NAME", retraction.documents, "As reports name them: NAME or NAME@DIGEST")
       .TextOnly();

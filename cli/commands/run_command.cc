@@ -164,8 +164,9 @@ void AddRun(Command program) {
   command.AfterDashes("command", words, "After --: the program and its arguments, which run unchanged");
   command.Text("--host", "NAME", target.host,
                "The host that this machine stands for; by default the one that fits");
-  command.Text("--name", "TEXT", name, "Tells this run from the build's others; by default its command does");
-  command.Text("--results", "GLOB", results, "Result files that the command writes unasked; may be repeated");
+  command.Text("--name", "TEXT", name, "A name for this run, to tell it from others; by default its command");
+  command.Text("--results", "GLOB", results,
+               "Result files that the command writes by itself; may be repeated");
   command.Text("--build", "SHA", target.build,
                "The build that this is of; in a git checkout, by default HEAD");
   command.Text("--branch", "NAME", target.branch, "The branch that this checkout is of");

@@ -76,7 +76,7 @@ void AddServe(Command program) {
   ServeFlags& flags = command.Runs(Serve);
   server::ServerOptions& options = flags.server;
   const Flag paths =
-      AddPaths(command, flags.shown, "Show these trees and files as they change, and store nothing");
+      AddPaths(command, flags.shown, "Show these folders and files as they change, and store nothing");
   command.Find("--assume-build").Needs(paths);
   command.Text("--listen", "HOST:PORT", options.listen,
                "For gRPC; by default 127.0.0.1:7433. Port 0 takes a free one");

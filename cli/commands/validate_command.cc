@@ -119,9 +119,9 @@ void AddValidate(Command program) {
   const Command command =
       program.AddCommand("validate", "Check the graph against SHACL shapes; the exit code is the verdict");
   auto& [flags, shipped] = command.Runs(Validate);
-  AddPaths(
-      command, flags.target,
-      "Trees and files, or RDF files to take as they are; by default the server, or else the current folder");
+  AddPaths(command, flags.target,
+           "Folders and files, or RDF files to take as they are; by default what is stored, or else the "
+           "current folder");
   command.Text("--shapes", "FILE", flags.shapes,
                "May be repeated; by default those of kernelgraph.yaml, or else the shipped ones");
   command.Switch("--shipped", shipped, "The shapes that state the gate's own rules");
@@ -129,7 +129,7 @@ void AddValidate(Command program) {
   command.Text("--host", "NAME", flags.target.host,
                "The host of result files that name none, and the required host of kernels that declare none");
   command.Switch("--fresh", flags.fresh, "Reuse no row of another build");
-  command.Switch("--all", flags.all, "Cut no list short");
+  command.Switch("--all", flags.all, "Print every line of long lists");
   command.Choice("--format", flags.format, {"text", "json", "turtle"}, "turtle prints the standard report");
   AddStoreFlags(command, flags.target);
 }

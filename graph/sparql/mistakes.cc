@@ -70,14 +70,16 @@ struct Parts {
   std::vector<const Expression*> comparisons;
 };
 
-// Short names and numbered ones differ by a letter on purpose.
+// Short names and numbered or lettered ones differ by a letter on purpose.
 bool MayBeSlipFor(const std::string& name, const std::string& other) {
   constexpr size_t kShortest = 4;
   constexpr size_t kLongest = 64;
   const auto is_word = [&](const std::string& text) {
-    return text.size() >= kShortest && text.size() <= kLongest && !absl::ascii_isdigit(text.back());
+    return text.size() >= kShortest && text.size() <= kLongest && absl::ascii_islower(text.back());
   };
-  if (name == other || !is_word(name) || !is_word(other) || name + "s" == other || other + "s" == name)
+  if (name == other || !is_word(name) || !is_word(other) ||
+      absl::ascii_tolower(name[0]) != absl::ascii_tolower(other[0]) || name + "s" == other ||
+      other + "s" == name)
     return false;
   const size_t distance = EditDistance(name, other);
   return distance == 1 || (distance == 2 && std::ranges::is_permutation(name, other));
@@ -100,7 +102,7 @@ std::vector<std::string> WarningsOfVariables(const Query& query) {
     if (warnings.size() == kMostWarnings || (is_bound && (mention.second > 1 || assigned.contains(name))))
       continue;
     const auto meant = std::ranges::find_if(bound, [&](const std::string& other) {
-      return MayBeSlipFor(name, other) && (!is_bound || query.mentions.at(other) > 1 || other < name);
+      return MayBeSlipFor(name, other) && (!is_bound || query.mentions.at(other) > 1);
     });
     const std::string hint = meant == bound.end() ? "" : fmt::format("; did you mean ?{}?", *meant);
     if (!is_bound) warnings.push_back(fmt::format("nothing gives ?{} a value{}", name, hint));

@@ -4,6 +4,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/strings.h"
 #include "ontology/evidence/build_name.h"
@@ -170,6 +171,12 @@ const Build* FindBaseline(const EvidenceIndex& index, const Build& build) {
 
 const Build* NewestOn(const EvidenceIndex& index, std::string_view branch) {
   std::vector<const Build*> builds = RecentBuildsOn(index, AsciiLower(branch));
+  // Git keeps apart names that differ only in case.
+  const auto is_spelt_so = [&](const Build* build) {
+    return std::ranges::count(build->branches, branch, &Branch::name) > 0;
+  };
+  if (!branch.empty() && std::ranges::any_of(builds, is_spelt_so))
+    std::erase_if(builds, std::not_fn(is_spelt_so));
   BaselineFinder finder(index);
   // On main that also orders the builds between which a shallow clone has left a gap.
   const auto before = [&](const Build& build) {
@@ -193,6 +200,29 @@ const Build* NewestOn(const EvidenceIndex& index, std::string_view branch) {
   return std::ranges::max(builds, {}, [](const Build* build) {
     return build->gate == nullptr ? build->sequence : build->gate->sequence;
   });
+}
+
+const Build* TipOf(const EvidenceIndex& index, std::string_view branch) {
+  const Build* tip = NewestOn(index, branch);
+  if (tip == nullptr) return nullptr;
+  constexpr size_t kMostLookedAt = 50;
+  const BranchTier tier{AsciiLower(branch), BranchTier::RankOf(*tip, AsciiLower(branch))};
+  std::vector<std::string> newer;
+  index.VisitByAge(tier, nullptr, [&](const Build& build) {
+    if (build.commit->time < tip->commit->time) return false;
+    newer.push_back(build.name);
+    return newer.size() < kMostLookedAt;
+  });
+  // Commits may have the same time, so each pass takes one step down.
+  for (bool has_moved = true; has_moved;) {
+    has_moved = std::erase_if(newer, [&](const std::string& name) {
+                  const Build* build = index.BuildCalled(name);
+                  if (build == nullptr || BuildBefore(index, *build) != tip) return false;
+                  tip = build;
+                  return true;
+                }) > 0;
+  }
+  return tip;
 }
 
 }  // namespace kernelgraph::ontology

@@ -36,5 +36,7 @@ const Build* FindBaseline(const EvidenceIndex& index, const Build& build);
 // descendant before its ancestor, and else the last. If none was gated, all are looked at, but never one that
 // was retracted. Null if there is none.
 const Build* NewestOn(const EvidenceIndex& index, std::string_view branch);
+// That build, or the last of its descendants on the branch, which no gate has judged yet.
+const Build* TipOf(const EvidenceIndex& index, std::string_view branch);
 
 }  // namespace kernelgraph::ontology

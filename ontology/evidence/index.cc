@@ -136,7 +136,7 @@ absl::StatusOr<std::string> EvidenceIndex::ResolveBuild(std::string_view wanted)
   if (matches.size() == 1) return matches.front();
   if (matches.size() > 1)
     return InvalidArgument("the build {} fits several: {}", Quoted(name), ListOf(matches));
-  return InvalidArgument("no known build is called {}; a build without receipts has to be a full sha{}",
+  return InvalidArgument("no known build is called {}; store its results first, or give its full sha{}",
                          Quoted(name),
                          newest == nullptr ? "" : fmt::format(" (the newest is {})", newest->name));
 }

@@ -20,7 +20,7 @@ std::string BuildToCompare(const QueryContext& context) {
   constexpr int kMostUngated = 100;
   const ontology::Build* older = build;
   for (int left = kMostUngated; left > 0 && older != nullptr; --left, older = FindBaseline(index, *older)) {
-    if (older->gate != nullptr) return older->name;
+    if (older->gate != nullptr && !older->IsRetracted()) return older->name;
   }
   return build->name;
 }
@@ -63,6 +63,7 @@ absl::Status CompareWithBaseline(const QueryContext& context, ontology::Report& 
                                  v1::GateResponse& response) {
   const auto is_of_interest = [](const ontology::Cell& cell) { return Blocks(cell.state) || cell.error; };
   const std::string build = BuildToCompare(context);
+  response.set_blamed_since(build);
   std::optional<ontology::Report> before;
   if (!build.empty() &&
       (std::ranges::any_of(report.cells, is_of_interest) || !report.failed_orphans.empty())) {

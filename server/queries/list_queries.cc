@@ -112,10 +112,14 @@ absl::StatusOr<v1::ListBuildsResponse> Answer(Catalog& catalog, const v1::ListBu
     context.project().Pin(context.state());
     return false;
   };
-  if (!request.ancestors_of().empty()) {
-    KG_ASSIGN_OR_RETURN(const std::string head, ResolveBuildOrBranch(index, request.ancestors_of()));
-    const ontology::Build* build =
-        context.offset() > 0 ? index.BuildAt(context.offset()) : index.BuildCalled(head);
+  if (request.head_case() != v1::ListBuildsRequest::HEAD_NOT_SET) {
+    const ontology::Build* build = context.offset() > 0 ? index.BuildAt(context.offset()) : nullptr;
+    if (build == nullptr && request.has_branch()) {
+      build = TipOf(index, request.branch());
+    } else if (build == nullptr) {
+      KG_ASSIGN_OR_RETURN(const std::string head, ResolveBuildOrBranch(index, request.ancestors_of()));
+      build = index.BuildCalled(head);
+    }
     // Clients say what the parents are, so nothing rules out a circle.
     for (size_t left = index.totals().builds; build != nullptr && left > 0 && list(*build); --left)
       build = BuildBefore(index, *build);

@@ -11,6 +11,17 @@
 #include "server/queries/convert.h"
 
 namespace kernelgraph::server {
+namespace {
+
+// A build whose only files were refused is not known, and that is not the cause to name.
+absl::Status BlameRefusal(absl::Status opened, const v1::Scope& scope, const std::vector<Problem>& refused) {
+  if (!absl::IsInvalidArgument(opened) || !scope.has_build() || refused.empty()) return opened;
+  return InputError(
+      refused.front().file, refused.front().position,
+      fmt::format("{}\nThat file was refused, and {}", refused.front().message, MessageOf(opened)));
+}
+
+}  // namespace
 
 absl::StatusOr<PageToken> PageToken::Parse(const std::string& token) {
   if (token.empty()) return PageToken();
@@ -67,7 +78,7 @@ absl::StatusOr<QueryContext> QueryContext::OpenToList(Catalog& catalog, const st
   options.today = catalog.clock().Today();
   options.rejected = context.state_->rejected;
   KG_ASSIGN_OR_RETURN(options.scope.devices, catalog.Devices(name));
-  KG_RETURN_IF_ERROR(context.UseScope(scope));
+  KG_RETURN_IF_ERROR(BlameRefusal(context.UseScope(scope), scope, options.rejected));
   return context;
 }
 
@@ -80,8 +91,12 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const std::str
 
 absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::GateRequest& request) {
   KG_RETURN_IF_ERROR(CheckLists(request));
-  KG_ASSIGN_OR_RETURN(QueryContext context,
-                      OpenToList(catalog, request.project(), request.scope(), request.page_token()));
+  std::vector<Problem> refused;
+  for (const v1::Problem& problem : request.refused()) refused.push_back(FromProto(problem));
+  absl::StatusOr<QueryContext> opened =
+      OpenToList(catalog, request.project(), request.scope(), request.page_token());
+  KG_RETURN_IF_ERROR(BlameRefusal(opened.status(), request.scope(), refused));
+  QueryContext context = *std::move(opened);
   ontology::GateOptions& options = context.options_;
   options.kernels = {request.kernels().begin(), request.kernels().end()};
   options.families = {request.families().begin(), request.families().end()};
@@ -90,7 +105,7 @@ absl::StatusOr<QueryContext> QueryContext::Open(Catalog& catalog, const v1::Gate
     KG_ASSIGN_OR_RETURN(const ontology::Check check, CheckFromProto(number));
     options.checks.insert(check);
   }
-  for (const v1::Problem& problem : request.refused()) options.rejected.push_back(FromProto(problem));
+  std::ranges::move(refused, std::back_inserter(options.rejected));
   // Shapes that were sent are meant to be kept, whichever checks are listed.
   if (!request.shapes().empty() && !options.checks.empty()) options.checks.insert(ontology::Check::kPolicy);
   if (const std::string& set = request.declaration_set(); !set.empty()) {

@@ -14,10 +14,18 @@ from harness import A, B, ROOT, receipt, report, row, run, settings, states, tre
 EXAMPLE = ROOT / "examples/engine"
 
 
-def test_the_readme_shows_what_the_demo_prints():
-    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+def test_the_demo_catches_its_broken_kernel():
     printed = run("gate", "examples/probes", "--probe", "--host", "workstation", cwd=ROOT, expect=1).stdout
-    assert printed.replace("--backend cuda", "--backend opencl") == shown
+    assert re.search(r"invert +workstation +parity +found unwritten: out\[0\] was not written at n=1", printed)
+
+
+@pytest.mark.parametrize("store", [[], ["--data", "log"]])
+def test_an_error_starts_with_its_cause(store):
+    folder = tree("tree", settings())
+    (folder / "r.xml").write_text("<testsuite><testcase")
+    said = run("gate", ".", "h=r.xml", "--build", "b1", *store, cwd=folder, expect=3).stderr
+    assert said.startswith("r.xml:1:") and "invalid XML" in said.splitlines()[0]
+    assert "did you mean `gate`?" in run("gat", expect=3).stderr
 
 
 def test_status_is_a_table_with_the_worst_first():

@@ -119,6 +119,42 @@ def test_a_retracted_build_gives_way_and_a_later_change_is_set_against_ci(server
     assert f"Latest ({first[:8]})" in browser.text("select[name=Build]")
 
 
+def test_commits_that_ci_has_not_gated_are_not_hidden(server, browser):
+    repository = Repository.create("repository", "--server", server.address)
+    repository.gate(results(), expect=0)
+    first, second = repository.head(), repository.commit(["src/rope.cc"])
+    repository.run("ingest", ".", results(TESTS[1:], TESTS[:1]), expect=0)
+    browser.open(server.url)
+    assert browser.text(".newer") == f"CI has not yet gated 1 newer commit: {second[:8]} Change already fails."
+    assert browser.texts(".strip td.judged") == ["not gated", "proven"]
+    repository.commit(["README.md"])
+    repository.gate(expect=1)
+    browser.wait_for(f"New since {first[:8]}")
+
+
+def test_branches_with_names_like_others_stay_apart(server, browser):
+    repository = Repository.create("repository", "--server", server.address)
+    repository.gate(results(), expect=0)
+    like_main = repository.head()[:7]
+    for branch, failing in [("Fix/Rope", TESTS[:1]), (like_main, TESTS[:1]), ("fix/rope", ())]:
+        repository.git("switch", "--create", branch, "main")
+        repository.commit(["src/rope.cc"])
+        repository.gate(results(TESTS[len(failing):], failing))
+    for branch, verdict in [("Fix/Rope", "failed"), (like_main, "failed"), ("fix/rope", "proven")]:
+        browser.open(f"{server.url}/?branch={branch}")
+        assert browser.text("#verdict").lower() == verdict and browser.texts(".strip td.judged") == [verdict, "proven"]
+
+
+def test_an_outvoted_rerun_is_no_step(server, browser):
+    repository = Repository.create("repository", "--server", server.address, kernels=KERNELS)
+    for times in [[100], [101], [100], [150, 100, 101]]:
+        repository.commit(["src/rope.cc", "src/norm.cc"])
+        files = [f"h={write(Path(f'{n}.json').resolve(), benchmarks(rope_8=each))}" for n, each in enumerate(times)]
+        repository.gate(results(), *files, expect=0)
+    browser.open(f"{server.url}/kernel?id=rope")
+    assert "1.01×" in browser.text("figcaption") and browser.texts(".steps") == []
+
+
 def test_without_history_too_a_retracted_build_is_not_the_latest(server, browser):
     server.run("ingest", tree("t", settings(), a=receipt(row()), b=receipt(row(cos=0), sha=B)), expect=0)
     server.run("retract", "--build", B, "--reason", "a bad machine", expect=0)

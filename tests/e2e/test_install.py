@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from browser import Browser
 from harness import BINARY, ROOT
+from tutorials import follow_the_first
 
 
 def output(*command, **options):
@@ -78,10 +79,18 @@ def test_it_observes_launches(prefix):
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("prefix", ["deb"], indirect=True)
+def test_the_package_does_the_first_tutorial(prefix):
+    assert follow_the_first(prefix / "bin").startswith("UNPROVEN")
+
+
+@pytest.mark.full
 def test_the_bundle_observes_launches_from_anywhere():
     output("cmake", "--build", BINARY.parent, "--target", "bundle")
     bundle = shutil.copytree(BINARY.parent / "bundle", Path("moved").resolve())
     check_that_it_observes_launches(bundle / "kernelgraph", bundle / "lib/kernelgraph")
+    Path("kernelgraph.yaml").unlink()
+    assert follow_the_first(bundle).startswith("UNPROVEN")
 
 
 @pytest.mark.full

@@ -10,6 +10,7 @@ from harness import BINARY, ROOT, report, run, states
 from real_kernels import example, replace
 from repository import Repository
 from results import write
+from tutorials import follow_the_first
 
 KERNELS = '''
 import torch, triton, triton.language as tl
@@ -199,6 +200,11 @@ def test_both():
         check(3)
 """)
     installed("python", "-m", "pytest")
+
+
+@pytest.mark.full
+def test_the_wheel_does_the_first_tutorial(installed):
+    assert follow_the_first(installed.python.parent).startswith("UNPROVEN")
 
 
 def test_generated_messages_are_still_found_beside_the_wheel(installed):

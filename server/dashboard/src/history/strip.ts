@@ -4,7 +4,7 @@ import { type Child, h } from "../dom";
 import { abbreviated, byName, counted, moment } from "../format";
 import { changed, linkTo } from "../place";
 import { chip, LOOK_OF, toneOf, verdictChip, verdictNamed } from "../states";
-import { forgeLink } from "./commits";
+import { buildBefore, forgeLink } from "./commits";
 
 export const SHORT_STRIP = 8;
 export const LONG_STRIP = 50;
@@ -26,7 +26,11 @@ function hostCell(build: Build, tally: Tally | undefined): Child {
   const words = [
     failed_cells > 0 && `${counted(failed_cells, "cell")} failed`,
     unproven_cells > 0 && `${counted(unproven_cells, "cell")} not proven`,
-    blocking === 0 ? "nothing blocked" : new_cells > 0 ? `${new_cells} new` : "inherited or flaky",
+    blocking === 0
+      ? "nothing blocked"
+      : new_cells > 0
+        ? build.gate?.baseline && `${new_cells} new`
+        : "inherited or flaky",
   ];
   const label = `${host || "whole kernels"}: ${words.filter(Boolean).join(", ")}`;
   return h(blocking > 0 && new_cells === 0 ? "a.box.old" : "a.box", {
@@ -52,9 +56,9 @@ export function strip(data: Strip, lengthen: () => void): Child {
   const hosts = [...new Set(tallies.map((tally) => tally.host))]
     .filter((name) => !host || name === host)
     .sort((a, b) => Number(!a) - Number(!b) || byName(a, b));
-  const row = (build: Build, index: number) => {
+  const row = (build: Build) => {
     const { sha, commit, gate } = build;
-    const before = line[index + 1]?.sha;
+    const before = buildBefore(line, sha)?.sha;
     const tallyOn = (name: string) => gate?.hosts.find((tally) => tally.host === name);
     return h(
       "tr",
@@ -81,7 +85,7 @@ export function strip(data: Strip, lengthen: () => void): Child {
     hosts.map((name) => heading(name || "any host", "on-host")),
     h("td.step"),
   );
-  const legend = "A filled mark is new in its commit, and a hollow one is inherited or flaky.";
+  const legend = "A hollow mark is flaky, or inherited from the last gated commit.";
   return h(
     "section",
     null,

@@ -91,23 +91,25 @@ export function seriesOf(measure: Measure, entries: Entry[], builds: string[]): 
     .map(([name, own]) => ({ name, points: pointsOf(measure, own, builds) }));
 }
 
-/** For each build, its worst row; null if it has none. */
+/** For each build, its worst row. Reruns of a time are put to a vote, so there it is that of the middle file. */
 function pointsOf(measure: Measure, entries: Entry[], builds: string[]): (Point | null)[] {
-  const byBuild = groupBy(entries, (entry) => entry.build);
-  return builds.map((build) => {
-    const own = byBuild.get(build) ?? [];
+  const pointOf = (entry: Entry): Point => {
+    const number = measure.valueOf(entry) ?? NaN;
     // A time with no baseline of its own cannot be judged alone, which is no doubt of it.
-    const judged = own.filter(({ row }) => measure.check === "parity" || row.baseline_us !== undefined);
-    const states = judged.flatMap((entry) => entry[measure.check]?.state ?? []).map(nameOf);
-    const state = states.length > 0 ? worstOf(states) : "";
-    let worst: Point | null = null;
-    for (const entry of own) {
-      const number = measure.valueOf(entry);
-      if (number === undefined) continue;
-      const value = Number.isNaN(number) ? Infinity : number;
-      if (!worst || value > worst.value) worst = { value, state, entry };
-    }
-    return worst;
+    const isJudged = measure.check === "parity" || entry.row.baseline_us !== undefined;
+    const state = isJudged ? entry[measure.check]?.state : undefined;
+    return { value: Number.isNaN(number) ? Infinity : number, state: state ? nameOf(state) : "", entry };
+  };
+  const worst = (points: Point[]) => ({
+    ...points.reduce((a, b) => (b.value > a.value ? b : a)),
+    state: points.some(({ state }) => state) ? worstOf(points.map(({ state }) => state || "pass")) : "",
+  });
+  const byBuild = groupBy(entries.map(pointOf), ({ entry }) => entry.build);
+  return builds.map((build) => {
+    const own = byBuild.get(build);
+    if (!own || measure.check === "parity") return own ? worst(own) : null;
+    const files = [...groupBy(own, ({ entry }) => entry.document).values()].map(worst);
+    return files.sort((a, b) => a.value - b.value)[files.length >> 1] ?? null;
   });
 }
 

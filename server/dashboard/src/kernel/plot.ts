@@ -216,6 +216,7 @@ function stepList(steps: Step[], { line }: Frame): Child {
       null,
       h("a", { href: comparisonOf(step), "data-icon": icon }, `${change} ${where}`),
       name && ` · ${name}`,
+      step.isLast && " · not yet confirmed by a later build",
     );
   };
   const listed = [...largest.values()].sort(

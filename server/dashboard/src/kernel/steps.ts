@@ -13,6 +13,8 @@ export interface Step {
   before: Point;
   after: Point;
   ratio: number;
+  /** No later build has measured it. */
+  isLast: boolean;
 }
 
 /** Of two middles, the one nearer to `toward`, so that a spike among two values is no level. */
@@ -40,7 +42,14 @@ export function stepsIn({ name, points }: Series): Step[] {
     const noise = median(jumps.filter((_, other) => other !== place - 1).map(Math.abs));
     const share = (level - previous.level) / size;
     if (Math.abs(size) < Math.max(LEAST_STEP, CLEAR_OF_NOISE * noise) || !(share > 0.5)) return;
-    steps.push({ name, index, before: previous.point, after: point, ratio: Math.exp(size) });
+    steps.push({
+      name,
+      index,
+      before: previous.point,
+      after: point,
+      ratio: Math.exp(size),
+      isLast: place === known.length - 1,
+    });
     start = place;
   });
   return steps;

@@ -62,7 +62,7 @@ export function blockers(matrix: Matrix, narrow: Narrow): Child {
     .filter(({ state }) => blocks(nameOf(state)))
     .sort((a, b) => rankOf(nameOf(a.state)) - rankOf(nameOf(b.state)));
   const ofBlame = (blame: string) => kinds.flatMap((kind) => cellsBlocker(matrix, kind, blame, narrow));
-  const isSplit = gate.baseline !== "";
+  const isSplit = gate.blamed_since !== "";
   const items = [
     ...gate.blockers.map((text) => blocker(chip("inconclusive", "as a whole"), null, prose(text))),
     ...ofBlame(isSplit ? "new" : ""),
@@ -86,7 +86,7 @@ export function blockers(matrix: Matrix, narrow: Narrow): Child {
   const list = (title: string, lines: HTMLElement[]) =>
     lines.length > 0 && section(title, h("ul.card.blockers", null, lines));
   if (!isSplit) return list("What blocks it", items);
-  const baseline = abbreviated(gate.baseline);
+  const baseline = abbreviated(gate.blamed_since);
   return [
     list(`New since ${baseline}`, items),
     list("Flaky", ofBlame("flaky")),

@@ -7,7 +7,7 @@ import type { Comparison } from "../answers";
 import { getAll } from "../api";
 import { type Child, h, Region } from "../dom";
 import { abbreviated, capitalized, counted, duration, groupBy, nameOf, thousands } from "../format";
-import { lineOf, recentBuilds } from "../history/commits";
+import { buildBefore, judgedIn, lineOf, recentBuilds } from "../history/commits";
 import { changed, go, linkTo, parameter } from "../place";
 import { buildChoices, chosenScope, gateParameters, inFull } from "../scope";
 import { chip, type Tone, verdictChip, verdictNamed } from "../states";
@@ -164,16 +164,14 @@ export function compareView(): View {
     title: "Compare",
     root: h("div.compare", null, h("div.toolbar", null, controls.element), body.element),
     async refresh(pulse) {
-      const scope = chosenScope(pulse);
-      const [recent, line] = await Promise.all([
-        recentBuilds(),
-        lineOf(parameter("after") || (scope.build ?? scope.branch), 2),
-      ]);
+      const scope = parameter("after") ? { build: parameter("after") } : chosenScope(pulse);
+      const [recent, line] = await Promise.all([recentBuilds(), lineOf(scope, 50)]);
       const builds = [...recent, ...line.filter(({ sha }) => recent.every((other) => other.sha !== sha))];
-      const after = line[0]?.sha ?? (parameter("after") || builds[0]?.sha);
+      const after = judgedIn(line, scope)?.sha ?? (parameter("after") || builds[0]?.sha);
       const index = builds.findIndex(({ sha }) => sha === after);
       const before =
-        inFull(parameter("before"), builds) || (line[1] ?? builds[index + 1] ?? builds[index - 1])?.sha;
+        inFull(parameter("before"), builds) ||
+        (buildBefore(line, after) ?? buildBefore(builds, after) ?? builds[index - 1])?.sha;
       if (!before || !after) {
         const text = `This project has ${counted(builds.length, "build")}. A build appears with its first receipt.`;
         body.show(text, () => notice("It takes two builds to compare", h("p", null, text)));

@@ -52,7 +52,7 @@ export function hostsView(): View {
       const [everyone, { jobs }, { kernels }] = await Promise.all([
         getAll("workers", "workers", {}),
         getAll("jobs", "jobs", { project }),
-        getAll("kernels", "kernels", { project, build: chosenScope(pulse).build ?? parameter("branch") }),
+        getAll("kernels", "kernels", { project, build: chosenScope(pulse).build }),
       ]);
       const workers = everyone.workers.filter((worker) =>
         ["", project || "default"].includes(worker.project),

@@ -3,7 +3,7 @@ import type { Gate, History } from "../answers";
 import { get, getAll } from "../api";
 import { h, Region } from "../dom";
 import { nameOf } from "../format";
-import { lineOf, recentBuilds } from "../history/commits";
+import { judgedIn, lineOf, recentBuilds } from "../history/commits";
 import { ledgerSections } from "../kernel/contract";
 import { declaration } from "../kernel/declaration";
 import { findingsOf, findingsSection } from "../kernel/findings";
@@ -87,7 +87,7 @@ export function kernelView(): View {
       const [history, builds, line] = await Promise.all([
         get("history", { ...asked, only_counting: true }),
         recentBuilds(),
-        lineOf(scope.build ?? scope.branch, PLOTTED_BUILDS),
+        lineOf(scope, PLOTTED_BUILDS),
       ]);
       const { id } = history.kernel;
       const [gate, description, findings] = await Promise.all([
@@ -97,7 +97,7 @@ export function kernelView(): View {
           undeclared: !history.declared,
         }),
         history.declared
-          ? get("kernel", { project, build: scope.build ?? scope.branch, kernel: id })
+          ? get("kernel", { project, build: scope.build ?? judgedIn(line, scope)?.sha, kernel: id })
           : undefined,
         findingsOf(history.entries),
       ]);
