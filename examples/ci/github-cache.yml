@@ -12,7 +12,7 @@ jobs:
       - run: cmake -B build && cmake --build build
       - run: kernelgraph run --host "${{ matrix.host }}" --out runs -- ctest --test-dir build
       - {uses: actions/upload-artifact@v4, if: always(), with: {name: "${{ matrix.host }}", path: runs}}
-  gate: # Make this the required check. README.md has the rest.
+  gate: # Make this the required check. See kernelgraph's examples/ci.
     needs: test
     if: always() # GitHub takes a skipped job for a pass.
     runs-on: self-hosted

@@ -1,4 +1,4 @@
-# For .github/workflows, with a server. Make `gate` the required check. README.md has the rest.
+# For .github/workflows, with a server. Make `gate` the required check. See kernelgraph's examples/ci.
 name: kernels
 on:
   push: {branches: [main]}

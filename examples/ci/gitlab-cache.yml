@@ -1,4 +1,4 @@
-# For .gitlab-ci.yml, with no server. Turn on "Pipelines must succeed". README.md has the rest.
+# For .gitlab-ci.yml, with no server. Turn on "Pipelines must succeed". See kernelgraph's examples/ci.
 workflow:
   rules:
     - {if: $CI_PIPELINE_SOURCE == "merge_request_event", variables: {LOG: $CI_COMMIT_SHA}}

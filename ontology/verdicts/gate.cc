@@ -341,7 +341,7 @@ class Gate {
     for (const auto& [host, runs] : attesting_runs_) FindAbsentInventoryTests(host, runs);
     if (report_.changes.empty() || options_.accept_changes || options_.is_merged) return;
     report_.blockers.push_back(fmt::format(
-        "the gate may ask for less than at the baseline ({}); if that is meant, pass --accept-changes",
+        "this build asks for less than its baseline did ({}); if that is meant, pass --accept-changes",
         Counted(report_.changes.size(), "change")));
   }
 

@@ -139,9 +139,11 @@ void AddRemarks(const ontology::Report& report, v1::GateResponse& response) {
   response.mutable_blockers()->Add(report.blockers.begin(), report.blockers.end());
   if (!report.failed_orphans.empty()) {
     response.add_blockers(
-        fmt::format("no kernel takes {}: {}; add each to a kernel's `tests`, or to those that are "
-                    "`unrelated`. A runner may have stopped there, so other tests may be absent",
-                    Counted(report.failed_orphans.size(), "failing test"), ListOf(report.failed_orphans)));
+        fmt::format("{} failed, and no kernel lists {} under `tests`: {}. Mend the failure; a test that has "
+                    "nothing to do "
+                    "with kernels may be listed under `unrelated`",
+                    Counted(report.failed_orphans.size(), "test"),
+                    report.failed_orphans.size() == 1 ? "it" : "them", ListOf(report.failed_orphans)));
   }
   response.mutable_changes()->Add(
       report.changes.begin(),

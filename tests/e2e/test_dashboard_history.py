@@ -233,7 +233,7 @@ def test_answers_agree_with_the_gate_warn_of_slips_and_lead_to_their_builds(serv
     assert "nothing gives ?kernal a value; did you mean ?kernel?" in browser.text(".results .callout")
     assert 'kg:state is never "failed"; the nearest is "fail"' in browser.text(".results .callout")
 
-    for query in ['SELECT ?k ?build { ?k kern:parityReceipt [ kern:maxdiff ?far ; kern:sha ?build ] FILTER (?far > 1) }',
+    for query in ['SELECT ?k ?build { ?k kern:parityReceipt [ kern:maxdiff ?d ; kern:sha ?build ] FILTER (?d > 1) }',
                   f'SELECT DISTINCT ?k FROM kg:build:{A} {{ [] kg:kernel ?k ; kg:state "fail" }}']:
         ask(browser, server, query)
         assert browser.texts(".results .callout") == []

@@ -51,6 +51,6 @@ def test_each_command_that_it_shows_has_those_flags():
     known = {command: set(re.findall(r"--[\w-]+", run(command, "--help", expect=0).stdout)) for command in commands}
     known["token"].update(re.findall(r"--[\w-]+", run("token", "create", "--help", expect=0).stdout))
     shown = [(page.name, command, flag) for page in PAGES if page.name != "CHANGELOG.md"
-             for command, rest in re.findall(r"kernelgraph ([a-z]+) ([^`#|;&\n]*)", page.read_text()) if command in known
-             for flag in re.findall(r"--\w[\w-]*", f" {rest}".partition(" -- ")[0])]
+             for command, rest in re.findall(r"kernelgraph ([a-z]+) ([^`#|;&\n]*)", page.read_text())
+             if command in known for flag in re.findall(r"--\w[\w-]*", f" {rest}".partition(" -- ")[0])]
     assert len(shown) > 20 and [each for each in shown if each[2] not in known[each[1]]] == []

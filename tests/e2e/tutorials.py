@@ -38,7 +38,8 @@ def as_shown(text, folder):
 def follow(text, folder, programs=BINARY.parent):
     """Gives the last output."""
     port = next_port()
-    text = text.replace(":7433", f":{port}").replace("kernelgraph serve", f"kernelgraph serve --listen 127.0.0.1:{port}")
+    text = text.replace(":7433", f":{port}")
+    text = text.replace("kernelgraph serve", f"kernelgraph serve --listen 127.0.0.1:{port}")
     environment = {**os.environ, **IDENTITY, "PATH": f"{programs}:{os.environ['PATH']}"}
     output = ""
     with contextlib.ExitStack() as daemons:

@@ -79,7 +79,7 @@ std::vector<ResultCase> CasesOfTests() {
       {"ARetryWithinTheFile", 2, "was retried", kTested, {Junit({"K.a", "K.a"}), Junit({"K.a"})}},
       {"AFailureOfNoKernel",
        2,
-       "no kernel takes 1 failing test: Other.b",
+       "1 test failed, and no kernel lists it under `tests`: Other.b",
        kTested,
        {Junit({"K.a", "Other.b:fail"})}},
       {"ASkip", 2, "K.b was skipped: no FP8", kTested, {Junit({"K.a", "K.b:skip"})}},
