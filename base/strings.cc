@@ -88,22 +88,22 @@ bool MatchesGlob(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-size_t EditDistance(std::string_view from, std::string_view to) {
+size_t EditDistance(std::string_view a, std::string_view b) {
   // The cost is quadratic, and a suggestion gains nothing from the tail of a huge name.
   constexpr size_t kCompared = 128;
-  from = from.substr(0, kCompared);
-  to = to.substr(0, kCompared);
+  a = a.substr(0, kCompared);
+  b = b.substr(0, kCompared);
   std::array<size_t, kCompared + 1> costs{};
   std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : from) {
+  for (const char letter : a) {
     size_t diagonal = costs[0]++;
-    for (size_t i = 0; i < to.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i] ? 0 : 1);
+    for (size_t i = 0; i < b.size(); ++i) {
+      const size_t replaced = diagonal + (letter == b[i] ? 0 : 1);
       diagonal = costs[i + 1];
       costs[i + 1] = std::min({replaced, costs[i] + 1, diagonal + 1});
     }
   }
-  return costs[to.size()];
+  return costs[b.size()];
 }
 
 std::string_view Nearest(std::string_view name, std::span<const std::string_view> candidates) {

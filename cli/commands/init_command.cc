@@ -145,7 +145,7 @@ Outcome InitSettings(std::span<const ontology::SampleFile> samples, const Target
 Outcome Init(const InitFlags& flags) {
   const auto& [target, entry, compile_commands, print] = flags;
   const bool is_for_probes = !entry.empty() || !compile_commands.empty();
-  const absl::Status no_sources =
+  absl::Status no_sources =
       InvalidArgument("--entry and --compile-commands are for kernels' sources; name those");
   if (target.paths.empty()) {
     if (is_for_probes) return no_sources;

@@ -40,7 +40,7 @@ class ImportFollower {
     for (size_t next = 0; next < added_.size(); ++next) Follow(Path(added_[next]));
     KG_RETURN_IF_ERROR(status_);
     if (added_.empty()) return "";
-    const std::string source = Relative(own.empty() ? added_.front() : own);
+    std::string source = Relative(own.empty() ? added_.front() : own);
     for (const Path& file : added_) files_.AddUse(source, Relative(file));
     return source;
   }

@@ -136,6 +136,16 @@ std::optional<Finding> FindingOfPools(const Manifest& manifest, const std::vecto
   return std::nullopt;
 }
 
+void ReportFailures(const TestBed& bed, FailingCases& failures, ProbeResult& result) {
+  for (auto& [kind, failure] : failures) {
+    // Each smaller case might hang as well.
+    if (!result.is_replay && !failures.contains(FindingKind::kTimeout) && kind != FindingKind::kUntried)
+      ShrinkFailingCase(bed, kind, failure);
+    result.findings.push_back({kind, failure.message, Describe(bed.manifest, failure.probe_case),
+                               ToReplay(bed.manifest, failure.probe_case)});
+  }
+}
+
 }  // namespace
 
 absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeResult& result) {
@@ -170,13 +180,7 @@ absl::Status CheckParity(const TestBed& bed, std::span<const Case> cases, ProbeR
     options.spare_pages = true;
   }
 
-  for (auto& [kind, failure] : failures) {
-    // Each smaller case might hang as well.
-    if (!result.is_replay && !failures.contains(FindingKind::kTimeout) && kind != FindingKind::kUntried)
-      ShrinkFailingCase(bed, kind, failure);
-    result.findings.push_back({kind, failure.message, Describe(manifest, failure.probe_case),
-                               ToReplay(manifest, failure.probe_case)});
-  }
+  ReportFailures(bed, failures, result);
   const std::optional<std::string> low_cosine = Summarize(manifest, agreements, result);
   // Any finding can spoil the pooled figures, and already says more than they would.
   if (!failures.empty()) return absl::OkStatus();

@@ -79,7 +79,8 @@ class VariantProber {
     KG_RETURN_IF_ERROR(CheckImports());
     NoteUntriedSizes(earlier_huge_cases);
     if (!variant_.timing || !result_.findings.empty() || replay) return absl::OkStatus();
-    if ((result_.lacks_timings = bed.is_simulated)) return absl::OkStatus();
+    result_.lacks_timings = bed.is_simulated;
+    if (result_.lacks_timings) return absl::OkStatus();
     return Timed(result_.phases.timing, [&] { return TimeAmidOthers(bed); });
   }
 

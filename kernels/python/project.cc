@@ -20,6 +20,25 @@ bool IsData(const std::filesystem::path& file) {
   return std::ranges::count(kDataExtensions, file.extension().native()) > 0;
 }
 
+// Outside a package, a bare extension would take in results and receipts.
+bool IsAskedData(const std::filesystem::path& file, const std::filesystem::path& asked, bool is_in_package) {
+  const std::string ending = asked.filename();
+  return IsData(file) && (is_in_package || !ending.starts_with('.')) && file.native().ends_with(ending) &&
+         (!asked.has_parent_path() || IsWithin(file, asked.parent_path()));
+}
+
+// The folders on the way to the file that hold a module or package of this name.
+std::vector<std::filesystem::path> FoldersAbove(std::string_view name, const std::filesystem::path& file) {
+  std::vector<std::filesystem::path> folders;
+  if (file.native().find(name) == std::string::npos) return folders;
+  std::filesystem::path folder;
+  for (const std::filesystem::path& part : file) {
+    if (Split(part.native(), '.')[0] == name) folders.push_back(folder);
+    folder /= part;
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::filesystem::path CheckoutOfManifest(const std::filesystem::path& manifest) {
@@ -69,22 +88,15 @@ absl::StatusOr<std::string> PythonProject::Answer(std::string_view question) {
       const std::filesystem::path folder = question.substr(kSourcesInFolder.size());
       if (file.parent_path() == folder || (is_package(folder) && IsWithin(file, folder))) lines.insert(file);
     }
-    if (question.starts_with(kDataInFolder) && IsData(file)) {
+    if (question.starts_with(kDataInFolder)) {
       const std::filesystem::path asked = question.substr(kDataInFolder.size());
-      const std::filesystem::path folder = asked.parent_path();
-      // Outside a package, a bare extension would take in results and receipts.
-      const bool is_narrow = is_package(folder) || !asked.filename().native().starts_with('.');
-      if (is_narrow && file.native().ends_with(asked.filename().native()) &&
-          (folder.empty() || IsWithin(file, folder)))
-        lines.insert(file);
+      if (IsAskedData(file, asked, is_package(asked.parent_path()))) lines.insert(file);
     }
-    if (!question.starts_with(kFoldersWithModule) || IsData(file)) continue;
-    const std::string_view name = question.substr(kFoldersWithModule.size());
-    if (file.native().find(name) == std::string::npos) continue;
-    std::filesystem::path folder;
-    for (const std::filesystem::path& part : file) {
-      if (Split(part.native(), '.')[0] == name && !is_package(folder)) lines.insert(folder / ".");
-      folder /= part;
+    if (question.starts_with(kFoldersWithModule) && !IsData(file)) {
+      for (const std::filesystem::path& folder :
+           FoldersAbove(question.substr(kFoldersWithModule.size()), file)) {
+        if (!is_package(folder)) lines.insert(folder / ".");
+      }
     }
   }
   if (lines.empty()) return absl::NotFoundError(std::string(question));

@@ -77,10 +77,10 @@ bool SpoilsRun(const TestResult& test, const std::string& host, const Declaratio
 }
 
 CheckResult SpoiledBy(const TestResult& test, const EvidenceFile& file, State state) {
-  return {
-      state, fmt::format("launched, but {} {}, in {}", test.Shown(), DescribeTest(test), file.id),
-      "Launches attest a function only if all tests pass. Mend the others; only those that test no kernel "
-      "belong under `unrelated`."};
+  return {state, fmt::format("launched, but {} {}, in {}", test.Shown(), DescribeTest(test), file.id),
+          "A launch proves a kernel only if all tests of its run pass. Mend those that did not; only a test "
+          "of no "
+          "kernel belongs under `unrelated`."};
 }
 
 // A failure is `inconclusive`: nobody knows whose it is.

@@ -41,6 +41,7 @@ absl::StatusOr<v1::GetPulseResponse> Answer(Catalog& catalog, const v1::GetPulse
   KG_ASSIGN_OR_RETURN(*response.mutable_default_scope(), DefaultScope(catalog, *state));
   KG_ASSIGN_OR_RETURN(const auto declarations, catalog.sets().Get(state->index.DeclarationsOf("").set));
   response.set_repository_url(declarations->repository_url);
+  KG_RETURN_IF_ERROR(state->index.status());
 
   // Another process on this port may hold other data under the same numbers, while replicas hold the
   // same. Waivers end with the day.

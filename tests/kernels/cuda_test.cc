@@ -36,7 +36,7 @@ class NvrtcTest : public testing::Test {
   void ExpectCompiles(const Manifest& variant, std::set<fs::path>& compiled) {
     for (const Implementations& each :
          {variant.implementations, variant.timing.value_or(TimingRule{}).baseline}) {
-      if (!each.contains(Backend::kCuda)) continue;
+      if (!each.contains(Backend::kCuda) || variant.is_python()) continue;
       const Implementation& kernel = each.at(Backend::kCuda);
       const Code& code = *kernel.CodeFor("sm_90");
       compiled.insert((fs::path(variant.name).parent_path() / code.source).lexically_normal());

@@ -202,6 +202,8 @@ TEST_F(OldBuilds, NoAnswerIsGivenWhenAnyLookupFails) {
   ask(v1::ListKernelsRequest(), "");
   ask(v1::ListBuildsRequest(), "");
   ask(v1::GetHistoryRequest(), "kernel: 'k'");
+  ask(v1::ListBuildsRequest(), "branch: 'main'");
+  ask(v1::GetHistoryRequest(), "kernel: 'k' along_branch: true");
   ask(v1::GetPulseRequest(), "");
   ask(v1::TraceFaultsRequest(), "kernel: 'k' gate {scope {newest: true}}");
   ask(v1::CompareBuildsRequest(), fmt::format("before: '{}' after: '{}'", commit_.parents[0], commit_.sha));

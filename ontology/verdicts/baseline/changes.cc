@@ -39,6 +39,16 @@ class Weakenings : private ChangeList {
   }
 
  private:
+  void CompareHostClass(const HostClass& old, const HostClass& now) {
+    if (!old.device.empty() &&
+        (now.device.empty() || !NamePattern(old.device).Covers(NamePattern(now.device))))
+      Say("`device` was {}, and is {}", Quoted(old.device), now.device.empty() ? "gone" : Quoted(now.device));
+    if (old.backend.empty() && AsciiLower(now.backend) == NameOf(kernels::Backend::kInterpreter))
+      Say("`backend` is now {}", now.backend);
+    if (!old.backend.empty() && AsciiLower(old.backend) != AsciiLower(now.backend))
+      Say("`backend` was {}, and is {}", old.backend, now.backend.empty() ? "gone" : now.backend);
+  }
+
   void CompareProjects() {
     for (const auto& [host, old] : before_.host_classes) {
       const auto requires_it = [&, &name = host](const Kernel& kernel) {
@@ -48,14 +58,7 @@ class Weakenings : private ChangeList {
       SetSubject("the host " + host);
       const HostClass* found = FindOrNull(now_.host_classes, host);
       const HostClass now = found == nullptr ? HostClass() : *found;
-      if (!old.device.empty() &&
-          (now.device.empty() || !NamePattern(old.device).Covers(NamePattern(now.device))))
-        Say("`device` was {}, and is {}", Quoted(old.device),
-            now.device.empty() ? "gone" : Quoted(now.device));
-      if (old.backend.empty() && AsciiLower(now.backend) == NameOf(kernels::Backend::kInterpreter))
-        Say("`backend` is now {}", now.backend);
-      if (!old.backend.empty() && AsciiLower(old.backend) != AsciiLower(now.backend))
-        Say("`backend` was {}, and is {}", old.backend, now.backend.empty() ? "gone" : now.backend);
+      CompareHostClass(old, now);
     }
     SetSubject("the project");
     for (const std::string& pattern : before_.inventory) {
