@@ -30,7 +30,7 @@ bool IsAskedData(const std::filesystem::path& file, const std::filesystem::path&
 // The folders on the way to the file that hold a module or package of this name.
 std::vector<std::filesystem::path> FoldersAbove(std::string_view name, const std::filesystem::path& file) {
   std::vector<std::filesystem::path> folders;
-  if (file.native().find(name) == std::string::npos) return folders;
+  if (IsData(file) || file.native().find(name) == std::string::npos) return folders;
   std::filesystem::path folder;
   for (const std::filesystem::path& part : file) {
     if (Split(part.native(), '.')[0] == name) folders.push_back(folder);
@@ -92,11 +92,10 @@ absl::StatusOr<std::string> PythonProject::Answer(std::string_view question) {
       const std::filesystem::path asked = question.substr(kDataInFolder.size());
       if (IsAskedData(file, asked, is_package(asked.parent_path()))) lines.insert(file);
     }
-    if (question.starts_with(kFoldersWithModule) && !IsData(file)) {
-      for (const std::filesystem::path& folder :
-           FoldersAbove(question.substr(kFoldersWithModule.size()), file)) {
-        if (!is_package(folder)) lines.insert(folder / ".");
-      }
+    if (!question.starts_with(kFoldersWithModule)) continue;
+    for (const std::filesystem::path& folder :
+         FoldersAbove(question.substr(kFoldersWithModule.size()), file)) {
+      if (!is_package(folder)) lines.insert(folder / ".");
     }
   }
   if (lines.empty()) return absl::NotFoundError(std::string(question));
