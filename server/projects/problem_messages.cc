@@ -1,5 +1,6 @@
 #include "server/projects/problem_messages.h"
 
+#include "base/status.h"
 #include "base/text.h"
 
 namespace kernelgraph::server {
@@ -19,6 +20,13 @@ void AddProblems(std::span<const Problem> problems, google::protobuf::RepeatedPt
 
 Problem FromProto(const v1::Problem& problem) {
   return {problem.file(), {problem.line(), problem.column()}, problem.message()};
+}
+
+absl::Status UnknownForRefusal(absl::Status unknown, std::span<const Problem> refused) {
+  if (refused.empty()) return unknown;
+  return InputError(
+      refused.front().file, refused.front().position,
+      fmt::format("{}\nThat file was refused, and {}", refused.front().message, MessageOf(unknown)));
 }
 
 }  // namespace kernelgraph::server

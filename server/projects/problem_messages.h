@@ -16,4 +16,7 @@ void AddProblems(std::span<const Problem> problems, google::protobuf::RepeatedPt
                  int limit = INT32_MAX);
 Problem FromProto(const v1::Problem& problem);
 
+// A build whose only files were refused is not known. This starts that error with its cause, if any were.
+absl::Status UnknownForRefusal(absl::Status unknown, std::span<const Problem> refused);
+
 }  // namespace kernelgraph::server

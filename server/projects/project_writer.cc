@@ -42,7 +42,9 @@ absl::StatusOr<std::string> BuildOfBatch(const Batch& batch, const v1::IngestOpt
   if (batch.HasResults() && !known.ResolveBuild(options.build()).ok())
     known.AddBuild(
         ontology::NormalBuild(options.assume_build().empty() ? options.build() : options.assume_build()));
-  return known.ResolveBuild(options.build());
+  absl::StatusOr<std::string> build = known.ResolveBuild(options.build());
+  if (!absl::IsInvalidArgument(build.status())) return build;
+  return UnknownForRefusal(build.status(), batch.Problems());
 }
 
 void Acknowledge(const AdmittedFile& admitted, v1::IngestResponse& response) {

@@ -13,12 +13,9 @@
 namespace kernelgraph::server {
 namespace {
 
-// A build whose only files were refused is not known, and that is not the cause to name.
 absl::Status BlameRefusal(absl::Status opened, const v1::Scope& scope, const std::vector<Problem>& refused) {
-  if (!absl::IsInvalidArgument(opened) || !scope.has_build() || refused.empty()) return opened;
-  return InputError(
-      refused.front().file, refused.front().position,
-      fmt::format("{}\nThat file was refused, and {}", refused.front().message, MessageOf(opened)));
+  if (!absl::IsInvalidArgument(opened) || !scope.has_build()) return opened;
+  return UnknownForRefusal(std::move(opened), refused);
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ ROUTES = {
     "/sign-out": Rule(READ, "", 400, "any"),
     "/metrics": Rule(READ, "", project_token="never"),
     **{path: Rule(ANYONE, "") for path in ["/healthz", "/readyz", "/", "/kernel", "/document", "/compare", "/hosts",
+                                           "/coverage",
                                            "/query", "/assets"]},
 }
 

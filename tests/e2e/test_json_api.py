@@ -65,11 +65,11 @@ def test_the_api_only_reads(server):
 
 
 def test_the_badge_is_green_only_while_the_latest_build_is_proven(server):
-    assert badge(server) == "unproven"
+    assert badge(server) == "error"
     server.run("ingest", tree("one", settings(hosts=["h", "g"]), a=receipt(row(), row(host="g"))), expect=0)
     assert badge(server) == "proven"
     assert [badge(server, wrong) for wrong in ["project=other", "kernels=nobody", "build=zz", "projekt=other"]] == [
-        "unproven", "unproven", "error", "error"]
+        "error", "unproven", "error", "error"]
     server.run("ingest", tree("two", b=receipt(row(), sha=B)), expect=0)
     assert (badge(server), badge(server, f"build={A}")) == ("unproven", "proven")
     server.run("ingest", tree("three", c=receipt(row(host="g", cos=0), sha=B)), expect=0)

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import ROOT, run
 from tutorials import as_shown, copy_of, follow, follow_the_first
 
@@ -21,6 +22,7 @@ def test_probing_a_kernel():
     assert "invert" not in follow(OPENCL, Path.cwd())
 
 
+@pytest.mark.full
 def test_probing_a_triton_kernel(torch_python):
     assert follow(TRITON, copy_of("triton")).startswith("pass")
 

@@ -125,8 +125,8 @@ def test_what_only_looks_like_a_comparison_or_a_launch(torch_python, monkeypatch
     repository.commit({"test_suite.py": HIDDEN, ".gitignore": "__pycache__\n"})
     said = run("run", "--", torch_python, "-m", "pytest", expect=0).stdout
     assert all(f"test_{name}: vacuous" in said for name in ("helper", "of_triton", "swapped", "masked"))
-    cells = report("gate", ".", expect=2)["cells"]
-    assert ["never launched" in cell["reason"] for cell in cells if "::" in cell["kernel"]] == [True, True]
+    cells = [cell for cell in report("gate", ".", expect=2)["cells"] if cell["kernel"].startswith("kernels.py")]
+    assert ["never launched" in cell["reason"] for cell in cells] == [True, True]
 
 
 @pytest.fixture(scope="module")

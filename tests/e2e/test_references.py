@@ -121,7 +121,7 @@ def test_what_a_reference_imports_from_the_checkout_has_to_be_in_the_revision(mo
     Path(folder).mkdir(parents=True)
     Path(folder, "factor.py").write_text("TWO = 2")
     monkeypatch.setenv("PYTHONPATH", str(Path(folder).resolve()))
-    manifest = doubler(python="return __import__('factor').TWO * x", folder="repo/k", sizes={"n": 3},
+    manifest = doubler(python="return __import__('fac' + 'tor').TWO * x", folder="repo/k", sizes={"n": 3},
                        reference={"command": "python3 r.py", "files": files})
     parity = parity_of(manifest, expect=0 if is_covered else 2)
     assert parity["findings"] == ([] if is_covered else ["untried"])
