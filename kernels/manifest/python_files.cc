@@ -129,9 +129,7 @@ class ImportFollower {
     const Path top = TopOf(file);
     edits_search_path_ |= RE2::PartialMatch(text, R"(\bsys\.path\b|\baddsitedir\b)");
     std::vector<std::string> modules = ImportsIn(text);
-    static const RE2 loads(
-        R"(\b(import_module|__import__|spec_from_file_location|pkgutil|runpy|load_library)\b)", RE2::Latin1);
-    if (RE2::PartialMatch(CodeOfPython(text), loads)) AddWhatMayBeLoaded(file, top, modules);
+    if (LoadsModulesByName(text)) AddWhatMayBeLoaded(file, top, modules);
     if (RE2::PartialMatch(text, R"(\b(__file__|resources|get_data)\b)")) AddData(file, top);
     for (const std::string& module : modules) {
       if (module.starts_with('.')) {
@@ -162,10 +160,7 @@ class ImportFollower {
   // A computed name is most likely of the file's own package, or stands in a string.
   void AddWhatMayBeLoaded(const Path& file, const Path& top, std::vector<std::string>& modules) {
     for (const Path& source : Ask(kSourcesInFolder, PackageOf(file, top))) Add(source);
-    static const RE2 literal(R"(["']([\w./]+)["'])", RE2::Latin1);
-    std::string word;
-    for (re2::StringPiece rest(files_.contents().at(Relative(file)));
-         RE2::FindAndConsume(&rest, literal, &word);) {
+    for (const std::string& word : QuotedWordsIn(files_.contents().at(Relative(file)))) {
       const Path path = word;
       if (path.extension() == ".so") {
         for (const Path& extension : extensions_) {

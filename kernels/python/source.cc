@@ -136,6 +136,21 @@ std::vector<std::string> ImportsIn(std::string_view source) {
   return modules;
 }
 
+bool LoadsModulesByName(std::string_view source) {
+  static const RE2 loads(
+      R"(\b(?:import_module|__import__|spec_from_file_location|pkgutil|runpy|load_library)\b)", RE2::Latin1);
+  return RE2::PartialMatch(CodeOfPython(source), loads);
+}
+
+std::vector<std::string> QuotedWordsIn(std::string_view source) {
+  static const RE2 literal(R"(["']([\w./]+)["'])", RE2::Latin1);
+  std::vector<std::string> words;
+  std::string word;
+  for (re2::StringPiece rest(source.data(), source.size()); RE2::FindAndConsume(&rest, literal, &word);)
+    words.push_back(word);
+  return words;
+}
+
 std::vector<std::string> FilesOfModule(std::string_view module) {
   const size_t dots = std::min(module.find_first_not_of('.'), module.size());
   std::string path = dots == 0 ? "" : "./";

@@ -16,6 +16,11 @@ std::string CodeOfPython(std::string_view source);
 // "a.b".
 std::vector<std::string> ImportsIn(std::string_view source);
 
+// Whether it also loads code by names that are strings, as importlib does.
+bool LoadsModulesByName(std::string_view source);
+// Its strings that may be such a name or path.
+std::vector<std::string> QuotedWordsIn(std::string_view source);
+
 // The files that importing the module may run, each from a folder of the search path. Those of a relative
 // import start with "./", and are from the importing file's folder.
 std::vector<std::string> FilesOfModule(std::string_view module);

@@ -88,15 +88,24 @@ std::vector<Include> IncludesIn(std::string_view source) {
   // Whether such a file is there decides which program is compiled.
   static const RE2 query(R"(__has_include\((["<])([^">]+))", RE2::Latin1);
   std::vector<Include> includes;
-  for (const auto& [offset, words] : FindDirectives(source)) {
+  const auto directives = FindDirectives(source);
+  const auto line_at = [&](size_t at) {
+    return at < directives.size() ? Join(directives[at].second, " ") : "";
+  };
+  const bool has_guard =
+      line_at(0).starts_with("ifndef ") && line_at(1) == "define " + directives[0].second.back();
+  int depth = has_guard ? -1 : 0;
+  for (const auto& [offset, words] : directives) {
     const std::string line = Join(words, "");
+    if (line.starts_with("if")) ++depth;
+    if (line.starts_with("endif")) depth = std::max(depth - 1, 0);
     re2::StringPiece directive(line);
     std::string bracket;
     std::string path;
     if (RE2::Consume(&directive, include, &bracket, &path))
-      includes.push_back({path, bracket == "\"", offset});
+      includes.push_back({path, bracket == "\"", offset, depth > 0});
     while (RE2::FindAndConsume(&directive, query, &bracket, &path))
-      includes.push_back({path, bracket == "\"", offset});
+      includes.push_back({path, bracket == "\"", offset, /*is_conditional=*/true});
   }
   return includes;
 }

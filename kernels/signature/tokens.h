@@ -10,8 +10,9 @@ namespace kernelgraph::kernels {
 
 struct Include {
   std::string path;
-  bool quoted = false;  // "path" and not <path>
-  size_t offset = 0;    // of the directive
+  bool quoted = false;          // "path" and not <path>
+  size_t offset = 0;            // of the directive
+  bool is_conditional = false;  // under an #if other than the include guard, or only asked about
 };
 
 struct Tokens {

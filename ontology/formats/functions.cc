@@ -25,10 +25,14 @@ std::string BackendOfSource(std::string_view path, std::string_view text) {
                                 .value_or(is_cuda ? Backend::kCuda : Backend::kOpenCl)));
 }
 
+bool IsOfCFamily(const std::string& path) {
+  static const StringSet endings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"};
+  return IsKernelSource(path) || endings.contains(std::filesystem::path(path).extension().native());
+}
+
 std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std::string& bytes) {
   if (path.ends_with(".py")) return FunctionsOfSources({{path, bytes}});
-  static const StringSet endings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"};
-  if (!IsKernelSource(path) && !endings.contains(std::filesystem::path(path).extension().native())) return {};
+  if (!IsOfCFamily(path)) return {};
   const std::string text = kernels::DecodeSource(path, bytes).value_or(bytes);
   const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
   if (!has("__global__") && !has("__kernel") && !(IsKernelSource(path) && has("kernel"))) return {};

@@ -20,4 +20,7 @@ std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std
 // Of all together, since a Triton function of one may be only a part of another's kernel.
 std::vector<KernelFunction> FunctionsOfSources(const std::map<std::string, std::string>& files);
 
+// Whether it is C, C++, CUDA, HIP or OpenCL, by its ending.
+bool IsOfCFamily(const std::string& path);
+
 }  // namespace kernelgraph::ontology

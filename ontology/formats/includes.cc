@@ -16,7 +16,12 @@ namespace {
 
 std::vector<kernels::Include> FilesImportedBy(const std::string& source) {
   std::vector<kernels::Include> names;
-  for (const std::string& module : kernels::ImportsIn(source)) {
+  std::vector<std::string> modules = kernels::ImportsIn(source);
+  if (kernels::LoadsModulesByName(source)) {
+    for (std::string& word : kernels::QuotedWordsIn(source))
+      word.ends_with(".py") ? names.push_back({std::move(word)}) : modules.push_back(std::move(word));
+  }
+  for (const std::string& module : modules) {
     for (std::string& path : kernels::FilesOfModule(module)) names.push_back({std::move(path)});
   }
   return names;
@@ -46,9 +51,13 @@ class IncludeFollower {
     file.digest = DigestOfSource(bytes);
     const std::string text = kernels::DecodeSource(path, bytes).value_or("");
     if (text.find('\0') != std::string::npos) return;
-    for (const kernels::Include& name :
-         path.ends_with(".py") ? FilesImportedBy(text) : kernels::IncludesIn(text))
-      file.includes.merge(Resolve(path, name));
+    const bool is_python = path.ends_with(".py");
+    for (const kernels::Include& name : is_python ? FilesImportedBy(text) : kernels::IncludesIn(text)) {
+      std::set<std::string> found = Resolve(path, name);
+      if (!search_.only_certain || (!name.is_conditional && name.quoted && found.size() == 1))
+        file.includes.merge(found);
+    }
+    if (is_python && kernels::LoadsModulesByName(text)) file.includes.merge(ScriptsBelow(path));
     for (const std::string& included : file.includes) {
       if (!sources_.contains(included) && graph_.files.try_emplace(included).second)
         unread_.push_back(included);
@@ -62,7 +71,7 @@ class IncludeFollower {
     if (name.path.starts_with("./") || (name.quoted && !found.empty())) return found;
     std::string ending = std::filesystem::path(name.path).lexically_normal();
     while (ending.starts_with("../")) ending.erase(0, 3);
-    for (const std::string& path : PathsOfName(ending.substr(ending.rfind('/') + 1))) {
+    for (const std::string& path : PathsByName()[ending.substr(ending.rfind('/') + 1)]) {
       if ((path == ending || path.ends_with("/" + ending)) && Counts(path)) found.insert(path);
     }
     return found;
@@ -77,13 +86,26 @@ class IncludeFollower {
     return entry->second;
   }
 
-  const std::vector<std::string>& PathsOfName(const std::string& name) {
+  // A name that a script computes is most likely of its own package.
+  std::set<std::string> ScriptsBelow(const std::string& script) {
+    const std::string folder = script.substr(0, script.rfind('/') + 1);
+    std::set<std::string> scripts;
+    for (const auto& [name, paths] : PathsByName()) {
+      for (const std::string& path : paths) {
+        if (name.ends_with(".py") && path.starts_with(folder) && path != script && Counts(path))
+          scripts.insert(path);
+      }
+    }
+    return scripts;
+  }
+
+  StringMap<std::vector<std::string>>& PathsByName() {
     if (!by_name_) {
       by_name_.emplace();
       for (std::string& path : search_.list_files())
         (*by_name_)[path.substr(path.rfind('/') + 1)].push_back(path);
     }
-    return (*by_name_)[name];
+    return *by_name_;
   }
 
   const SourceFiles& sources_;

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/manifest.h"
+#include "kernels/signature/linkage.h"
 #include "ontology/declarations/path_pattern.h"
 #include "ontology/formats/document.h"
 #include "ontology/formats/functions.h"
@@ -132,10 +133,36 @@ class SourceAssigner {
       }
     }
     for (const auto& [path, owners] : owners_) declarations_.owned_files.insert(path);
+    FollowCalls();
     for (Kernel& kernel : declarations_.kernels) Assign(kernel);
   }
 
  private:
+  // A call through the linker needs no header of the callee's kernel, and ties the two as one would.
+  void FollowCalls() {
+    std::map<std::string, kernels::Linkage> linkages;
+    StringMap<std::vector<const std::string*>> definers;
+    for (const auto& [path, owners] : owners_) {
+      const std::string* bytes = FindOrNull(files_, path);
+      // No linker joins the programs of OpenCL.
+      if (bytes == nullptr || !IsOfCFamily(path) || path.ends_with(".cl")) continue;
+      linkages[path] = kernels::LinkageOf(kernels::DecodeSource(path, *bytes).value_or(*bytes));
+      for (const std::string& name : linkages[path].exported) definers[name].push_back(&path);
+    }
+    for (const auto& [path, linkage] : linkages) {
+      const std::vector<const Kernel*>& callers = owners_[path];
+      const auto is_within_a_kernel = [&](const std::string* definer) {
+        return std::ranges::find_first_of(owners_[*definer], callers) != owners_[*definer].end();
+      };
+      for (const std::string& name : linkage.called) {
+        // A file of tests for many kernels calls them all, and does not make one depend on the next.
+        const auto* found = FindOrNull(definers, name);
+        if (found == nullptr || std::ranges::any_of(*found, is_within_a_kernel)) continue;
+        for (const std::string* definer : *found) graph_.files[path].includes.insert(*definer);
+      }
+    }
+  }
+
   void Assign(Kernel& kernel) {
     std::set<std::string> closure;
     Reach(named_[&kernel], closure);

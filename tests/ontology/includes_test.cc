@@ -15,7 +15,8 @@ namespace {
 using ::testing::ElementsAre;
 
 // What the first file includes, directly or not, in a tree of all.
-std::vector<std::string> IncludedBy(const std::vector<std::pair<std::string, std::string>>& tree) {
+std::vector<std::string> IncludedBy(const std::vector<std::pair<std::string, std::string>>& tree,
+                                    bool only_certain = false) {
   const ScratchFolder folder = Unwrap(ScratchFolder::Create());
   std::vector<std::string> paths;
   for (const auto& [path, text] : tree) {
@@ -24,7 +25,7 @@ std::vector<std::string> IncludedBy(const std::vector<std::pair<std::string, std
     paths.push_back(path);
   }
   const IncludeSearch search{folder.path(), [&] { return paths; },
-                             [](const std::string& /*path*/) { return true; }};
+                             [](const std::string& /*path*/) { return true; }, only_certain};
   std::vector<std::string> included;
   for (const auto& [path, file] :
        IncludeGraph::Parse(FollowIncludes({tree.front()}, search).Serialized()).files) {
@@ -59,6 +60,29 @@ TEST(Includes, FollowPythonsImports) {
                   {"src/lib/math.py", ""}}),
       ElementsAre("src/lib/__init__.py", "src/lib/math.py", "src/ops/a.py", "src/ops/b/__init__.py",
                   "src/util.py"));
+}
+
+TEST(Includes, FollowModulesThatPythonLoadsByName) {
+  const auto with = [](const std::string& source) {
+    return IncludedBy({{"ops/k.py", source}, {"ops/fast/a.py", ""}, {"lib/b.py", ""}, {"lib/c.py", ""}});
+  };
+  EXPECT_THAT(with("importlib.import_module('lib.b'); import_module(f'ops.fast.{name}')"),
+              ElementsAre("lib/b.py", "ops/fast/a.py"));
+  EXPECT_THAT(with("runpy.run_path(ROOT / 'lib/c.py')"), ElementsAre("lib/c.py", "ops/fast/a.py"));
+  EXPECT_THAT(with("print('lib.b')  # not by import_module"), ElementsAre());
+}
+
+TEST(Includes, AreCertainUnlessConditionalOrAmbiguous) {
+  EXPECT_THAT(
+      IncludedBy(
+          {{"k.cu", "#include \"a.h\"\n#ifdef X\n#include \"b.h\"\n#endif\n#include \"c.h\""},
+           {"a.h", "#ifndef A_H\n#define A_H\n#if 0\n#include \"b.h\"\n#endif\n#include \"d.h\"\n#endif"},
+           {"b.h", ""},
+           {"x/c.h", ""},
+           {"y/c.h", ""},
+           {"x/d.h", ""}},
+          /*only_certain=*/true),
+      ElementsAre("a.h", "x/d.h"));
 }
 
 TEST(TrackedFiles, TellWhatWasAddedChangedOrRemoved) {
