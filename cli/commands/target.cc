@@ -58,7 +58,7 @@ void AddServerFlags(Command command, Target& target) {
                "The server's project; by default $KERNELGRAPH_PROJECT, or that of kernelgraph.yaml");
   command
       .Number("--timeout", "SECONDS", target.timeout_seconds, 1, 86'400,
-              "How long to wait for each answer of a server")
+              "How long each request to the server or store may take")
       .ShowDefault();
   command.AfterParsing([&target] { FillFromEnvironment(target.project, "KERNELGRAPH_PROJECT"); });
 }

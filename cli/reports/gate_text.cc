@@ -102,8 +102,11 @@ std::string Basis(const v1::GateResponse& report) {
   std::string kernels = Counted(report.selected_kernels(), "kernel");
   if (report.untimed_kernels() > 0)
     kernels += fmt::format(" ({} with no timing check)", WithThousands(report.untimed_kernels()));
-  const std::string rows =
-      fmt::format("{} in {}", Counted(stats.witnesses(), "row"), Counted(stats.receipt_files(), "file"));
+  // A run can prove a kernel by its launch, with no row of its own.
+  const std::string files = Counted(stats.receipt_files(), "file");
+  const std::string rows = stats.witnesses() == 0
+                               ? files + " of results"
+                               : fmt::format("{} in {}", Counted(stats.witnesses(), "row"), files);
   if (report.scope().has_build()) {
     return fmt::format(
         "{} at build {}{}; {}", kernels, ontology::Abbreviated(report.scope().build()),

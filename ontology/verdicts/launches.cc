@@ -151,7 +151,8 @@ CheckResult NotLaunched(const Kernel& kernel, const Sighting& sighting) {
   const std::string lead = "no declaration covers it, in " + kernel.forgotten_in;
   if (sighting.kind == Sighting::Kind::kNotLaunched) {
     return {State::kMissing, "it was never launched, and " + lead,
-            "Add a test that launches each such function, or waive it; `kernelgraph coverage` lists them."};
+            "Add a test that launches each such function, or list it under `waivers` in kernelgraph.yaml. "
+            "`kernelgraph coverage` shows what was launched."};
   }
   return {
       State::kMissing,
@@ -159,7 +160,7 @@ CheckResult NotLaunched(const Kernel& kernel, const Sighting& sighting) {
           ? lead
           : fmt::format("{}, and launches were not observed ({})", lead, sighting.why_not_observed),
       "Have each kernel function launched by tests under `kernelgraph run`, give it a probe, name it under a "
-      "probe's `covers`, declare it in kernelgraph.yaml, or waive it."};
+      "probe's `covers`, declare it in kernelgraph.yaml, or list it under `waivers` there."};
 }
 
 // Those without results too, which may have crashed after a launch.

@@ -138,12 +138,11 @@ void AddRemarks(const ontology::Report& report, v1::GateResponse& response) {
   AddProblems(report.warnings, *response.mutable_warnings(), kMaxListed);
   response.mutable_blockers()->Add(report.blockers.begin(), report.blockers.end());
   if (!report.failed_orphans.empty()) {
-    response.add_blockers(
-        fmt::format("{} failed, and no kernel lists {} under `tests`: {}. Mend the failure; a test that has "
-                    "nothing to do "
-                    "with kernels may be listed under `unrelated`",
-                    Counted(report.failed_orphans.size(), "test"),
-                    report.failed_orphans.size() == 1 ? "it" : "them", ListOf(report.failed_orphans)));
+    response.add_blockers(fmt::format(
+        "{} failed, and no kernel lists {} under `tests`: {}. Mend the failure. If a test has nothing "
+        "to do with kernels, list it under `unrelated` in kernelgraph.yaml",
+        Counted(report.failed_orphans.size(), "test"), report.failed_orphans.size() == 1 ? "it" : "them",
+        ListOf(report.failed_orphans)));
   }
   response.mutable_changes()->Add(
       report.changes.begin(),

@@ -56,8 +56,8 @@ absl::StatusOr<ProjectMetrics::Judged> ProjectMetrics::Judge(const std::string& 
 void ProjectMetrics::Collect(bool log_is_readable, MetricFamilies& families) {
   Gauges readable(families, "kernelgraph_project_readable", "Whether the project could be judged just now.");
   Gauges sequences(families, "kernelgraph_log_sequence", "The project's last entry in the log.");
-  Gauges verdicts(families, "kernelgraph_verdict", "1 for the verdict of the newest build, else 0.");
-  Gauges cells(families, "kernelgraph_cells", "The cells of the newest build.");
+  Gauges verdicts(families, "kernelgraph_verdict", "1 for the verdict that `status` gives, else 0.");
+  Gauges cells(families, "kernelgraph_cells", "The cells that `status` judges.");
   const absl::MutexLock lock(&mutex_);
   for (const std::string& project : catalog_.ProjectNames()) {
     const absl::StatusOr<Judged> judged = log_is_readable ? Judge(project) : absl::UnavailableError("");

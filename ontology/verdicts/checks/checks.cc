@@ -88,7 +88,7 @@ CheckResult RunCheck(const CheckContext& context, const Kernel& kernel, const Ke
   if (!kernel.forgotten_in.empty()) {
     return {State::kMissing, "no declaration covers it, in " + kernel.forgotten_in,
             "Give each kernel function a probe, name it under a probe's `covers`, declare it in "
-            "kernelgraph.yaml, or waive it."};
+            "kernelgraph.yaml, or list it under `waivers` there."};
   }
   if (!kernel.resolved.affirmed || kernel.resolved.denied) {
     return {State::kMissing, "the kernel's symbol is not resolved",
