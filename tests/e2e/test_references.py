@@ -103,8 +103,8 @@ def test_a_broken_generator_is_neither_a_finding_nor_a_pass(statement, cause):
     assert "the generator `python3 g.py` is broken" in stderr and cause in stderr
 
 
-def test_a_pytorch_function_may_be_the_reference():
-    pytest.importorskip("torch")
+def test_a_pytorch_function_may_be_the_reference(torch_environment, monkeypatch):
+    monkeypatch.setenv("PATH", str(torch_environment.parent), prepend=":")
     manifest = doubler(python="return x.double().mul(2)")
     replace("k/r.py", "serve(twice)", "serve(twice, torch=True)")
     run("probe", manifest, expect=0)
