@@ -6,6 +6,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,7 +14,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <climits>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -31,9 +34,10 @@ inline constexpr const char* kCuptiVariable = "KERNELGRAPH_CUPTI";
 class LaunchTable {
  public:
   enum class Kind : uint32_t {
-    kLaunch,  // the text is a kernel's symbol
-    kStart,   // a process is being observed
-    kGap,     // the text says why launches may have gone unseen
+    kLaunch,   // the text is a kernel's symbol
+    kStart,    // a process is being observed
+    kGap,      // the text says why launches may have gone unseen
+    kProgram,  // the text is the path of a program or library that such a process had loaded
   };
 
   struct Key {
@@ -87,7 +91,17 @@ class LaunchTable {
     return entry.count;
   }
 
-  void NoteStart() { ++CounterOf({Kind::kStart}); }
+  // As CounterOf(). A library that was loaded late shows by a kernel that nobody had launched yet.
+  Counter& CounterOfLaunches(std::string_view symbol, std::string_view device) {
+    Counter& counter = CounterOf({Kind::kLaunch, symbol, device});
+    if (counter == 0 && &counter != &dropped_) NotePrograms();
+    return counter;
+  }
+
+  void NoteStart() {
+    ++CounterOf({Kind::kStart});
+    NotePrograms();
+  }
   void NoteGap(std::string_view reason) { ++CounterOf({Kind::kGap, reason}); }
 
   bool is_full() const { return sizeof(Head) + head_->used_bytes > size_; }
@@ -139,6 +153,17 @@ class LaunchTable {
       std::ranges::copy(key.device, std::ranges::copy(key.text, reinterpret_cast<char*>(this + 1)).out);
     }
   };
+
+  void NotePrograms() {
+    const auto note = [](dl_phdr_info* loaded, size_t /*size*/, void* table) {
+      const char* path = *loaded->dlpi_name == '\0' ? "/proc/self/exe" : loaded->dlpi_name;
+      std::array<char, PATH_MAX> whole{};
+      if (path != loaded->dlpi_name || *path != '/') path = realpath(path, whole.data());
+      if (path != nullptr) ++static_cast<LaunchTable*>(table)->CounterOf({Kind::kProgram, path});
+      return 0;
+    };
+    dl_iterate_phdr(note, this);
+  }
 
   // Eight bytes a step, since it runs for each launch and a template's symbol may have thousands.
   static uint32_t HashOf(const Key& key) {

@@ -51,7 +51,7 @@ LaunchTable::Counter& CounterOf(cl_command_queue queue, cl_kernel kernel) {
   if (function.view().empty() || model.view().empty())
     return table.CounterOf(
         {LaunchTable::Kind::kGap, "the OpenCL driver did not name a kernel or its device"});
-  return table.CounterOf({LaunchTable::Kind::kLaunch, function.view(), model.view()});
+  return table.CounterOfLaunches(function.view(), model.view());
 }
 
 // Asking for the names takes a sixth as long as a launch on PoCL, so each thread remembers its counters. It

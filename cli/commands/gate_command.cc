@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/gate_flags.h"
 #include "cli/commands/target.h"
+#include "cli/commands/unsent_runs.h"
 #include "cli/reports/gate_report.h"
 #include "cli/reports/names.h"
 #include "cli/run/host_choice.h"
@@ -42,7 +43,7 @@ absl::StatusOr<Client> ConnectGate(Target& target, v1::GateRequest& request) {
   if (!target.has_store()) return Client::OnFiles(target);
   if (target.paths.empty() && !(target.build.empty() && target.branch.empty()))
     return Client::ForReading(target);
-  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, UploadWithUnsentRuns(target));
   // A path with nothing in it is a mistake, which other jobs' receipts must not cover up.
   if (!target.paths.empty() && upload.empty()) return Client::OnFiles(target);
   const ontology::Checkout& checkout = upload.checkout();

@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "cli/commands/client.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/unsent_runs.h"
 #include "cli/reports/names.h"
 #include "ontology/evidence/build_name.h"
 
@@ -40,7 +41,7 @@ void PrintStored(const v1::IngestResponse& stored, const std::string& project) {
 
 Outcome Ingest(const IngestFlags& flags) {
   const auto& [target, replace_declarations] = flags;
-  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, UploadWithUnsentRuns(target));
   if (upload.empty()) return ontology::NoDocumentsIn(target.paths.front());
   if (replace_declarations && !upload.has_declarations()) {
     return InvalidArgument(

@@ -1,3 +1,5 @@
+#include <absl/time/clock.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -8,8 +10,10 @@
 #include "base/text.h"
 #include "cli/commands/client.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/unsent_runs.h"
 #include "cli/reports/names.h"
 #include "cli/run/host_choice.h"
+#include "cli/run/variables.h"
 #include "cli/run/watched_run.h"
 #include "kernels/machine.h"
 #include "ontology/evidence/build_name.h"
@@ -36,12 +40,6 @@ bool HaveSameSources(const ontology::Checkout& one, const ontology::Checkout& ot
   };
   return one.build == other.build && head(one) == head(other) && one.changed == other.changed &&
          NameBySources(one) == NameBySources(other);
-}
-
-absl::StatusOr<std::filesystem::path> MakeDefaultFolder(const Target& target) {
-  std::filesystem::path folder = std::filesystem::path(target.paths.front()) / kDefaultDataFolder;
-  KG_RETURN_IF_ERROR(MakeIgnoredFolder(folder));
-  return folder;
 }
 
 absl::Status SendRun(const Target& target, server::Upload upload, const ontology::Document& record,
@@ -82,11 +80,11 @@ void TellOfRun(const ontology::Document& document, const std::string& place) {
 // Keeps what could not be stored, since it may hold a failure.
 void TellOfUnstoredRun(const RunFlags& flags, const ontology::Document& record, const absl::Status& error) {
   PrintError("the run was not stored: " + MessageOf(error));
-  absl::StatusOr<std::filesystem::path> kept = MakeDefaultFolder(flags.target);
-  if (kept.ok()) kept = WriteRunFolder(record, *kept / "unsent");
-  PrintError(Printable(kept.ok() ? fmt::format("it is kept in {}, which `gate` and `ingest` take as a path",
-                                               ShellWord(kept->string()))
-                                 : "and it is lost: " + MessageOf(kept.status())));
+  const absl::StatusOr<std::filesystem::path> kept = KeepUnsent(flags.target.paths.front(), record);
+  PrintError(Printable(
+      kept.ok() ? fmt::format("it is kept in {}, and the next `gate` or `ingest` of this build sends it",
+                              ShellWord(kept->string()))
+                : "and it is lost: " + MessageOf(kept.status())));
 }
 
 absl::Status StoreRun(const RunFlags& flags, server::Upload upload, const ontology::Document& record,
@@ -108,8 +106,26 @@ absl::Status PrepareDestination(RunFlags& flags) {
   if (!flags.out.empty()) return MakeFolder(flags.out);
   if (!target.server.empty()) return absl::OkStatus();
   if (target.store_was_named) return MakeFolder(target.data);
-  KG_ASSIGN_OR_RETURN(target.data, MakeDefaultFolder(target));
-  return absl::OkStatus();
+  target.data = std::filesystem::path(target.paths.front()) / kDefaultDataFolder;
+  return MakeIgnoredFolder(target.data);
+}
+
+// All that is known of it beforehand.
+ontology::Run BeginRun(const RunFlags& flags, const ontology::Checkout& checkout, ChosenHost host) {
+  const Variables variables = VariablesOfThisProcess();
+  ontology::Run run{
+      .name = std::string(Trim(flags.name)),
+      .command = WithoutSecrets(flags.command, variables),
+      .variables = ChoosingTests(variables),
+      .build = checkout.build.empty() ? NameBySources(checkout) : ontology::NormalBuild(checkout.build),
+      .host = std::move(host.name),
+      .machine = kernels::MachineName(),
+      .devices = std::move(host.devices),
+      .started = absl::Now()};
+  std::error_code ignored;
+  if (const auto folder = std::filesystem::relative(".", flags.target.paths.front(), ignored); folder != ".")
+    run.variables["PWD"] = folder;
+  return run;
 }
 
 Outcome RunAndStore(RunFlags flags) {
@@ -122,7 +138,10 @@ Outcome RunAndStore(RunFlags flags) {
   KG_ASSIGN_OR_RETURN(ChosenHost host, ChooseHost(hosts, target.host, devices, kernels::MachineName()));
   KG_RETURN_IF_ERROR(PrepareDestination(flags));
 
-  KG_ASSIGN_OR_RETURN(WatchedRun watched, WatchCommand(flags.command, flags.results));
+  ontology::Run run = BeginRun(flags, checkout, std::move(host));
+  const StartedRun started(run, target.paths.front(), flags.out);
+  SourceWatch sources(checkout);
+  KG_ASSIGN_OR_RETURN(WatchedRun watched, WatchCommand(flags.command, flags.results, sources));
   const auto code = static_cast<ExitCode>(watched.process.AsShellCode());
   if (const int error = watched.process.start_error; error != 0) {
     PrintError(
@@ -133,17 +152,14 @@ Outcome RunAndStore(RunFlags flags) {
     PrintError(
         fmt::format("ended {} process{} that the command left", leftovers, leftovers == 1 ? "" : "es"));
 
-  ontology::Run& run = watched.run;
-  run.name = Trim(flags.name);
-  run.build = checkout.build.empty() ? NameBySources(checkout) : ontology::NormalBuild(checkout.build);
-  std::error_code ignored;
-  if (const auto folder = std::filesystem::relative(".", target.paths.front(), ignored); folder != ".")
-    run.variables["PWD"] = folder;
-  run.host = std::move(host.name);
-  run.machine = kernels::MachineName();
-  run.devices = std::move(host.devices);
+  run.ended = absl::Now();
+  run.end = std::move(watched.end);
+  const std::vector<std::string> rewritten = sources.Rewritten();
+  if (!rewritten.empty())
+    PrintError(Printable("these were edited while the command ran: " + ListOf(rewritten)));
   const absl::StatusOr<server::Upload> after = ReadCheckoutOfRun(target);
-  run.end.sources_changed = !after.ok() || !HaveSameSources(checkout, after->checkout());
+  run.end.sources_changed =
+      !rewritten.empty() || !after.ok() || !HaveSameSources(checkout, after->checkout());
   TellOfScratch(checkout);
   if (checkout.build.empty() && flags.out.empty())
     PrintError("neither git nor CI says which build this is, so give the gate --build " + run.build);

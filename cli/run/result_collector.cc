@@ -1,6 +1,7 @@
 #include "cli/run/result_collector.h"
 
 #include <absl/strings/ascii.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -13,13 +14,15 @@
 #include "cli/run/ctest_calls.h"
 #include "kernels/python/installation.h"
 #include "ontology/declarations/result_rules.h"
+#include "ontology/formats/results/reader.h"
 #include "ontology/formats/run_record.h"
 
 namespace kernelgraph::cli {
 
 namespace {
 
-// A file that GoogleTest deletes after its last test, and so not if a test calls exit(0).
+// A file that GoogleTest writes before its first test and deletes after its last, so not after a crash or
+// exit(0).
 constexpr std::string_view kUnfinishedMark = "unfinished";
 
 const Runner& RunnerNamed(std::string_view name) {
@@ -119,6 +122,7 @@ class ResultCollector::Gathered {
     return !found.empty();
   }
 
+  const std::map<std::string, std::string>& files() const { return files_; }
   std::map<std::string, std::string> TakeFiles() && { return std::move(files_); }
 
  private:
@@ -139,9 +143,12 @@ absl::StatusOr<ResultCollector> ResultCollector::Create(Call command, Variables 
   collector.others_.emplace(std::move(patterns));
   for (const Runner& runner : Runners()) KG_RETURN_IF_ERROR(collector.Ask(runner));
   KG_RETURN_IF_ERROR(collector.AddPytestPlugin());
-  // Programs that ran side by side would delete each other's, and complain of it.
-  if (IsProgramWith(collector.command_.front(), RunnerNamed("googletest").mark))
-    collector.variables_.emplace("TEST_PREMATURE_EXIT_FILE", folder / kUnfinishedMark);
+  // Programs that run side by side delete each other's and complain of it, which CTest may take for a
+  // failure.
+  const std::filesystem::path mark = folder / kUnfinishedMark;
+  if (!RunsInParallel(collector.calls_, collector.variables_) &&
+      collector.variables_.emplace("TEST_PREMATURE_EXIT_FILE", mark).second)
+    collector.unfinished_mark_ = std::make_unique<WriteWatch>(std::array{mark});
   return collector;
 }
 
@@ -226,6 +233,25 @@ bool ResultCollector::OnlyTimes() const {
 
 void ResultCollector::Drain() {
   for (const auto& [name, inbox] : inboxes_) inbox->Drain();
+  if (unfinished_mark_ == nullptr) return;
+  unfinished_mark_->Drain();
+  // So that a program which is still running has one to delete. This does not count as a write.
+  mknod((folder_ / kUnfinishedMark).c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+}
+
+bool ResultCollector::HasUnfinishedProgram(const std::map<std::string, std::string>& files) {
+  if (unfinished_mark_ == nullptr) return false;
+  unfinished_mark_->Drain();
+  const WriteWatch::Counts& mark = unfinished_mark_->counts().begin()->second;
+  int64_t known_to_ctest = 0;
+  for (const auto& [name, bytes] : files) {
+    if (mark.versions <= mark.removals || !name.ends_with("-ctest.xml")) continue;
+    known_to_ctest += std::ranges::count_if(
+        ontology::ReadResults(name, bytes).value_or(ontology::ResultFile()).results,
+        [](const ontology::TestResult& test) { return test.status != ontology::TestStatus::kPassed; });
+  }
+  // Two that end at once remove only one mark, but each has written its results.
+  return mark.versions > std::max<int64_t>(mark.removals, answers_["googletest"]) + known_to_ctest;
 }
 
 bool ResultCollector::ReadPytestNotes(ontology::RunEnd& end) {
@@ -255,6 +281,7 @@ bool ResultCollector::GatherFrom(const Runner& runner, Gathered& gathered) {
     gathered.Lack(name, MessageOf(documents.status()));
     return true;
   }
+  answers_[runner.name] = std::ssize(*documents);
   for (std::string& document : *documents) gathered.Add(name, std::move(document));
   return !paths.empty() || !documents->empty();
 }
@@ -262,7 +289,6 @@ bool ResultCollector::GatherFrom(const Runner& runner, Gathered& gathered) {
 std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& end) {
   const bool pytest_ran_all = ReadPytestNotes(end);
   Gathered gathered(end);
-  if (Exists(folder_ / kUnfinishedMark)) gathered.Lack("GoogleTest", "did not reach its end");
   for (const Runner& runner : Runners()) {
     const bool has_answered = GatherFrom(runner, gathered);
     const bool has_own = gathered.AddWritten(own_outputs_.at(runner.name));
@@ -276,6 +302,7 @@ std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& en
   }
   // Nearly every other runner fails with 1.
   if (gathered.AddWritten(*others_)) end.failure_exit_codes.insert(1);
+  if (HasUnfinishedProgram(gathered.files())) gathered.Lack("GoogleTest", "did not reach its end");
   return std::move(gathered).TakeFiles();
 }
 

@@ -13,6 +13,7 @@
 #include "cli/run/inbox.h"
 #include "cli/run/runners.h"
 #include "cli/run/variables.h"
+#include "cli/run/write_watch.h"
 #include "cli/run/written_files.h"
 #include "ontology/evidence/run.h"
 
@@ -48,14 +49,18 @@ class ResultCollector {
   bool ReadPytestNotes(ontology::RunEnd& end);
   // Whether it wrote anything that was asked for.
   bool GatherFrom(const Runner& runner, Gathered& gathered);
+  // Whether more GoogleTest programs began than ended, leaving out those that CTest has reported as such.
+  bool HasUnfinishedProgram(const std::map<std::string, std::string>& files);
 
   Call command_;
   Variables variables_;
   std::filesystem::path folder_;
   std::vector<Call> calls_;  // with the variables and settings that stand for flags
   std::map<std::string_view, std::unique_ptr<Inbox>> inboxes_;
+  std::map<std::string_view, int64_t> answers_;  // how many documents each inbox had
   std::map<std::string_view, WrittenFiles> own_outputs_;
   std::optional<WrittenFiles> others_;
+  std::unique_ptr<WriteWatch> unfinished_mark_;  // may be null
 };
 
 }  // namespace kernelgraph::cli

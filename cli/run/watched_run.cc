@@ -1,28 +1,26 @@
 #include "cli/run/watched_run.h"
 
-#include <absl/time/clock.h>
-
 #include "base/scratch.h"
 #include "base/status.h"
 #include "base/string_map.h"
+#include "base/text.h"
 #include "cli/run/result_collector.h"
 #include "kernels/launches/launches.h"
 
 namespace kernelgraph::cli {
 namespace {
 
-ontology::Launches LaunchesSeenBy(const std::optional<kernels::LaunchObserver>& observer) {
+ontology::Launches LaunchesIn(const std::optional<kernels::ObservedLaunches>& seen) {
   ontology::Launches launches;
-  if (!observer) {
+  if (!seen) {
     for (const std::string& backend : kernels::BackendWords())
       launches.unobserved[backend] = "observation is off for benchmarks";
     return launches;
   }
-  const kernels::ObservedLaunches seen = observer->Collect();
-  for (const auto& [function, backend, device, count] : seen.launches)
+  for (const auto& [function, backend, device, count] : seen->launches)
     launches.functions.push_back({function, std::string(NameOf(backend)), device, count});
-  for (const kernels::Backend backend : seen.observed) launches.observed.emplace(NameOf(backend));
-  for (const auto& [backend, why] : seen.why_not) launches.unobserved.emplace(NameOf(backend), why);
+  for (const kernels::Backend backend : seen->observed) launches.observed.emplace(NameOf(backend));
+  for (const auto& [backend, why] : seen->why_not) launches.unobserved.emplace(NameOf(backend), why);
   return launches;
 }
 
@@ -39,11 +37,11 @@ void DoubtSilenceBehind(const std::filesystem::path& program, ontology::Launches
 }  // namespace
 
 absl::StatusOr<WatchedRun> WatchCommand(const std::vector<std::string>& command,
-                                        const std::vector<std::string>& patterns) {
+                                        const std::vector<std::string>& patterns, SourceWatch& sources) {
   KG_ASSIGN_OR_RETURN(const ScratchFolder scratch, ScratchFolder::Create());
-  const Variables ours = VariablesOfThisProcess();
   KG_ASSIGN_OR_RETURN(ResultCollector collector,
-                      ResultCollector::Create(command, WithoutCredentials(ours), scratch.path(), patterns));
+                      ResultCollector::Create(command, WithoutCredentials(VariablesOfThisProcess()),
+                                              scratch.path(), patterns));
   Variables variables = collector.variables();
   std::optional<kernels::LaunchObserver> observer;
   if (!collector.OnlyTimes()) {
@@ -51,20 +49,28 @@ absl::StatusOr<WatchedRun> WatchCommand(const std::vector<std::string>& command,
     for (const auto& [name, value] : observer->Variables()) variables[name] = value;
   }
 
-  WatchedRun watched{.run = {.command = WithoutSecrets(command, ours),
-                             .variables = ChoosingTests(ours),
-                             .started = absl::Now()}};
+  WatchedRun watched;
+  const auto drain = [&] {
+    collector.Drain();
+    sources.Drain();
+  };
   KG_ASSIGN_OR_RETURN(watched.process, RunProcess({.command = collector.command(),
                                                    .environment = Assignments(variables),
-                                                   .while_waiting = [&] { collector.Drain(); },
+                                                   .while_waiting = drain,
                                                    .scratch = scratch.path()}));
   const ProcessEnd& end = watched.process;
   if (end.start_error != 0) return watched;
-  watched.run.ended = absl::Now();
-  watched.run.end = {.exit_code = end.exit_code, .signal = end.signal, .cancelled_by = end.cancelled_by};
-  watched.files = collector.Collect(watched.run.end);
-  watched.launches = LaunchesSeenBy(observer);
+  watched.end = {.exit_code = end.exit_code, .signal = end.signal, .cancelled_by = end.cancelled_by};
+  watched.files = collector.Collect(watched.end);
+  const auto seen = observer ? std::optional(observer->Collect()) : std::nullopt;
+  watched.launches = LaunchesIn(seen);
   DoubtSilenceBehind(command.front(), watched.launches);
+  std::set<std::filesystem::path> programs = seen ? seen->programs : std::set<std::filesystem::path>();
+  for (const Call& call : CallsOf(command)) {
+    // Other words may name a program that is only copied or removed.
+    if (!call.empty()) programs.insert(call.front());
+  }
+  watched.end.outdated = AsUtf8(sources.FindOutdated(programs));
   return watched;
 }
 

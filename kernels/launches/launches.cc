@@ -194,6 +194,7 @@ ObservedLaunches LaunchObserver::Collect() const {
   for (const PreparedObserver& observer : state_->observers) {
     const Backend backend = observer.spec->backend;
     TableContents contents = ReadTable(observer.table);
+    result.programs.merge(contents.programs);
     for (const auto& [key, count] : contents.counts)
       counts[{FunctionOfSymbol(key.first), backend, AsProbesNameIt(key.second, backend)}] += count;
     if (contents.gaps.empty() && !contents.has_observed_process) {

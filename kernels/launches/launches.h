@@ -26,9 +26,10 @@ struct LaunchCount {
 
 // Each back end is either in `observed` or in `why_not`. One of the latter may still have some launches.
 struct ObservedLaunches {
-  std::vector<LaunchCount> launches;       // sorted by function, back end and device
-  std::set<Backend> observed;              // where silence means that there was no launch
-  std::map<Backend, std::string> why_not;  // why launches could not be observed, or not all of them
+  std::vector<LaunchCount> launches;         // sorted by function, back end and device
+  std::set<Backend> observed;                // where silence means that there was no launch
+  std::map<Backend, std::string> why_not;    // why launches could not be observed, or not all of them
+  std::set<std::filesystem::path> programs;  // that used a driver, with their libraries
 };
 
 struct ObserverOptions {

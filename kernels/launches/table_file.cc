@@ -30,6 +30,7 @@ TableContents ReadTable(const std::filesystem::path& path) {
       contents.counts[{std::string(key.text), std::string(Trim(key.device))}] += count;
     if (key.kind == LaunchTable::Kind::kGap) contents.gaps.emplace(key.text);
     if (key.kind == LaunchTable::Kind::kStart) contents.has_observed_process = true;
+    if (key.kind == LaunchTable::Kind::kProgram) contents.programs.emplace(key.text);
   });
   if (table.is_full())
     contents.gaps.emplace("the command launched more different kernels than can be counted");

@@ -14,6 +14,7 @@ struct TableContents {
   std::map<std::pair<std::string, std::string>, uint64_t> counts;  // by symbol and device
   std::set<std::string> gaps;                                      // why launches may have gone unseen
   bool has_observed_process = false;
+  std::set<std::filesystem::path> programs;  // that those processes had loaded, with their libraries
 };
 
 // Makes an empty one.

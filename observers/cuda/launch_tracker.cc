@@ -79,7 +79,7 @@ LaunchTable::Counter* LaunchTracker::Gap(std::string_view reason) {
 LaunchTable::Counter* LaunchTracker::CounterOf(const char* symbol) {
   const std::string_view device = driver_.CurrentDevice();
   if (symbol == nullptr || device.empty()) return Gap("the CUDA driver did not name a kernel or its device");
-  return &table_.CounterOf({LaunchTable::Kind::kLaunch, symbol, device});
+  return &table_.CounterOfLaunches(symbol, device);
 }
 
 void LaunchTracker::KernelLaunched(const char* symbol) { ++*CounterOf(symbol); }

@@ -34,6 +34,7 @@ RunFlaw FlawOf(const RunEnd& end, bool has_failed_result) {
   std::vector<std::string> reasons;
   if (!cut_short.empty()) reasons.push_back(cut_short);
   if (end.sources_changed) reasons.emplace_back("had its sources changed meanwhile");
+  if (!end.outdated.empty()) reasons.push_back(fmt::format("used {}; build it again", end.outdated));
   if (!end.hiding_flags.empty())
     reasons.push_back(fmt::format("had {}, which can hide a failure", ListOf(end.hiding_flags)));
   return {Join(reasons, ", and "), !cut_short.empty()};

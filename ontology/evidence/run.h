@@ -27,6 +27,8 @@ struct RunEnd {
   std::vector<std::string> stopping_flags;
   // Why results are known to be lacking; else empty.
   std::string incomplete;
+  // A program that ran, and the source that it is older than; else empty.
+  std::string outdated;
 };
 
 // Why a run's passes do not count. Both are empty for a run that ended well.

@@ -30,7 +30,8 @@ void WriteRunEnd(JsonWriter& json, const RunEnd& end) {
   json.Key("failure_exit_codes").BeginArray();
   for (const int code : end.failure_exit_codes) json.Integer(code);
   json.EndArray().Key("hiding_flags").Strings(end.hiding_flags);
-  json.Key("stopping_flags").Strings(end.stopping_flags).Key("incomplete").String(end.incomplete).EndObject();
+  json.Key("stopping_flags").Strings(end.stopping_flags).Key("incomplete").String(end.incomplete);
+  json.Key("outdated").String(end.outdated).EndObject();
 }
 
 void WriteLaunches(JsonWriter& json, const Launches& launches) {
@@ -123,7 +124,8 @@ RunEnd RunEndIn(RecordFields& fields, const JsonValue& object) {
           "true",
       .hiding_flags = fields.Texts(object, "hiding_flags"),
       .stopping_flags = fields.Texts(object, "stopping_flags"),
-      .incomplete = fields.Text(object, "incomplete")};
+      .incomplete = fields.Text(object, "incomplete"),
+      .outdated = fields.Text(object, "outdated")};
   for (const JsonValue& code : fields.List(object, "failure_exit_codes"))
     end.failure_exit_codes.insert(fields.Code(code));
   return end;

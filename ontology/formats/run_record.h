@@ -9,7 +9,8 @@
 // - `build`, `host`, `machine`: their names. `started`, `ended`: times in UTC.
 // - `devices`: the `device`, `backend` and `driver` of each that is of the host's class.
 // - `end`: `exit_code`, `signal` and `cancelled_by`, each 0 for none; `sources_changed`;
-//   `failure_exit_codes`; `hiding_flags`; `stopping_flags`; and why it is `incomplete`, or "".
+//   `failure_exit_codes`; `hiding_flags`; `stopping_flags`; why it is `incomplete`, and which program is
+//   `outdated`, each "" for none.
 // - `files`: the SHA-256 of each result file, by its name.
 // - `launches`: each `function`, with its `backend`, `device` and `count`.
 // - `observed`: the back ends of which every launch would have shown. `unobserved`: why not, for each other.

@@ -65,7 +65,9 @@ class CheckoutReader {
           within != used_.end() && (path.ends_with('/') ? within->starts_with(path) : *within == path);
       if (is_used || !IsUnrelatedFile(settings_.unrelated_files, path)) changed.insert(path);
     }
-    KG_ASSIGN_OR_RETURN(const std::vector<std::string> untracked, git_.Untracked(UsedButNotListed(), tree_));
+    std::vector<std::string> suspects = UsedButNotListed();
+    std::ranges::copy(UnlistedConftests(), std::back_inserter(suspects));
+    KG_ASSIGN_OR_RETURN(const std::vector<std::string> untracked, git_.Untracked(suspects, tree_));
     changed.insert(untracked.begin(), untracked.end());
     return git_.Identify(std::vector(changed.begin(), changed.end()));
   }
@@ -86,6 +88,8 @@ class CheckoutReader {
     return DocumentOfTrackedFiles(
         files, settings_.inventory.empty() ? ScanKernelSources() : std::vector<KernelFunction>());
   }
+
+  const Settings& settings() const { return settings_; }
 
   Branch BranchOf(const std::string& commit, const std::string& named) const {
     const CiJob job = ReadCiJob();
@@ -131,6 +135,24 @@ class CheckoutReader {
     std::ranges::copy_if(used_, std::back_inserter(paths), [&](const std::string& path) {
       const TrackedFile* file = tree_.Find(path);
       return file == nullptr || !file->id.starts_with("100");
+    });
+    return paths;
+  }
+
+  // pytest loads these though nothing names them, and they can change the outcome of any test below.
+  std::vector<std::string> UnlistedConftests() const {
+    std::set<std::string> places;
+    for (const auto& [path, id] : tree_.tracked) {
+      if (!path.ends_with(".py")) continue;
+      std::filesystem::path folder = path;
+      do {
+        folder = folder.parent_path();
+      } while (places.insert(folder / "conftest.py").second && !folder.empty());
+    }
+    std::vector<std::string> paths;
+    std::ranges::copy_if(places, std::back_inserter(paths), [&](const std::string& path) {
+      return tree_.Find(path) == nullptr && Exists(git_.folder() / path) &&
+             !IsUnrelatedFile(settings_.unrelated_files, path);
     });
     return paths;
   }
@@ -233,6 +255,7 @@ absl::StatusOr<Checkout> ReadCheckout(const FoundDocuments& found, const std::fi
   if (!found.has_whole_set && !checkout.commit.empty())
     reader.Load(DeclaringFiles(FindDocuments(std::array{root.string()}).value_or(FoundDocuments())));
 
+  checkout.unrelated_files = reader.settings().unrelated_files;
   KG_ASSIGN_OR_RETURN(std::vector<TrackedFile> changes, reader.UncommittedChanges());
   for (const TrackedFile& change : changes) checkout.changed.push_back(change.path);
   if (checkout.commit.empty()) return checkout;

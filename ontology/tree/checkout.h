@@ -1,8 +1,8 @@
 // Which build some files are, and all that its checkout declares (see docs/builds.md).
 //
 // A change to a tracked file or a submodule makes a scratch build, even under --build SHA, unless the file is
-// `unrelated`. So does a declaration, a source or an included file that git neither tracks nor ignores. If
-// git is missing or refuses the checkout, a command that would store something exits with 4.
+// `unrelated`. So does a declaration, a source, an included file or a conftest.py that git neither tracks nor
+// ignores. If git is missing or refuses the checkout, a command that would store something exits with 4.
 //
 // A build keeps the first sound checkout that was sent for it. Other sources under its name are refused, and
 // so is a checkout that is sent as another commit, unless both have the same tree. A build whose checkout was
@@ -34,6 +34,7 @@ struct Checkout {
   Branch branch;
   // The files that make it a scratch build.
   std::vector<std::string> changed;
+  std::vector<std::string> unrelated_files;  // the patterns of its settings
 
   // Those among the found files, in their order.
   std::vector<absl::StatusOr<Document>> declarations;

@@ -16,6 +16,11 @@ def test_gating_tests_ends_with_what_the_readme_shows():
     shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     assert follow_the_first().startswith(as_shown(shown, Path()))
 
+    # Only the observer knows which program CTest starts.
+    Path("project/scale.cc").touch()
+    done = run("run", "--", "ctest", "--test-dir", "build", cwd="project", expect=0)
+    assert "used build/scale_test, which is older than scale.cc" in done.stderr
+
 
 def test_probing_a_kernel():
     shutil.copy(ROOT / "examples/probes/invert.cl", ".")

@@ -127,6 +127,52 @@ def test_a_source_that_changes_meanwhile_spoils_the_run():
     assert report("gate", ".", expect=2)["cells"][0]["state"] == "inconclusive"
 
 
+def test_so_does_one_that_is_changed_back_but_not_one_that_is_generated_anew():
+    commit(k_cc="same\n")
+    assert "do not count" not in passing(then="echo same > k.cc; touch k.cc", expect=0).stderr
+    assert "edited while the command ran: k.cc" in passing(then="echo other > k.cc; git checkout k.cc", expect=0).stderr
+
+
+def test_an_untracked_conftest_makes_a_scratch_build():
+    Path("tests").mkdir()
+    commit(**{"tests/a.py": ""})
+    Path("conftest.py").write_text("")
+    assert "not committed: conftest.py" in passing(expect=0).stderr
+    Path("conftest.py").unlink()
+    run("gate", ".", expect=2)
+
+
+@pytest.mark.parametrize("source", ["k.c", pytest.param("k.cu", marks=pytest.mark.skipif(
+    not shutil.which("nvcc"), reason="nvcc is not installed"))])
+def test_a_program_that_is_older_than_its_sources_proves_nothing(source):
+    def build():
+        subprocess.run(["nvcc" if source == "k.cu" else "cc", source, "-o", "k"], check=True)
+
+    commit(**{source: '#include "k.h"\nstatic volatile int code;\nint main() { return code; }\n'}, k_h="")
+    build()
+    commit(k_cc="// not part of it")
+    assert "do not count" not in passing(then="./k", expect=0).stderr
+    for edited in [source, "k.h"]:
+        commit(**{edited: Path(edited).read_text() + "\n"})
+        assert f"used k, which is older than {edited}; build it again" in passing(then="./k", expect=0).stderr
+        run("gate", ".", expect=2)
+        build()
+        passing(then="./k", expect=0)
+        run("gate", ".", expect=0)
+
+
+def test_a_run_that_is_killed_blocks_the_gate_until_it_is_repeated():
+    passing("--name", "first", expect=0)
+    run("gate", ".", expect=0)
+    command = ["run", "--results", "out.xml", "--", "sh", "-c", f"{PASSING}; touch ready; sleep $PAUSE"]
+    with subprocess.Popen([BINARY, *command], env={**os.environ, "PAUSE": "60"}) as killed:
+        wait_until(Path("ready").exists)
+        killed.kill()
+    assert "was killed" in run("gate", ".", expect=2).stdout
+    run(*command, env={**os.environ, "PAUSE": "0"}, expect=0)
+    run("gate", ".", expect=0)
+
+
 def test_ctrl_c_reaches_the_command_once():
     script = ("import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [2])\nopen('ready', 'w')\n"
               "signal.sigwait([2])\nexit(9 if signal.sigtimedwait([2], 0.2) else 0)")
@@ -162,6 +208,9 @@ def test_a_run_that_cannot_be_sent_is_kept_and_fails_the_job():
     assert "is kept in" in passing("--server", f"127.0.0.1:{next_port()}", expect=4).stderr
     assert git("status", "--porcelain") == "?? out.xml"
     run("gate", ".", ".kernelgraph/unsent", expect=0)
+    run("gate", ".", "--data", "../log", expect=0)
+    commit(k_cc="changed")
+    run("gate", ".", "--data", "../log", expect=2)
 
 
 def test_a_token_of_one_host_sends_its_run_before_the_checkout(tmp_path):
@@ -169,6 +218,7 @@ def test_a_token_of_one_host_sends_its_run_before_the_checkout(tmp_path):
     with Server(tmp_path / "log") as server:
         passing("--server", server.address, env=bound.env, expect=0)
         server.run("gate", ".", env=admin.env, expect=0)
+    assert not Path(".kernelgraph").exists()
 
 
 def test_a_shard_that_main_keeps_losing_is_never_taken_for_a_removal():

@@ -229,7 +229,7 @@ TEST(StoredRecords, KeepTheirLayout) {
       wire::Encode(ontology::ListedRow{std::make_shared<ontology::TestResult>()}).size(),
       wire::Encode(ontology::Listing{{{}}}).size(),
       wire::Encode(ontology::Ancestry::Step()).size()};
-  EXPECT_THAT(sizes, testing::ElementsAre(128, 139, 49, 45, 25, 20, 11));
+  EXPECT_THAT(sizes, testing::ElementsAre(128, 140, 49, 45, 25, 20, 11));
   EXPECT_EQ(ontology::StableHash("kernelgraph"), 7343850063616189909U);
 }
 

@@ -102,6 +102,15 @@ TEST_F(Collector, NoticesATestThatEndsItsProgram) {
   }
 }
 
+TEST_F(Collector, NoticesAProgramThatAScriptLetsEndEarly) {
+  for (const char* script : {"EXITS_EARLY=1 $TESTS; $TESTS", "$TESTS; EXITS_EARLY=1 $TESTS; $TESTS"}) {
+    RunScript(script);
+    EXPECT_EQ(end_.incomplete, "GoogleTest did not reach its end") << script;
+  }
+  RunScript("exec 2>&1; for i in 1 2 3 4 5 6; do $TESTS & done; wait; $TESTS --gtest_output=xml:own.xml");
+  EXPECT_EQ(end_.incomplete, "");
+}
+
 TEST_F(Collector, KeepsEachDocumentThoughThePipeIsSmaller) {
   const auto files = RunScript(R"(for i in 1 2; do
     (printf '{\n  "context": {'; head -c 3000000 /dev/zero | tr '\0' $i) > "$BENCHMARK_OUT"; done)");

@@ -1,0 +1,39 @@
+// Whether what a command tested is the checkout's code: not an earlier build of it, and not a passing edit.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/run/write_watch.h"
+#include "ontology/tree/checkout.h"
+
+namespace kernelgraph::cli {
+
+// Of the C family and Python. Outside git it knows of no sources.
+class SourceWatch {
+ public:
+  explicit SourceWatch(const ontology::Checkout& checkout);
+
+  // Has to be called now and then while the command runs.
+  void Drain() { writes_->Drain(); }
+
+  // Those that were written more than once, and so may have been changed and changed back. A generator that
+  // writes the same text again does it once.
+  std::vector<std::string> Rewritten();
+
+  // Names one of the programs that lies in the checkout, and a source of it that was edited after it was
+  // built. Empty if there is none.
+  std::string FindOutdated(const std::set<std::filesystem::path>& programs) const;
+
+ private:
+  std::optional<std::string> NewerSourceOf(const std::filesystem::path& program) const;
+
+  std::filesystem::path root_;
+  std::vector<std::string> paths_;  // from the root
+  std::optional<WriteWatch> writes_;
+};
+
+}  // namespace kernelgraph::cli
