@@ -43,7 +43,7 @@ absl::StatusOr<Client> ConnectGate(Target& target, v1::GateRequest& request) {
   if (!target.has_store()) return Client::OnFiles(target);
   if (target.paths.empty() && !(target.build.empty() && target.branch.empty()))
     return Client::ForReading(target);
-  KG_ASSIGN_OR_RETURN(const server::Upload upload, UploadWithUnsentRuns(target));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
   // A path with nothing in it is a mistake, which other jobs' receipts must not cover up.
   if (!target.paths.empty() && upload.empty()) return Client::OnFiles(target);
   const ontology::Checkout& checkout = upload.checkout();
@@ -76,6 +76,7 @@ absl::StatusOr<v1::GateResponse> AskGate(GateFlags& flags, bool& could_not_run) 
   KG_ASSIGN_OR_RETURN(Client client, probes_here && !flags.target.has_store()
                                          ? ProbeAndConnect(flags, could_not_run)
                                          : ConnectGate(flags.target, request));
+  if (!client.is_on_files()) KG_RETURN_IF_ERROR(SendUnsentRuns(flags.target, client));
   flags.target.project = client.project();
   request.set_record(!flags.list_missing);
   *request.mutable_scope() = client.ScopeOf(flags.target, flags.fresh);

@@ -41,13 +41,14 @@ void PrintStored(const v1::IngestResponse& stored, const std::string& project) {
 
 Outcome Ingest(const IngestFlags& flags) {
   const auto& [target, replace_declarations] = flags;
-  KG_ASSIGN_OR_RETURN(const server::Upload upload, UploadWithUnsentRuns(target));
+  KG_ASSIGN_OR_RETURN(const server::Upload upload, server::Upload::Of(FilesOf(target, "sending")));
   if (upload.empty()) return ontology::NoDocumentsIn(target.paths.front());
   if (replace_declarations && !upload.has_declarations()) {
     return InvalidArgument(
         "--replace-declarations would drop every declaration, since these paths have none");
   }
   KG_ASSIGN_OR_RETURN(const Client client, Client::OfStore(target));
+  KG_RETURN_IF_ERROR(SendUnsentRuns(target, client));
   v1::IngestOptions options;
   const ontology::Checkout& checkout = upload.checkout();
   // Declarations that no commit stands behind are the project's current ones.

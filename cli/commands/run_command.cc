@@ -80,9 +80,9 @@ void TellOfRun(const ontology::Document& document, const std::string& place) {
 // Keeps what could not be stored, since it may hold a failure.
 void TellOfUnstoredRun(const RunFlags& flags, const ontology::Document& record, const absl::Status& error) {
   PrintError("the run was not stored: " + MessageOf(error));
-  const absl::StatusOr<std::filesystem::path> kept = KeepUnsent(flags.target.paths.front(), record);
+  const absl::StatusOr<std::filesystem::path> kept = KeepUnsent(flags.target, record);
   PrintError(Printable(
-      kept.ok() ? fmt::format("it is kept in {}, and the next `gate` or `ingest` of this build sends it",
+      kept.ok() ? fmt::format("it is kept in {}, and the next `gate` or `ingest` for that store sends it",
                               ShellWord(kept->string()))
                 : "and it is lost: " + MessageOf(kept.status())));
 }
@@ -139,7 +139,7 @@ Outcome RunAndStore(RunFlags flags) {
   KG_RETURN_IF_ERROR(PrepareDestination(flags));
 
   ontology::Run run = BeginRun(flags, checkout, std::move(host));
-  const StartedRun started(run, target.paths.front(), flags.out);
+  const StartedRun started(run, target, flags.out);
   SourceWatch sources(checkout);
   KG_ASSIGN_OR_RETURN(WatchedRun watched, WatchCommand(flags.command, flags.results, sources));
   const auto code = static_cast<ExitCode>(watched.process.AsShellCode());

@@ -1,61 +1,67 @@
 #include "cli/commands/unsent_runs.h"
 
+#include "base/digest.h"
 #include "base/files.h"
+#include "base/quoting.h"
 #include "base/status.h"
-#include "cli/commands/client.h"
 #include "ontology/declarations/result_rules.h"
-#include "ontology/evidence/build_name.h"
 #include "ontology/formats/run_record.h"
 #include "ontology/tree/tree.h"
 
 namespace kernelgraph::cli {
 namespace {
 
-constexpr std::string_view kUnsentFolder = "unsent";
-
-bool IsOfBuild(const std::filesystem::path& record, const std::string& build) {
-  const auto json = JsonDocument::Parse("", ReadFile(record, ontology::kMaxDocumentBytes).value_or(""));
-  return json.ok() && ontology::TextOf(&(*json)->root(), "build") == ontology::NormalBuild(build);
+// Each store has its own, or a run could be deleted without having reached the one that it was for.
+std::filesystem::path UnsentFolder(const Target& target) {
+  const std::filesystem::path root = ProjectRoot(target.paths);
+  std::error_code ignored;
+  const std::string data =
+      target.data.empty() ? "" : relative(absolute(std::filesystem::path(target.data)) / ".", root, ignored);
+  const std::string store = fmt::format("{} {} {}", target.server, data, target.project);
+  return root / kDefaultDataFolder / "unsent" / Sha256(store).substr(0, 8);
 }
 
 }  // namespace
 
-absl::StatusOr<std::filesystem::path> KeepUnsent(const std::filesystem::path& root,
-                                                 const ontology::Document& record) {
-  KG_RETURN_IF_ERROR(MakeIgnoredFolder(root / kDefaultDataFolder));
-  return WriteRunFolder(record, root / kDefaultDataFolder / kUnsentFolder);
+absl::StatusOr<std::filesystem::path> KeepUnsent(const Target& target, const ontology::Document& record) {
+  KG_RETURN_IF_ERROR(MakeIgnoredFolder(ProjectRoot(target.paths) / kDefaultDataFolder));
+  return WriteRunFolder(record, UnsentFolder(target));
 }
 
-StartedRun::StartedRun(ontology::Run run, const std::filesystem::path& root,
-                       const std::filesystem::path& out) {
-  if (!Exists(root / kDefaultDataFolder) && out.empty()) made_ = root / kDefaultDataFolder;
+StartedRun::StartedRun(ontology::Run run, const Target& target, const std::filesystem::path& out) {
+  const std::filesystem::path data = ProjectRoot(target.paths) / kDefaultDataFolder;
+  if (out.empty() && !Exists(data)) made_ = data;
   run.ended = run.started;
   run.end.incomplete = "`kernelgraph run` was killed, or is still running";
   const ontology::Document record = WriteRunRecord(run, {}, {});
-  folder_ = (out.empty() ? KeepUnsent(root, record) : WriteRunFolder(record, out)).value_or("");
+  folder_ = (out.empty() ? KeepUnsent(target, record) : WriteRunFolder(record, out)).value_or("");
 }
 
 StartedRun::~StartedRun() {
   std::error_code ignored;
   remove_all(folder_, ignored);
   // Each of these fails if another run has put something there.
-  if (!made_.empty() && remove(made_ / kUnsentFolder, ignored) && !Exists(server::LogFileIn(made_)) &&
-      remove(made_ / ".gitignore", ignored))
+  if (!made_.empty() && remove(folder_.parent_path(), ignored) && remove(made_ / "unsent", ignored) &&
+      !Exists(server::LogFileIn(made_)) && remove(made_ / ".gitignore", ignored))
     remove(made_, ignored);
 }
 
-absl::StatusOr<server::Upload> UploadWithUnsentRuns(const Target& target) {
-  server::LocalFiles files = FilesOf(target, "sending");
-  KG_ASSIGN_OR_RETURN(server::Upload upload, server::Upload::Of(files));
-  // A path with nothing in it is a mistake, which has to show.
-  if (upload.empty() && !target.paths.empty()) return upload;
-  const std::filesystem::path folder = ProjectRoot(target.paths) / kDefaultDataFolder / kUnsentFolder;
-  for (std::string& record : ExpandPattern(
-           fmt::format("{}/*/{}", ontology::EscapeGlob(folder.native()), ontology::kRunRecordName))) {
-    if (IsOfBuild(record, upload.checkout().build)) files.paths.push_back(std::move(record));
+absl::Status SendUnsentRuns(const Target& target, const Client& client) {
+  const std::string pattern =
+      fmt::format("{}/*/{}", ontology::EscapeGlob(UnsentFolder(target).native()), ontology::kRunRecordName);
+  for (const std::string& record : ExpandPattern(pattern)) {
+    const absl::StatusOr<server::Upload> upload = server::Upload::Of({.paths = {record}});
+    const absl::Status sent = upload.ok() ? client.Ingest(*upload, {}).status() : upload.status();
+    const std::filesystem::path folder = std::filesystem::path(record).parent_path();
+    // Its `run` may have ended meanwhile.
+    if (!sent.ok() && Exists(record)) {
+      return Error(sent.code(), "the earlier run in {} has to be stored first, or deleted: {}",
+                   ShellWord(folder.native()), MessageOf(sent));
+    }
+    std::error_code ignored;
+    remove_all(folder, ignored);
   }
-  if (files.paths.size() == target.paths.size()) return upload;
-  return server::Upload::Of(std::move(files));
+  return absl::OkStatus();
 }
 
 }  // namespace kernelgraph::cli

@@ -121,7 +121,7 @@ bool AwaitCommand(pid_t command, int channel, ProcessEnd& end) {
 std::optional<ProcessEnd> AwaitKeeper(const ProcessOptions& options, int channel, int signals) {
   int cancelled_by = 0;
   absl::Time deadline = absl::InfiniteFuture();
-  std::array<pollfd, 2> sources = {{{channel, POLLIN}, {signals, POLLIN}}};
+  std::array<pollfd, 3> sources = {{{channel, POLLIN}, {signals, POLLIN}, {options.urgent, POLLIN}}};
   while (sources[0].revents == 0) {
     poll(sources.data(), sources.size(), kTickMilliseconds);
     if (options.while_waiting) options.while_waiting();

@@ -19,6 +19,7 @@ struct ProcessOptions {
   std::vector<std::string> command;      // a program, found on PATH, and its arguments
   std::vector<std::string> environment;  // "NAME=value"
   std::function<void()> while_waiting;   // called many times a second; may be null
+  int urgent = -1;                       // a descriptor that has it called at once, and which it empties
   std::filesystem::path scratch;         // removed if this process is killed; may be empty
   // How long the command may go on after SIGTERM or SIGHUP, and how long what it left may after SIGTERM.
   absl::Duration patience = absl::Seconds(10);

@@ -114,12 +114,12 @@ class ResultCollector::Gathered {
     bytes.ok() ? Add(name, *std::move(bytes)) : Lack(path.string(), MessageOf(bytes.status()));
   }
 
-  // Whether there are any.
-  bool AddWritten(const WrittenFiles& written) {
+  // Gives how many there are.
+  int64_t AddWritten(const WrittenFiles& written) {
     const std::vector<WrittenFiles::File> found = written.Find();
     for (const auto& [path, is_older] : found)
       is_older ? Lack(path.string(), "was written before the run") : AddFile(path.filename(), path);
-    return !found.empty();
+    return std::ssize(found);
   }
 
   const std::map<std::string, std::string>& files() const { return files_; }
@@ -137,16 +137,19 @@ absl::StatusOr<ResultCollector> ResultCollector::Create(Call command, Variables 
                                                         std::vector<std::string> patterns) {
   ResultCollector collector;
   collector.calls_ = CallsWithSettings(command, variables);
+  const size_t words = command.size();
   collector.command_ = std::move(command);
   collector.variables_ = std::move(variables);
   collector.folder_ = folder;
   collector.others_.emplace(std::move(patterns));
   for (const Runner& runner : Runners()) KG_RETURN_IF_ERROR(collector.Ask(runner));
   KG_RETURN_IF_ERROR(collector.AddPytestPlugin());
-  // Programs that run side by side delete each other's and complain of it, which CTest may take for a
-  // failure.
+  // Two programs that end at once complain that the mark is gone, which a parallel CTest may take for a
+  // failure. It reports their crashes itself, if it could be asked.
+  const bool ctest_reports =
+      collector.command_.size() > words || !collector.OwnOutputsOf(RunnerNamed("ctest")).empty();
   const std::filesystem::path mark = folder / kUnfinishedMark;
-  if (!RunsInParallel(collector.calls_, collector.variables_) &&
+  if (!(ctest_reports && RunsInParallel(collector.calls_, collector.variables_)) &&
       collector.variables_.emplace("TEST_PREMATURE_EXIT_FILE", mark).second)
     collector.unfinished_mark_ = std::make_unique<WriteWatch>(std::array{mark});
   return collector;
@@ -291,8 +294,9 @@ std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& en
   Gathered gathered(end);
   for (const Runner& runner : Runners()) {
     const bool has_answered = GatherFrom(runner, gathered);
-    const bool has_own = gathered.AddWritten(own_outputs_.at(runner.name));
-    if ((has_answered || has_own) && runner.failure_exit_code != 0)
+    const int64_t own = gathered.AddWritten(own_outputs_.at(runner.name));
+    answers_[runner.name] += own;
+    if ((has_answered || own > 0) && runner.failure_exit_code != 0)
       end.failure_exit_codes.insert(runner.failure_exit_code);
     AddOnce(FindFlags(runner, FlagEffect::kHides, calls_), end.hiding_flags);
     if (!has_answered || !OwnOutputsOf(runner).empty())
@@ -301,7 +305,11 @@ std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& en
       AddOnce(FindFlags(runner, FlagEffect::kStops, calls_), end.stopping_flags);
   }
   // Nearly every other runner fails with 1.
-  if (gathered.AddWritten(*others_)) end.failure_exit_codes.insert(1);
+  const int64_t others = gathered.AddWritten(*others_);
+  if (others > 0) end.failure_exit_codes.insert(1);
+  // The path of its own output may have a variable in it, and so be found only by --results.
+  if (!OwnOutputsOf(RunnerNamed("googletest")).empty())
+    answers_["googletest"] = std::max(answers_["googletest"], others);
   if (HasUnfinishedProgram(gathered.files())) gathered.Lack("GoogleTest", "did not reach its end");
   return std::move(gathered).TakeFiles();
 }

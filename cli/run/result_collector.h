@@ -34,6 +34,8 @@ class ResultCollector {
 
   // Has to be called now and then while the command runs.
   void Drain();
+  // A descriptor that is readable when Drain() should not wait, or -1.
+  int urgent() const { return unfinished_mark_ == nullptr ? -1 : unfinished_mark_->descriptor(); }
   // The files, by plain names. It tells `end` what is known of the runners and their flags.
   std::map<std::string, std::string> Collect(ontology::RunEnd& end);
 
@@ -57,7 +59,7 @@ class ResultCollector {
   std::filesystem::path folder_;
   std::vector<Call> calls_;  // with the variables and settings that stand for flags
   std::map<std::string_view, std::unique_ptr<Inbox>> inboxes_;
-  std::map<std::string_view, int64_t> answers_;  // how many documents each inbox had
+  std::map<std::string_view, int64_t> answers_;  // how many files each runner wrote
   std::map<std::string_view, WrittenFiles> own_outputs_;
   std::optional<WrittenFiles> others_;
   std::unique_ptr<WriteWatch> unfinished_mark_;  // may be null

@@ -1,6 +1,7 @@
 #include "cli/run/source_watch.h"
 
 #include <absl/time/clock.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,15 +9,34 @@
 
 #include "base/files.h"
 #include "kernels/signature/compiled_files.h"
+#include "kernels/signature/linkage.h"
 #include "ontology/declarations/dependencies.h"
 #include "ontology/formats/functions.h"
 
 namespace kernelgraph::cli {
 namespace {
 
-absl::Time TimeOfFile(const std::filesystem::path& path, timespec stat::*which) {
-  struct stat about {};
-  return stat(path.c_str(), &about) == 0 ? absl::TimeFromTimespec(about.*which) : absl::InfinitePast();
+struct FileTimes {
+  absl::Time written = absl::InfinitePast();
+  absl::Time arrived = absl::InfinitePast();  // on this disk; an archive keeps the other time
+};
+
+FileTimes TimesOfFile(const std::filesystem::path& path) {
+  struct statx about {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_MTIME | STATX_CTIME | STATX_BTIME, &about) != 0) return {};
+  const auto time = [](statx_timestamp stamp) {
+    return absl::FromUnixSeconds(stamp.tv_sec) + absl::Nanoseconds(stamp.tv_nsec);
+  };
+  return {time(about.stx_mtime),
+          time((about.stx_mask & STATX_BTIME) != 0 ? about.stx_btime : about.stx_ctime)};
+}
+
+// A source of that name may be another's, such as a dependency's util.cc.
+bool MayBePartOf(const std::string& source, const kernels::CompiledFiles& compiled) {
+  const std::set<std::string> exported = kernels::LinkageOf(source).exported;
+  return exported.empty() || std::ranges::any_of(exported, [&](const std::string& name) {
+           return compiled.functions.find(name) != std::string::npos;
+         });
 }
 
 // Other people's sources may have the names of ours.
@@ -67,25 +87,27 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
 }
 
 std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program) const {
-  // When it came here. An archive of another job's build keeps the times at which its files were written.
-  const absl::Time built = TimeOfFile(program, &stat::st_ctim);
+  const FileTimes times = TimesOfFile(program);
+  const absl::Time built = std::max(times.written, times.arrived);
   const absl::Time now = absl::Now();
   const auto is_newer = [&](const std::string& path) {
-    const absl::Time edited = TimeOfFile(root_ / path, &stat::st_mtim);
+    const absl::Time edited = TimesOfFile(root_ / path).written;
     return built < edited && edited <= now;
   };
-  const std::set<std::string> compiled = kernels::FilesCompiledInto(program);
-  std::map<std::string, std::vector<std::string>> namesakes;
+  if (std::ranges::none_of(paths_, is_newer)) return std::nullopt;
+  const kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
+  std::map<std::string, ontology::SourceFiles> namesakes;
   for (const std::string& path : paths_) {
-    if (const std::string name = path.substr(path.rfind('/') + 1); compiled.contains(name))
-      namesakes[name].push_back(path);
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (!compiled.names.contains(name)) continue;
+    std::string source = ReadFile(root_ / path, ontology::kMaxDocumentBytes).value_or("");
+    if (MayBePartOf(source, compiled)) namesakes[name][path] = std::move(source);
   }
-  if (namesakes.empty() || std::ranges::none_of(paths_, is_newer)) return std::nullopt;
   ontology::SourceFiles sources;
-  for (const auto& [name, paths] : namesakes) {
-    if (std::ranges::all_of(paths, is_newer)) return paths.front();
-    if (paths.size() == 1)
-      sources[paths.front()] = ReadFile(root_ / paths.front(), ontology::kMaxDocumentBytes).value_or("");
+  for (auto& [name, files] : namesakes) {
+    if (std::ranges::all_of(files, [&](const auto& file) { return is_newer(file.first); }))
+      return files.begin()->first;
+    if (files.size() == 1) sources.merge(files);
   }
   const ontology::IncludeSearch search{
       root_, [&] { return paths_; },

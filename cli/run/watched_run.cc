@@ -57,6 +57,7 @@ absl::StatusOr<WatchedRun> WatchCommand(const std::vector<std::string>& command,
   KG_ASSIGN_OR_RETURN(watched.process, RunProcess({.command = collector.command(),
                                                    .environment = Assignments(variables),
                                                    .while_waiting = drain,
+                                                   .urgent = collector.urgent(),
                                                    .scratch = scratch.path()}));
   const ProcessEnd& end = watched.process;
   if (end.start_error != 0) return watched;
@@ -66,10 +67,7 @@ absl::StatusOr<WatchedRun> WatchCommand(const std::vector<std::string>& command,
   watched.launches = LaunchesIn(seen);
   DoubtSilenceBehind(command.front(), watched.launches);
   std::set<std::filesystem::path> programs = seen ? seen->programs : std::set<std::filesystem::path>();
-  for (const Call& call : CallsOf(command)) {
-    // Other words may name a program that is only copied or removed.
-    if (!call.empty()) programs.insert(call.front());
-  }
+  programs.insert(command.front());
   watched.end.outdated = AsUtf8(sources.FindOutdated(programs));
   return watched;
 }

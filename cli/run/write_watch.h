@@ -23,6 +23,8 @@ class WriteWatch {
 
   // Has to be called now and then, since the system keeps only so many events.
   void Drain();
+  // It is readable when Drain() has something to do.
+  int descriptor() const { return descriptor_; }
   // As of the last Drain().
   const std::map<std::filesystem::path, Counts>& counts() const { return counts_; }
 

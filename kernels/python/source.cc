@@ -23,7 +23,10 @@ size_t IndentOf(std::string_view line) { return line.find_first_not_of(" \t"); }
 std::vector<std::string> StatementsOf(std::string_view code) {
   std::vector<std::string> statements(1);
   int depth = 0;
-  for (const char letter : code) {
+  for (size_t at = 0; at < code.size(); ++at) {
+    const char letter = code[at];
+    // A bracket that is never closed must not hide the kernels after it.
+    if (code.substr(at).starts_with("\n@triton") || code.substr(at).starts_with("\ndef ")) depth = 0;
     if (letter == '(' || letter == '[' || letter == '{') ++depth;
     if (depth > 0 && (letter == ')' || letter == ']' || letter == '}')) --depth;
     if (letter != '\n') {

@@ -7,7 +7,12 @@
 
 namespace kernelgraph::kernels {
 
-// Their names, without folders. There are none if the file is stripped, or is not ELF.
-std::set<std::string> FilesCompiledInto(const std::filesystem::path& program);
+struct CompiledFiles {
+  std::set<std::string> names;  // without folders
+  std::string functions;        // their symbols, as they are mangled, with a space before each
+};
+
+// There are none if the file is stripped, or is not ELF.
+CompiledFiles FilesCompiledInto(const std::filesystem::path& program);
 
 }  // namespace kernelgraph::kernels

@@ -7,11 +7,11 @@
 
 namespace kernelgraph::kernels {
 
-// By plain names, and in every branch of an #if.
+// In every branch of an #if. A name is plain, or has its innermost namespace or class, as in "ops::scale".
 struct Linkage {
   std::set<std::string>
       exported;                  // defined outside any class, and neither static nor in an unnamed namespace
-  std::set<std::string> called;  // or declared, and not defined here
+  std::set<std::string> called;  // or declared; qualified if this source has a function of that name too
 };
 
 Linkage LinkageOf(std::string_view source);

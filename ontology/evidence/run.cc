@@ -18,6 +18,7 @@ std::string SignalName(int signal) {
 
 // Empty if it ran all its tests, as far as can be told.
 std::string WhyCutShort(const RunEnd& end, bool has_failed_result) {
+  if (!end.outdated.empty()) return fmt::format("used {} and has to be built again", end.outdated);
   if (end.cancelled_by != 0) return "was cancelled by " + SignalName(end.cancelled_by);
   if (end.signal != 0) return "was ended by " + SignalName(end.signal);
   if (has_failed_result && !end.stopping_flags.empty())
@@ -34,7 +35,6 @@ RunFlaw FlawOf(const RunEnd& end, bool has_failed_result) {
   std::vector<std::string> reasons;
   if (!cut_short.empty()) reasons.push_back(cut_short);
   if (end.sources_changed) reasons.emplace_back("had its sources changed meanwhile");
-  if (!end.outdated.empty()) reasons.push_back(fmt::format("used {}; build it again", end.outdated));
   if (!end.hiding_flags.empty())
     reasons.push_back(fmt::format("had {}, which can hide a failure", ListOf(end.hiding_flags)));
   return {Join(reasons, ", and "), !cut_short.empty()};

@@ -27,6 +27,14 @@ std::vector<kernels::Include> FilesImportedBy(const std::string& source) {
   return names;
 }
 
+// A bare name such as config.h may be that of a file which the build generates.
+bool IsCertain(const std::string& from, const kernels::Include& name, const std::set<std::string>& found) {
+  if (name.is_conditional || found.size() != 1) return false;
+  const std::string& path = *found.begin();
+  return name.path.find('/') != std::string::npos || (name.quoted && path == Beside(from, name.path)) ||
+         ("/" + path).ends_with("/include/" + name.path);
+}
+
 class IncludeFollower {
  public:
   IncludeFollower(const SourceFiles& sources, const IncludeSearch& search)
@@ -54,8 +62,7 @@ class IncludeFollower {
     const bool is_python = path.ends_with(".py");
     for (const kernels::Include& name : is_python ? FilesImportedBy(text) : kernels::IncludesIn(text)) {
       std::set<std::string> found = Resolve(path, name);
-      if (!search_.only_certain || (!name.is_conditional && name.quoted && found.size() == 1))
-        file.includes.merge(found);
+      if (!search_.only_certain || IsCertain(path, name, found)) file.includes.merge(found);
     }
     if (is_python && kernels::LoadsModulesByName(text)) file.includes.merge(ScriptsBelow(path));
     for (const std::string& included : file.includes) {

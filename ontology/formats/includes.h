@@ -35,7 +35,7 @@ struct IncludeSearch {
   std::function<std::vector<std::string>()> list_files;
   // Whether a file that exists counts. One that the build generates differs from machine to machine.
   std::function<bool(const std::string& path)> counts;
-  // Rather too few than too many: none that stands under an #if, or whose name fits several files.
+  // Rather too few than too many: none that stands under an #if, or whose name may be another file's.
   bool only_certain = false;
 };
 

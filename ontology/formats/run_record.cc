@@ -249,10 +249,14 @@ absl::StatusOr<RunRecord> ReadRunRecord(const Document& document) {
   run.flaw = FlawOf(run.end, std::ranges::any_of(results, [](const TestResult& result) {
                       return result.status >= TestStatus::kFailed;
                     }));
-  if (!run.has_results) record.results.warnings.push_back({document.name, {}, "this run has no results"});
+  if (!run.has_results && !run.flaw.lost_tests)
+    record.results.warnings.push_back({document.name, {}, "this run has no results"});
   if (run.flaw.reason.empty()) return record;
   const std::string doubt = "its run " + run.flaw.reason;
   for (TestResult& result : results) {
+    // The failure of an old program may be the very one that this build mends.
+    if (!run.end.outdated.empty() && result.status >= TestStatus::kRetried)
+      result.status = TestStatus::kPassed;
     // A skip stays one, since it may be allowed.
     if (result.status == TestStatus::kPassed) result.Worsen(TestStatus::kDoubtful, doubt);
   }

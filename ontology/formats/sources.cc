@@ -141,24 +141,27 @@ class SourceAssigner {
   // A call through the linker needs no header of the callee's kernel, and ties the two as one would.
   void FollowCalls() {
     std::map<std::string, kernels::Linkage> linkages;
-    StringMap<std::vector<const std::string*>> definers;
+    StringMap<std::set<std::string>> definers;
     for (const auto& [path, owners] : owners_) {
       const std::string* bytes = FindOrNull(files_, path);
       // No linker joins the programs of OpenCL.
       if (bytes == nullptr || !IsOfCFamily(path) || path.ends_with(".cl")) continue;
       linkages[path] = kernels::LinkageOf(kernels::DecodeSource(path, *bytes).value_or(*bytes));
-      for (const std::string& name : linkages[path].exported) definers[name].push_back(&path);
+      for (const std::string& name : linkages[path].exported) definers[name].insert(path);
     }
     for (const auto& [path, linkage] : linkages) {
       const std::vector<const Kernel*>& callers = owners_[path];
-      const auto is_within_a_kernel = [&](const std::string* definer) {
-        return std::ranges::find_first_of(owners_[*definer], callers) != owners_[*definer].end();
+      const auto is_within_a_kernel = [&](const std::string& definer) {
+        return std::ranges::find_first_of(owners_[definer], callers) != owners_[definer].end();
       };
       for (const std::string& name : linkage.called) {
+        const std::set<std::string>* found = FindOrNull(definers, name);
+        if (found == nullptr) continue;
+        std::set<std::string> others = *found;
+        others.erase(path);
         // A file of tests for many kernels calls them all, and does not make one depend on the next.
-        const auto* found = FindOrNull(definers, name);
-        if (found == nullptr || std::ranges::any_of(*found, is_within_a_kernel)) continue;
-        for (const std::string* definer : *found) graph_.files[path].includes.insert(*definer);
+        if (!others.empty() && std::ranges::none_of(others, is_within_a_kernel))
+          graph_.files[path].includes.merge(others);
       }
     }
   }

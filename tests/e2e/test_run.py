@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BINARY, ROOT, Server, next_port, report, run, wait_until
+from harness import BINARY, ROOT, Server, report, run, wait_until
 from tokens import Token
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q"]
@@ -116,6 +116,14 @@ def test_ctest_reports_with_the_programs_that_it_runs(sample):
     assert cell["state"] == "inconclusive" and "--repeat until-pass:2" in cell["reason"]
 
 
+def test_a_crash_shows_though_a_script_swallows_it(sample):
+    Path("CTestTestfile.cmake").write_text(
+        f'add_test(good "{sample}" --gtest_filter=K.Passes)\n'
+        f'add_test(bad "{sample}" --gtest_filter=K.Fails --gtest_break_on_failure)\n')
+    assert "did not reach its end" in recorded("sh", "-c", "ctest -j2 || true")[1]["reason"]
+    assert recorded("ctest", expect=8)[0]["end"]["incomplete"] == ""
+
+
 def test_google_benchmark_is_asked(sample):
     record, _ = recorded(sample, "--benchmark_filter=BM_Device/8", "--benchmark_min_time=0.0001")
     assert kinds(record) == ["benchmark.json"]
@@ -148,16 +156,28 @@ def test_a_program_that_is_older_than_its_sources_proves_nothing(source):
     def build():
         subprocess.run(["nvcc" if source == "k.cu" else "cc", source, "-o", "k"], check=True)
 
-    commit(**{source: '#include "k.h"\nstatic volatile int code;\nint main() { return code; }\n'}, k_h="")
+    def test(expect=0):
+        return run("run", "--results", "out.xml", "--", "./k", expect=expect).stderr
+
+    commit(**{source: """#include <stdio.h>
+        #include "k.h"
+        static volatile int code = CODE;
+        int main() {
+          fprintf(fopen("out.xml", "w"), "<testsuite><testcase name='a'>%s</testcase></testsuite>",
+                  code ? "<failure/>" : "");
+          return code;
+        }"""}, k_h="#define CODE 1\n")
     build()
-    commit(k_cc="// not part of it")
-    assert "do not count" not in passing(then="./k", expect=0).stderr
-    for edited in [source, "k.h"]:
-        commit(**{edited: Path(edited).read_text() + "\n"})
-        assert f"used k, which is older than {edited}; build it again" in passing(then="./k", expect=0).stderr
+    Path("tools").mkdir()
+    commit(**{f"tools/{source}": "int namesake() { return 0; }"})
+    assert "do not count" not in test(expect=1)
+    for edited, text, code in [("k.h", "#define CODE 0\n", 1), (source, Path(source).read_text() + "\n", 0)]:
+        commit(**{edited: text})
+        Path("k").chmod(0o700)
+        assert f"used k, which is older than {edited}" in test(expect=code)
         run("gate", ".", expect=2)
         build()
-        passing(then="./k", expect=0)
+        test()
         run("gate", ".", expect=0)
 
 
@@ -168,7 +188,8 @@ def test_a_run_that_is_killed_blocks_the_gate_until_it_is_repeated():
     with subprocess.Popen([BINARY, *command], env={**os.environ, "PAUSE": "60"}) as killed:
         wait_until(Path("ready").exists)
         killed.kill()
-    assert "was killed" in run("gate", ".", expect=2).stdout
+    assert "was killed" in run("gate", "--build", "HEAD", expect=2).stdout
+    assert not list(Path(".kernelgraph").glob("**/run.json"))
     run(*command, env={**os.environ, "PAUSE": "0"}, expect=0)
     run("gate", ".", expect=0)
 
@@ -204,13 +225,15 @@ def test_a_folder_of_runs_counts_only_whole_and_for_its_own_build():
     assert "run.json" in run("gate", ".", "h=../runs/second job", expect=3).stdout
 
 
-def test_a_run_that_cannot_be_sent_is_kept_and_fails_the_job():
-    assert "is kept in" in passing("--server", f"127.0.0.1:{next_port()}", expect=4).stderr
-    assert git("status", "--porcelain") == "?? out.xml"
-    run("gate", ".", ".kernelgraph/unsent", expect=0)
-    run("gate", ".", "--data", "../log", expect=0)
-    commit(k_cc="changed")
-    run("gate", ".", "--data", "../log", expect=2)
+def test_a_run_that_cannot_be_sent_is_kept_and_fails_the_job(tmp_path):
+    with Server(tmp_path / "log") as server:
+        server.kill()
+        assert "is kept in" in passing("--server", server.address, expect=4).stderr
+        assert git("status", "--porcelain") == "?? out.xml"
+        run("gate", ".", ".kernelgraph/unsent", expect=0)
+        run("gate", ".", "--data", "../other", expect=2)
+        server.start(server.address)
+        server.run("gate", ".", expect=0)
 
 
 def test_a_token_of_one_host_sends_its_run_before_the_checkout(tmp_path):

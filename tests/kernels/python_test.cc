@@ -85,6 +85,11 @@ TEST(PythonSource, AKernelMayBeNamedLikeWhatItCalls) {
   EXPECT_THAT(found, ElementsAre(testing::Pair("a.py", ElementsAre("exp"))));
 }
 
+TEST(PythonSource, AnOpenBracketHidesNoKernel) {
+  EXPECT_THAT(TritonKernelsIn({{"a.py", "import triton\nx = [\n@triton.jit\ndef k(x):\n    pass\n"}}),
+              ElementsAre(testing::Pair("a.py", ElementsAre("k"))));
+}
+
 TEST(PythonManifests, GiveTheBackwardPassViewsByDefault) {
   const Manifest manifest = Unwrap(ReadPythonWith({{"gradients", "[x]"}}));
   EXPECT_THAT(manifest.parameters[manifest.IndexOf("grad_y")].views, testing::Contains(View::kSliced));

@@ -79,10 +79,10 @@ TEST(Includes, AreCertainUnlessConditionalOrAmbiguous) {
            {"a.h", "#ifndef A_H\n#define A_H\n#if 0\n#include \"b.h\"\n#endif\n#include \"d.h\"\n#endif"},
            {"b.h", ""},
            {"x/c.h", ""},
-           {"y/c.h", ""},
-           {"x/d.h", ""}},
+
+           {"include/d.h", ""}},
           /*only_certain=*/true),
-      ElementsAre("a.h", "x/d.h"));
+      ElementsAre("a.h", "include/d.h"));
 }
 
 TEST(TrackedFiles, TellWhatWasAddedChangedOrRemoved) {

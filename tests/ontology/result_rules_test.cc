@@ -91,6 +91,10 @@ TEST(Sources, ReachAKernelThatTheyCallThroughTheLinker) {
                              "extern \"C\" { __attribute__((cold)) std::pair<int, int> reduce(int) {} }",
                              "struct S { int a; };\nint Ops::reduce(int x) const noexcept { return x; }"})
     EXPECT_EQ(files_of_a(caller, callee), 4) << callee;
+  const std::string namesake = "namespace b { int run() {} }";
+  EXPECT_EQ(files_of_a("namespace a { int run() { return b::run(); } }", namesake), 4);
+  EXPECT_EQ(files_of_a("namespace a { int run() { return run(); } }", namesake), 2);
+  EXPECT_EQ(files_of_a("int reduce(int n) { return n * reduce(); }", "int reduce() {}"), 4);
   EXPECT_EQ(files_of_a("#define SUM reduce(1)", "int reduce(int) {}"), 4);
   for (const char* other :
        {"static int reduce(int) {}", "namespace { int reduce(int) {} }",

@@ -56,6 +56,8 @@ TEST(RunRecord, PassesAreInDoubtAfterAnyOtherBadEnd) {
   EXPECT_EQ(DoubtOf({.cancelled_by = SIGTERM}), "its run was cancelled by SIGTERM");
   EXPECT_EQ(DoubtOf({.sources_changed = true}), "its run had its sources changed meanwhile");
   EXPECT_EQ(DoubtOf({.hiding_flags = {"--lf"}}), "its run had --lf, which can hide a failure");
+  EXPECT_EQ(DoubtOf({.outdated = "k, which is old"}),
+            "its run used k, which is old and has to be built again");
   EXPECT_EQ(DoubtOf({.stopping_flags = {"-x"}}), "");
   EXPECT_EQ(DoubtOf({.stopping_flags = {"-x"}}, kFailingSuite),
             "its run stopped early at a failure, under -x");
