@@ -34,19 +34,21 @@ PastCase PastCase::Of(const Case& each, const PastTime& time, RunTallies& tallie
   return past;
 }
 
+TestResult Renamed(const Renames& renames, const TestResult& result) {
+  TestResult now = result;
+  now.name = Renamed(renames, result.name);
+  now.spelling = Renamed(renames, result.spelling);
+  now.family = Renamed(renames, result.family);
+  // An entry for one test may move it to another suite.
+  if (result.name.starts_with(result.family) && !now.name.starts_with(now.family))
+    now.family = now.name.substr(0, result.is_benchmark ? now.name.find('/') : now.name.rfind('.'));
+  return now;
+}
+
 PastCase PastCase::WithRenames(const Renames& renames) const {
   PastCase now = *this;
-  if (!row_name.empty()) {
-    now.row_name = Renamed(renames, row_name);
-    return now;
-  }
-  now.result.name = Renamed(renames, result.name);
-  now.result.spelling = Renamed(renames, result.spelling);
-  now.result.family = Renamed(renames, result.family);
-  // An entry for one test may move it to another suite.
-  if (result.name.starts_with(result.family) && !now.result.name.starts_with(now.result.family))
-    now.result.family = now.result.name.substr(
-        0, result.is_benchmark ? now.result.name.find('/') : now.result.name.rfind('.'));
+  if (row_name.empty()) now.result = Renamed(renames, result);
+  if (!row_name.empty()) now.row_name = Renamed(renames, row_name);
   return now;
 }
 

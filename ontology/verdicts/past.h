@@ -79,4 +79,6 @@ struct FormerSelf {
 // The drift of a source that was timed against its former self, in these cases.
 std::map<std::string, double> DriftOf(std::span<const Case> timed, const FormerSelf& former);
 
+TestResult Renamed(const Renames& renames, const TestResult& result);
+
 }  // namespace kernelgraph::ontology

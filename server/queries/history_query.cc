@@ -5,6 +5,7 @@
 #include "kernels/probe/sampling.h"
 #include "ontology/evidence/history.h"
 #include "ontology/verdicts/baseline/main_line.h"
+#include "ontology/verdicts/past.h"
 #include "ontology/verdicts/reading.h"
 #include "ontology/verdicts/selection.h"
 #include "server/projects/file_cache.h"
@@ -14,6 +15,21 @@
 
 namespace kernelgraph::server {
 namespace {
+
+// By its own name, or else by its new one if no other kernel has taken over the old. `test` is null for the
+// row of a receipt.
+bool IsOfKernel(const ontology::Kernel& kernel, const ontology::Declarations& declarations,
+                const std::string& name, const ontology::TestResult* test) {
+  const auto takes_it = [&](const ontology::Kernel& taker) {
+    return test == nullptr ? taker.names.contains(name) : TakesResult(taker, *test);
+  };
+  if (takes_it(kernel)) return true;
+  const ontology::Renames& renames = declarations.renamed;
+  return !renames.empty() &&
+         (test == nullptr ? kernel.names.contains(ontology::Renamed(renames, name))
+                          : TakesResult(kernel, Renamed(renames, *test))) &&
+         std::ranges::none_of(declarations.kernels, takes_it);
+}
 
 // The rows of one kernel, whether or not they count. Those of a year would be far too many, so it has those
 // in scope, each host's latest, and those of as many builds as can be read in a second or so.
@@ -120,7 +136,7 @@ class KernelFiles {
     for (const ontology::ListedRow& row :
          is_new ? index_.ChunkAt(chunk) : std::span<const ontology::ListedRow>()) {
       if ((row.aspects & aspect) != 0 &&
-          (row.test != nullptr ? TakesResult(kernel_, *row.test) : kernel_.names.contains(row.kernel)))
+          IsOfKernel(kernel_, *context_.declarations(), row.kernel, row.test.get()))
         known->second.push_back(ontology::StableHash(row.name()));
     }
     return known->second;
@@ -138,11 +154,13 @@ class KernelFiles {
 };
 
 // Newest first.
-std::vector<ontology::RowRef> RowsOf(const ontology::Kernel& kernel, const ontology::Evidence::Files& files) {
+std::vector<ontology::RowRef> RowsOf(const ontology::Kernel& kernel,
+                                     const ontology::Declarations& declarations,
+                                     const ontology::Evidence::Files& files) {
   std::vector<ontology::RowRef> rows;
   for (const ontology::EvidenceFile* file : std::views::reverse(files)) {
     for (const ontology::Observation& row : file->observations().rows) {
-      if (TakesRow(kernel, row)) rows.push_back({file, &row});
+      if (IsOfKernel(kernel, declarations, row.name, std::to_address(row.test))) rows.push_back({file, &row});
     }
   }
   return rows;
@@ -244,7 +262,8 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
       found.empty() ? UndeclaredKernel(declarations, request.kernel()) : *declared;
   const ontology::RowFilter filter(declarations, context.evidence(), context.options().scope);
   KernelFiles files(kernel, context, request);
-  std::vector<ontology::RowRef> rows = RowsOf(kernel, context.evidence().Read(files.Find(filter)));
+  std::vector<ontology::RowRef> rows =
+      RowsOf(kernel, declarations, context.evidence().Read(files.Find(filter)));
   const bool is_known = !found.empty() || !rows.empty() ||
                         std::ranges::any_of(context.state().index.Hosts(), [&](const std::string& host) {
                           return filter.LatestFileOf(kernel, host, ontology::Aspect::kAny) != nullptr;
@@ -265,9 +284,12 @@ absl::StatusOr<v1::GetHistoryResponse> Answer(Catalog& catalog, const v1::GetHis
   response.set_builds_left_out(files.builds_left_out());
   Anchors anchors(context);
   for (const ontology::RowRef ref : context.Page(rows, request.page_size(), response)) {
-    *response.add_entries() =
+    v1::GetHistoryResponse::Entry& entry = *response.add_entries() =
         EntryOf(kernel, ref, declarations.KernelsNamedByRow(ref.row().name).size() > 1, filter);
-    anchors.Give(ref.row(), *response.mutable_entries()->rbegin());
+    anchors.Give(ref.row(), entry);
+    // So that a case stays one line of a plot.
+    if (request.along_branch() && ref.row().test != nullptr)
+      entry.mutable_row()->set_case_name(ontology::Renamed(declarations.renamed, entry.row().case_name()));
   }
   KG_RETURN_IF_ERROR(context.status());
   return response;

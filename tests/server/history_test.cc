@@ -116,6 +116,24 @@ TEST_F(History, RenamesCarryTestsAndAnchors) {
   }
 }
 
+TEST_F(History, APlotGoesOnAcrossARename) {
+  Times({100, 101});
+  Commit(
+      {{"k.cc", ""},
+       {"kernelgraph.yaml", absl::StrReplaceAll(TwoKernels("", "renamed: {B: Big}"), {{"[B*]", "[Big*]"}})}});
+  OnMain(RunOf(102, {"K.a", "K.b", "Other.a"}, "Big/1"));
+  v1::GetHistoryRequest request;
+  request.set_kernel("k");
+  request.set_check(v1::CHECK_TIMING);
+  request.set_along_branch(true);
+  request.mutable_scope()->set_build(commit_.sha);
+  const v1::GetHistoryResponse history = Unwrap(Answer(project_.catalog(), request));
+  std::vector<std::string> points;
+  for (const auto& entry : history.entries())
+    points.push_back(fmt::format("{} {}", entry.row().case_name(), entry.row().time_us()));
+  EXPECT_THAT(points, ElementsAre("Big/1 102", "Big/1 101", "Big/1 100"));
+}
+
 TEST_F(History, ANamedBaselineKnowsRenamesAndHasNoAnchor) {
   Times({100, 115});
   const std::string baseline = commit_.sha;
