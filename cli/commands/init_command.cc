@@ -97,6 +97,11 @@ absl::Status WriteSettings(const std::string& yaml) {
   return ReplaceFile("kernelgraph.yaml", yaml);
 }
 
+std::string RepositoryOfThisFolder() {
+  const std::optional<ontology::Git> git = ontology::Git::Open(".").value_or(std::nullopt);
+  return ontology::DraftRepository(git ? git->Run({"config", "remote.origin.url"}).value_or("") : "");
+}
+
 Outcome InitInventory(bool print) {
   KG_ASSIGN_OR_RETURN(const ontology::SourceFiles sources, ontology::FindOwnSources("."));
   const std::vector<ontology::KernelFunction> functions = ontology::FunctionsOfSources(sources);
@@ -106,7 +111,8 @@ Outcome InitInventory(bool print) {
         "name a kernel's source, or result files");
   }
   KG_ASSIGN_OR_RETURN(const std::vector<ontology::Environment> devices, DevicesOfThisMachine());
-  const std::string yaml = DraftInventory(functions, devices, kernels::MachineName());
+  const std::string yaml =
+      DraftInventory(functions, devices, kernels::MachineName()) + RepositoryOfThisFolder();
   if (print) {
     PrintRaw(yaml);
     return ExitCode::kOk;
@@ -120,7 +126,8 @@ Outcome InitInventory(bool print) {
 }
 
 Outcome InitSettings(std::span<const ontology::SampleFile> samples, const Target& target, bool print) {
-  const ontology::SettingsDraft draft = ontology::DraftSettings(samples, kernels::MachineName());
+  ontology::SettingsDraft draft = ontology::DraftSettings(samples, kernels::MachineName());
+  draft.yaml += RepositoryOfThisFolder();
   if (draft.kernels == 0)
     return InvalidArgument("these files have no test or benchmark, so nothing was written");
   if (print) {

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -145,6 +146,20 @@ std::string DraftInventory(std::span<const KernelFunction> functions, std::span<
       "# Each kernel function in these files has to be launched by a run whose tests all pass.\ninventory: "
       "{}\n",
       host, YamlList(patterns));
+}
+
+std::string DraftRepository(const std::string& remote) {
+  static const RE2 web(R"((https?://)(?:[^/]*@)?([\w.:-]+/[\w./~-]+?)(?:\.git)?/?\s*)");
+  static const RE2 ssh(R"((?:ssh://\w+@([\w.-]+)(?::\d+)?/|\w+@([\w.-]+):)(\w[\w./-]*?)(?:\.git)?/?\s*)");
+  std::string start;
+  std::string host;
+  std::string path;
+  if (RE2::FullMatch(remote, ssh, &start, &host, &path)) {
+    start = fmt::format("https://{}{}/", start, host);
+  } else if (!RE2::FullMatch(remote, web, &start, &path)) {
+    return "";
+  }
+  return fmt::format("\n# The dashboard links to commits here.\nrepository: {}{}\n", start, path);
 }
 
 SettingsDraft DraftSettings(std::span<const SampleFile> samples, const std::string& fallback_host) {

@@ -31,6 +31,10 @@ SettingsDraft DraftSettings(std::span<const SampleFile> samples, const std::stri
 std::string DraftInventory(std::span<const KernelFunction> functions, std::span<const Environment> devices,
                            const std::string& machine);
 
+// The lines that set `repository` to the web page of a git remote, without its user or password. Empty if the
+// remote is not on a forge.
+std::string DraftRepository(const std::string& remote);
+
 // "rms_norm" for RmsNormTest, Sizes/RmsNorm/0, tests.test_rms_norm and BM_RmsNorm<float>.
 std::string GuessKernelName(const std::string& family);
 

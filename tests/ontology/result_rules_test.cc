@@ -104,6 +104,15 @@ TEST(Sources, ReachAKernelThatTheyCallThroughTheLinker) {
   EXPECT_EQ(files_of_a("void fused() {}", "int reduce(int) {}", "TEST(Ops, All) { fused(); reduce(1); }"), 2);
 }
 
+TEST(SettingsDraft, LinksToTheForgeOfARemoteWithoutItsSecrets) {
+  for (const char* remote : {"git@example.com:team/engine.git\n", "ssh://git@example.com:22/team/engine",
+                             "https://ci:se@cret@example.com/team/engine.git/"})
+    EXPECT_TRUE(DraftRepository(remote).ends_with("\nrepository: https://example.com/team/engine\n"))
+        << remote;
+  for (const char* remote : {"", "/srv/engine.git", "me@box:/srv/engine", "https://example.com/a?token=b"})
+    EXPECT_EQ(DraftRepository(remote), "") << remote;
+}
+
 TEST(SettingsDraft, GivesASuiteAndItsBenchmarksOneKernel) {
   for (const char* family : {"RmsNormTest", "Sizes/RMSNormTest/0", "tests.test_rms_norm",
                              "tests.test_ops.TestRmsNorm", "BM_RmsNorm<float>", "rms_norm_bench"})
