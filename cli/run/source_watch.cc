@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -19,6 +20,8 @@ namespace {
 struct FileTimes {
   absl::Time written = absl::InfinitePast();
   absl::Time arrived = absl::InfinitePast();  // on this disk; an archive keeps the other time
+
+  absl::Time made() const { return std::max(written, arrived); }
 };
 
 FileTimes TimesOfFile(const std::filesystem::path& path) {
@@ -30,6 +33,14 @@ FileTimes TimesOfFile(const std::filesystem::path& path) {
   return {time(about.stx_mtime),
           time((about.stx_mask & STATX_BTIME) != 0 ? about.stx_btime : about.stx_ctime)};
 }
+
+// A time that is still to come is from another clock, and no build would ever catch up with it.
+bool IsEditedAfter(const std::filesystem::path& path, absl::Time time) {
+  const absl::Time edited = TimesOfFile(path).written;
+  return time < edited && edited <= absl::Now();
+}
+
+bool IsCMakeList(const std::filesystem::path& path) { return path.filename() == "CMakeLists.txt"; }
 
 // A source of that name may be another's, such as a dependency's util.cc.
 bool MayBePartOf(const std::string& source, const kernels::CompiledFiles& compiled) {
@@ -53,7 +64,7 @@ SourceWatch::SourceWatch(const ontology::Checkout& checkout) {
     root_ = canonical(checkout.git->folder(), ignored);
     const ontology::WorkTree tree = checkout.git->ReadWorkTree().value_or(ontology::WorkTree());
     for (const auto& [path, id] : tree.tracked) {
-      if (!(ontology::IsOfCFamily(path) || path.ends_with(".py")) ||
+      if (!(ontology::IsOfCFamily(path) || path.ends_with(".py") || IsCMakeList(path)) ||
           ontology::IsUnrelatedFile(checkout.unrelated_files, path))
         continue;
       paths_.push_back(path);
@@ -86,15 +97,29 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
   return "";
 }
 
+std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::path& program) const {
+  std::filesystem::path build = program.parent_path();
+  while (build != root_ && !Exists(build / "CMakeCache.txt")) build = build.parent_path();
+  const std::string cache = ReadFile(build / "CMakeCache.txt", ontology::kMaxDocumentBytes).value_or("");
+  std::string home;
+  if (!RE2::PartialMatch(cache, R"(\nCMAKE_HOME_DIRECTORY:INTERNAL=(.+))", &home)) return std::nullopt;
+  // Every build renews this after such an edit, whether or not the program has to be linked again.
+  const absl::Time configured =
+      std::max(TimesOfFile(build / "CMakeFiles/cmake.check_cache").made(), TimesOfFile(program).made());
+  for (const std::string& path : paths_) {
+    const std::filesystem::path list = root_ / path;
+    if (IsCMakeList(list) && IsWithin(list, home) && IsEditedAfter(list, configured) &&
+        Exists(build / list.parent_path().lexically_relative(home) / "cmake_install.cmake"))
+      return path;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program) const {
-  const FileTimes times = TimesOfFile(program);
-  const absl::Time built = std::max(times.written, times.arrived);
-  const absl::Time now = absl::Now();
-  const auto is_newer = [&](const std::string& path) {
-    const absl::Time edited = TimesOfFile(root_ / path).written;
-    return built < edited && edited <= now;
-  };
+  const absl::Time built = TimesOfFile(program).made();
+  const auto is_newer = [&](const std::string& path) { return IsEditedAfter(root_ / path, built); };
   if (std::ranges::none_of(paths_, is_newer)) return std::nullopt;
+  if (std::optional<std::string> list = NewerCMakeListOf(program)) return list;
   const kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
   std::map<std::string, ontology::SourceFiles> namesakes;
   for (const std::string& path : paths_) {

@@ -12,7 +12,7 @@
 
 namespace kernelgraph::cli {
 
-// Of the C family and Python. Outside git it knows of no sources.
+// Of the C family, Python and CMakeLists.txt. Outside git it knows of no sources.
 class SourceWatch {
  public:
   explicit SourceWatch(const ontology::Checkout& checkout);
@@ -30,6 +30,7 @@ class SourceWatch {
 
  private:
   std::optional<std::string> NewerSourceOf(const std::filesystem::path& program) const;
+  std::optional<std::string> NewerCMakeListOf(const std::filesystem::path& program) const;
 
   std::filesystem::path root_;
   std::vector<std::string> paths_;  // from the root

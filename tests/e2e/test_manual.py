@@ -17,9 +17,15 @@ def test_gating_tests_ends_with_what_the_readme_shows():
     assert follow_the_first().startswith(as_shown(shown, Path()))
 
     # Only the observer knows which program CTest starts.
+    def complaint():
+        return run("run", "--", "ctest", "--test-dir", "build", cwd="project", expect=0).stderr
+
+    Path("project/CMakeLists.txt").touch()
+    assert "used build/scale_test, which is older than CMakeLists.txt" in complaint()
+    follow("```sh\ncmake --build build\n```", Path("project"))
+    assert "do not count" not in complaint()
     Path("project/scale.cc").touch()
-    done = run("run", "--", "ctest", "--test-dir", "build", cwd="project", expect=0)
-    assert "used build/scale_test, which is older than scale.cc" in done.stderr
+    assert "used build/scale_test, which is older than scale.cc" in complaint()
 
 
 def test_probing_a_kernel():
