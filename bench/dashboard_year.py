@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import BINARY, ROOT, Figure, report, run, started
+from common import BINARY, ROOT, Command, Figure, report, run, started
 from dashboard import seconds_until_usable
 from year import Team, seconds_of, team_parser
 
@@ -30,15 +30,15 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
             run(team.command(server), 0)
         browser = importlib.import_module("browser").Browser()
         with browser.driver:
-            for name, page, peer in [("the front page", "", ["status"]),
-                                     ("a kernel's page", f"kernel?id={kernel}", ["why", kernel])]:
+            for name, page, peer in [("the front page", "?project=year", ["status"]),
+                                     ("a kernel's page", f"kernel?project=year&id={kernel}", ["why", kernel])]:
                 url = f"http://{server.http_address}/{page}"
                 loads = seconds_until_usable(browser, url, ROUNDS)
                 start = time.perf_counter()
                 browser.open(url)
                 whole = time.perf_counter() - start
-                terminal = statistics.median(seconds_of([BINARY, *peer, "--server", server.address])
-                                             for _ in range(ROUNDS))
+                command: Command = [BINARY, *peer, "--server", server.address, "--project", "year"]
+                terminal = statistics.median(seconds_of(command) for _ in range(ROUNDS))
                 load = statistics.median(loads)
                 yield Figure(f"seconds until {name} is usable (first {loads[0]:.2f}; whole {whole:.2f}; "
                              f"{load / terminal:.1f} times `{peer[0]}`)", load, 1)
