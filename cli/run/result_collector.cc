@@ -242,19 +242,19 @@ void ResultCollector::Drain() {
   mknod((folder_ / kUnfinishedMark).c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
 }
 
-bool ResultCollector::HasUnfinishedProgram(const std::map<std::string, std::string>& files) {
+bool ResultCollector::HasUnfinishedProgram(const std::map<std::string, std::string>& files, int64_t written) {
   if (unfinished_mark_ == nullptr) return false;
   unfinished_mark_->Drain();
   const WriteWatch::Counts& mark = unfinished_mark_->counts().begin()->second;
-  int64_t known_to_ctest = 0;
+  // Two that end at once remove only one mark, but each has written its results.
+  int64_t unfinished = mark.versions - std::max<int64_t>(mark.removals, written);
   for (const auto& [name, bytes] : files) {
-    if (mark.versions <= mark.removals || !name.ends_with("-ctest.xml")) continue;
-    known_to_ctest += std::ranges::count_if(
+    if (unfinished <= 0 || !name.ends_with("-ctest.xml")) continue;
+    unfinished -= std::ranges::count_if(
         ontology::ReadResults(name, bytes).value_or(ontology::ResultFile()).results,
         [](const ontology::TestResult& test) { return test.status != ontology::TestStatus::kPassed; });
   }
-  // Two that end at once remove only one mark, but each has written its results.
-  return mark.versions > std::max<int64_t>(mark.removals, answers_["googletest"]) + known_to_ctest;
+  return unfinished > 0;
 }
 
 bool ResultCollector::ReadPytestNotes(ontology::RunEnd& end) {
@@ -272,34 +272,34 @@ bool ResultCollector::ReadPytestNotes(ontology::RunEnd& end) {
   return !notes.empty() && end.incomplete.empty();
 }
 
-bool ResultCollector::GatherFrom(const Runner& runner, Gathered& gathered) {
+int64_t ResultCollector::GatherFrom(const Runner& runner, Gathered& gathered) {
   const std::string name = fmt::format("{}{}", runner.name, runner.ending);
   const std::vector<std::string> paths = ExpandPattern(
       fmt::format("{}-*{}", ontology::EscapeGlob((folder_ / runner.name).native()), runner.ending));
   for (const std::string& path : paths) gathered.AddFile(name, path);
   const std::unique_ptr<Inbox>* inbox = FindOrNull(inboxes_, runner.name);
-  if (inbox == nullptr) return !paths.empty();
+  if (inbox == nullptr) return std::ssize(paths);
   absl::StatusOr<std::vector<std::string>> documents = (*inbox)->Documents(runner.start, runner.end);
   if (!documents.ok()) {
     gathered.Lack(name, MessageOf(documents.status()));
-    return true;
+    return std::ssize(paths) + 1;
   }
-  answers_[runner.name] = std::ssize(*documents);
   for (std::string& document : *documents) gathered.Add(name, std::move(document));
-  return !paths.empty() || !documents->empty();
+  return std::ssize(paths) + std::ssize(*documents);
 }
 
 std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& end) {
   const bool pytest_ran_all = ReadPytestNotes(end);
   Gathered gathered(end);
+  const Runner& googletest = RunnerNamed("googletest");
+  int64_t of_googletest = 0;
   for (const Runner& runner : Runners()) {
-    const bool has_answered = GatherFrom(runner, gathered);
-    const int64_t own = gathered.AddWritten(own_outputs_.at(runner.name));
-    answers_[runner.name] += own;
-    if ((has_answered || own > 0) && runner.failure_exit_code != 0)
-      end.failure_exit_codes.insert(runner.failure_exit_code);
+    const int64_t answers = GatherFrom(runner, gathered);
+    const int64_t written = answers + gathered.AddWritten(own_outputs_.at(runner.name));
+    if (&runner == &googletest) of_googletest = written;
+    if (written > 0 && runner.failure_exit_code != 0) end.failure_exit_codes.insert(runner.failure_exit_code);
     AddOnce(FindFlags(runner, FlagEffect::kHides, calls_), end.hiding_flags);
-    if (!has_answered || !OwnOutputsOf(runner).empty())
+    if (answers == 0 || !OwnOutputsOf(runner).empty())
       AddOnce(FindFlags(runner, FlagEffect::kOverwrites, calls_), end.hiding_flags);
     if (runner.name != "pytest" || !pytest_ran_all)
       AddOnce(FindFlags(runner, FlagEffect::kStops, calls_), end.stopping_flags);
@@ -308,9 +308,9 @@ std::map<std::string, std::string> ResultCollector::Collect(ontology::RunEnd& en
   const int64_t others = gathered.AddWritten(*others_);
   if (others > 0) end.failure_exit_codes.insert(1);
   // The path of its own output may have a variable in it, and so be found only by --results.
-  if (!OwnOutputsOf(RunnerNamed("googletest")).empty())
-    answers_["googletest"] = std::max(answers_["googletest"], others);
-  if (HasUnfinishedProgram(gathered.files())) gathered.Lack("GoogleTest", "did not reach its end");
+  if (!OwnOutputsOf(googletest).empty()) of_googletest = std::max(of_googletest, others);
+  if (HasUnfinishedProgram(gathered.files(), of_googletest))
+    gathered.Lack("GoogleTest", "did not reach its end");
   return std::move(gathered).TakeFiles();
 }
 

@@ -49,17 +49,17 @@ class ResultCollector {
   std::vector<std::string> OwnOutputsOf(const Runner& runner) const;
   // Whether there are any, and none says that its session stopped early.
   bool ReadPytestNotes(ontology::RunEnd& end);
-  // Whether it wrote anything that was asked for.
-  bool GatherFrom(const Runner& runner, Gathered& gathered);
+  // How many of the files that were asked for it wrote.
+  int64_t GatherFrom(const Runner& runner, Gathered& gathered);
   // Whether more GoogleTest programs began than ended, leaving out those that CTest has reported as such.
-  bool HasUnfinishedProgram(const std::map<std::string, std::string>& files);
+  // They wrote `written` of the files.
+  bool HasUnfinishedProgram(const std::map<std::string, std::string>& files, int64_t written);
 
   Call command_;
   Variables variables_;
   std::filesystem::path folder_;
   std::vector<Call> calls_;  // with the variables and settings that stand for flags
   std::map<std::string_view, std::unique_ptr<Inbox>> inboxes_;
-  std::map<std::string_view, int64_t> answers_;  // how many files each runner wrote
   std::map<std::string_view, WrittenFiles> own_outputs_;
   std::optional<WrittenFiles> others_;
   std::unique_ptr<WriteWatch> unfinished_mark_;  // may be null

@@ -35,9 +35,9 @@ FileTimes TimesOfFile(const std::filesystem::path& path) {
 }
 
 // A time that is still to come is from another clock, and no build would ever catch up with it.
-bool IsEditedAfter(const std::filesystem::path& path, absl::Time time) {
+absl::Time TimeOfEdit(const std::filesystem::path& path) {
   const absl::Time edited = TimesOfFile(path).written;
-  return time < edited && edited <= absl::Now();
+  return edited <= absl::Now() ? edited : absl::InfinitePast();
 }
 
 bool IsCMakeList(const std::filesystem::path& path) { return path.filename() == "CMakeLists.txt"; }
@@ -84,42 +84,49 @@ std::vector<std::string> SourceWatch::Rewritten() {
 }
 
 std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& programs) const {
+  std::vector<std::filesystem::path> ours;
   for (const std::filesystem::path& given : programs) {
     std::error_code ignored;
-    const std::filesystem::path program = canonical(given, ignored);
+    std::filesystem::path program = canonical(given, ignored);
     // One from elsewhere, as from an image, may well be older than a fresh checkout of its very sources.
-    if (paths_.empty() || !is_regular_file(program, ignored) || !IsWithin(program, root_) ||
-        IsInstalled(program))
-      continue;
-    if (const std::optional<std::string> source = NewerSourceOf(program))
+    if (is_regular_file(program, ignored) && IsWithin(program, root_) && !IsInstalled(program))
+      ours.push_back(std::move(program));
+  }
+  if (ours.empty()) return "";
+  absl::Time last_edit = absl::InfinitePast();
+  for (const std::string& path : paths_) last_edit = std::max(last_edit, TimeOfEdit(root_ / path));
+  for (const std::filesystem::path& program : ours) {
+    const absl::Time built = TimesOfFile(program).made();
+    if (last_edit <= built) continue;
+    std::optional<std::string> source = NewerCMakeListOf(program, built);
+    if (!source) source = NewerSourceOf(program, built);
+    if (source)
       return fmt::format("{}, which is older than {}", program.lexically_relative(root_).native(), *source);
   }
   return "";
 }
 
-std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::path& program) const {
+std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::path& program,
+                                                         absl::Time built) const {
   std::filesystem::path build = program.parent_path();
   while (build != root_ && !Exists(build / "CMakeCache.txt")) build = build.parent_path();
   const std::string cache = ReadFile(build / "CMakeCache.txt", ontology::kMaxDocumentBytes).value_or("");
   std::string home;
   if (!RE2::PartialMatch(cache, R"(\nCMAKE_HOME_DIRECTORY:INTERNAL=(.+))", &home)) return std::nullopt;
   // Every build renews this after such an edit, whether or not the program has to be linked again.
-  const absl::Time configured =
-      std::max(TimesOfFile(build / "CMakeFiles/cmake.check_cache").made(), TimesOfFile(program).made());
+  const absl::Time configured = std::max(TimesOfFile(build / "CMakeFiles/cmake.check_cache").made(), built);
   for (const std::string& path : paths_) {
     const std::filesystem::path list = root_ / path;
-    if (IsCMakeList(list) && IsWithin(list, home) && IsEditedAfter(list, configured) &&
+    if (IsCMakeList(list) && IsWithin(list, home) && configured < TimeOfEdit(list) &&
         Exists(build / list.parent_path().lexically_relative(home) / "cmake_install.cmake"))
       return path;
   }
   return std::nullopt;
 }
 
-std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program) const {
-  const absl::Time built = TimesOfFile(program).made();
-  const auto is_newer = [&](const std::string& path) { return IsEditedAfter(root_ / path, built); };
-  if (std::ranges::none_of(paths_, is_newer)) return std::nullopt;
-  if (std::optional<std::string> list = NewerCMakeListOf(program)) return list;
+std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program,
+                                                      absl::Time built) const {
+  const auto is_newer = [&](const std::string& path) { return built < TimeOfEdit(root_ / path); };
   const kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
   std::map<std::string, ontology::SourceFiles> namesakes;
   for (const std::string& path : paths_) {

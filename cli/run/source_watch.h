@@ -1,6 +1,8 @@
 // Whether what a command tested is the checkout's code: not an earlier build of it, and not a passing edit.
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -29,8 +31,8 @@ class SourceWatch {
   std::string FindOutdated(const std::set<std::filesystem::path>& programs) const;
 
  private:
-  std::optional<std::string> NewerSourceOf(const std::filesystem::path& program) const;
-  std::optional<std::string> NewerCMakeListOf(const std::filesystem::path& program) const;
+  std::optional<std::string> NewerSourceOf(const std::filesystem::path& program, absl::Time built) const;
+  std::optional<std::string> NewerCMakeListOf(const std::filesystem::path& program, absl::Time built) const;
 
   std::filesystem::path root_;
   std::vector<std::string> paths_;  // from the root

@@ -9,9 +9,10 @@ namespace kernelgraph::kernels {
 
 // In every branch of an #if. A name is plain, or has its innermost namespace or class, as in "ops::scale".
 struct Linkage {
-  std::set<std::string>
-      exported;                  // defined outside any class, and neither static nor in an unnamed namespace
-  std::set<std::string> called;  // or declared; qualified if this source has a function of that name too
+  // Defined outside any class, and neither static nor in an unnamed namespace.
+  std::set<std::string> exported;
+  // Or declared. It is qualified if this source has a function of that name too.
+  std::set<std::string> called;
 };
 
 Linkage LinkageOf(std::string_view source);

@@ -43,7 +43,11 @@ bool TakesOwnResult(const Kernel& kernel, const TestResult& result, Check check)
 }
 
 bool TakesRow(const Kernel& kernel, const Observation& row) {
-  return row.test == nullptr ? kernel.names.contains(row.name) : TakesResult(kernel, *row.test);
+  return TakesRow(kernel, row.name, std::to_address(row.test));
+}
+
+bool TakesRow(const Kernel& kernel, const std::string& name, const TestResult* test) {
+  return test == nullptr ? kernel.names.contains(name) : TakesResult(kernel, *test);
 }
 
 std::vector<size_t> RowOwners::Candidates(const TestResult& result) {

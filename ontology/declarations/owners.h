@@ -24,6 +24,8 @@ bool TakesResult(const Kernel& kernel, const TestResult& result);
 bool TakesOwnResult(const Kernel& kernel, const TestResult& result, Check check);
 // By its name, or if it is a test or a benchmark, as above.
 bool TakesRow(const Kernel& kernel, const Observation& row);
+// `test` is null for the row of a receipt, which goes by its `name`.
+bool TakesRow(const Kernel& kernel, const std::string& name, const TestResult* test);
 
 // Remembers its answers, since every host and run has the same names. For one thread.
 class RowOwners {

@@ -14,10 +14,10 @@
 namespace kernelgraph::ontology {
 namespace {
 
-std::vector<kernels::Include> FilesImportedBy(const std::string& source) {
+std::vector<kernels::Include> FilesImportedBy(const std::string& source, bool loads_by_name) {
   std::vector<kernels::Include> names;
   std::vector<std::string> modules = kernels::ImportsIn(source);
-  if (kernels::LoadsModulesByName(source)) {
+  if (loads_by_name) {
     for (std::string& word : kernels::QuotedWordsIn(source))
       word.ends_with(".py") ? names.push_back({std::move(word)}) : modules.push_back(std::move(word));
   }
@@ -60,11 +60,13 @@ class IncludeFollower {
     const std::string text = kernels::DecodeSource(path, bytes).value_or("");
     if (text.find('\0') != std::string::npos) return;
     const bool is_python = path.ends_with(".py");
-    for (const kernels::Include& name : is_python ? FilesImportedBy(text) : kernels::IncludesIn(text)) {
+    const bool loads_by_name = is_python && kernels::LoadsModulesByName(text);
+    for (const kernels::Include& name :
+         is_python ? FilesImportedBy(text, loads_by_name) : kernels::IncludesIn(text)) {
       std::set<std::string> found = Resolve(path, name);
       if (!search_.only_certain || IsCertain(path, name, found)) file.includes.merge(found);
     }
-    if (is_python && kernels::LoadsModulesByName(text)) file.includes.merge(ScriptsBelow(path));
+    if (loads_by_name) file.includes.merge(ScriptsBelow(path));
     for (const std::string& included : file.includes) {
       if (!sources_.contains(included) && graph_.files.try_emplace(included).second)
         unread_.push_back(included);

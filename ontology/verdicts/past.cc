@@ -47,8 +47,11 @@ TestResult Renamed(const Renames& renames, const TestResult& result) {
 
 PastCase PastCase::WithRenames(const Renames& renames) const {
   PastCase now = *this;
-  if (row_name.empty()) now.result = Renamed(renames, result);
-  if (!row_name.empty()) now.row_name = Renamed(renames, row_name);
+  if (row_name.empty()) {
+    now.result = Renamed(renames, result);
+  } else {
+    now.row_name = Renamed(renames, row_name);
+  }
   return now;
 }
 

@@ -16,13 +16,10 @@
 namespace kernelgraph::server {
 namespace {
 
-// By its own name, or else by its new one if no other kernel has taken over the old. `test` is null for the
-// row of a receipt.
+// By its own name, or else by its new one if no other kernel has taken over the old.
 bool IsOfKernel(const ontology::Kernel& kernel, const ontology::Declarations& declarations,
                 const std::string& name, const ontology::TestResult* test) {
-  const auto takes_it = [&](const ontology::Kernel& taker) {
-    return test == nullptr ? taker.names.contains(name) : TakesResult(taker, *test);
-  };
+  const auto takes_it = [&](const ontology::Kernel& taker) { return TakesRow(taker, name, test); };
   if (takes_it(kernel)) return true;
   const ontology::Renames& renames = declarations.renamed;
   return !renames.empty() &&

@@ -75,11 +75,13 @@ TEST(Includes, FollowModulesThatPythonLoadsByName) {
 TEST(Includes, AreCertainUnlessConditionalOrAmbiguous) {
   EXPECT_THAT(
       IncludedBy(
-          {{"k.cu", "#include \"a.h\"\n#ifdef X\n#include \"b.h\"\n#endif\n#include \"c.h\""},
+          {{"k.cu",
+            "#include \"a.h\"\n#ifdef X\n#include \"b.h\"\n#endif\n#include \"c.h\"\n#include <ops/e.h>"},
            {"a.h", "#ifndef A_H\n#define A_H\n#if 0\n#include \"b.h\"\n#endif\n#include \"d.h\"\n#endif"},
            {"b.h", ""},
            {"x/c.h", ""},
-
+           {"x/ops/e.h", ""},
+           {"y/ops/e.h", ""},
            {"include/d.h", ""}},
           /*only_certain=*/true),
       ElementsAre("a.h", "include/d.h"));
