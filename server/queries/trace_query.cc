@@ -99,8 +99,8 @@ class Tracer {
 
   static constexpr size_t kLongestLine = 5000;
   static constexpr size_t kMostJudged = 100;
-  // Beyond so many, the steps back double, and a short spell in which the cell passed may be missed.
-  static constexpr size_t kTakenOneByOne = 16;
+  // Beyond so many, the steps back double, so that what is left of kMostJudged reaches the line's start.
+  static constexpr size_t kTakenOneByOne = 64;
 
   static bool IsBad(const ontology::Cell& cell, ontology::State state) {
     return state == ontology::State::kFail || (state == cell.state && state < ontology::State::kStale);
@@ -122,7 +122,10 @@ class Tracer {
     Bracket bracket{0, places.size() - 1};
     for (size_t i = bracket.bad, step = 1; i > 1 && bracket.good == 0;) {
       if (places.size() - i > kTakenOneByOne) step *= 2;
-      i -= std::min(step, i - 1);
+      const size_t taken = std::min(step, i - 1);
+      // The cell may have passed for a while in the builds that are stepped over.
+      is_cut_short_ |= taken > 1;
+      i -= taken;
       KG_ASSIGN_OR_RETURN(const Mark mark, mark_of(i));
       if (mark != Mark::kSkipped) (mark == Mark::kGood ? bracket.good : bracket.bad) = i;
     }

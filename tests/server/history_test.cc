@@ -39,6 +39,23 @@ TEST_F(History, RetractingAFreakTimeFreesTheAnchor) {
   EXPECT_EQ(Record().exit_code(), 0);
 }
 
+TEST_F(History, ATraceFindsOnePassAmongFailuresOrSaysThatItSteppedOverBuilds) {
+  const auto trace_after = [&](int failures) {
+    Times(std::vector(failures, 200));
+    v1::TraceFaultsRequest request;
+    request.set_kernel("k");
+    request.mutable_gate()->mutable_scope()->set_newest(true);
+    return Unwrap(Answer(project_.catalog(), request)).traces(0);
+  };
+  Times({100, 200, 200, 200});
+  const std::string good = Commit();
+  OnMain(RunOf(100));
+  const v1::TraceFaultsResponse::Trace near = trace_after(20);
+  EXPECT_EQ(near.last_good().build(), good);
+  EXPECT_FALSE(near.cut_short());
+  EXPECT_TRUE(trace_after(46).cut_short());
+}
+
 TEST_F(History, AnAcceptedSlowdownOutlivesItsEntry) {
   Times({100});
   Commit({{"k.cc", ""},
