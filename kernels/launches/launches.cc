@@ -188,15 +188,17 @@ std::map<std::string, std::string> LaunchObserver::Variables() const {
 
 ObservedLaunches LaunchObserver::Collect() const {
   ObservedLaunches result{.why_not = state_->why_not};
-  // Overloads have one name.
   LaunchCounts counts;
   ReadPythonLaunches(state_->python_list, counts, result);
   for (const PreparedObserver& observer : state_->observers) {
     const Backend backend = observer.spec->backend;
     TableContents contents = ReadTable(observer.table);
     result.programs.merge(contents.programs);
+    std::set<std::string> symbols;
+    for (const auto& [key, count] : contents.counts) symbols.insert(key.first);
+    const std::map<std::string, std::string> functions = FunctionsOfSymbols(symbols);
     for (const auto& [key, count] : contents.counts)
-      counts[{FunctionOfSymbol(key.first), backend, AsProbesNameIt(key.second, backend)}] += count;
+      counts[{functions.at(key.first), backend, AsProbesNameIt(key.second, backend)}] += count;
     if (contents.gaps.empty() && !contents.has_observed_process) {
       if (const absl::Status trial = TryObserver(observer); !trial.ok())
         contents.gaps.insert(MessageOf(trial));

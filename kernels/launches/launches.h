@@ -15,7 +15,7 @@
 namespace kernelgraph::kernels {
 
 struct LaunchCount {
-  // As the source spells it, with template arguments and without parameters: "ops::scale<half, 4>".
+  // As FunctionsOfSymbols() spells it: "ops::scale<half, 4>".
   std::string function;
   Backend backend;
   std::string device;  // the model, as the back end's device description names it

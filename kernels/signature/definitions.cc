@@ -87,6 +87,47 @@ std::string DefinedAfter(const std::vector<std::string>& code, size_t& at) {
   return name.empty() ? last_word : name;
 }
 
+// The branches of the #ifs around a place, and what they define.
+class Branches {
+ public:
+  void Pass(const std::vector<std::string>& condition) {
+    if (!condition[0].starts_with("if") && open_.size() > 1) Close();
+    if (condition[0] != "endif") open_.push_back({.is_dead = condition.size() == 2 && condition[1] == "0"});
+  }
+  void Define(const std::string& name) { ++open_.back().own[name]; }
+
+  std::map<std::string, size_t> MostTogether() && {
+    while (open_.size() > 1) Close();
+    return open_.back().Total();
+  }
+
+ private:
+  struct Branch {
+    std::map<std::string, size_t> Total() {
+      for (const auto& [name, count] : own) within[name] += count;
+      return std::move(within);
+    }
+
+    bool is_dead = false;
+    std::map<std::string, size_t> own;
+    std::map<std::string, size_t>
+        within;  // of the fullest branch in it, since any two may exclude each other
+  };
+
+  void Close() {
+    Branch closed = std::move(open_.back());
+    open_.pop_back();
+    if (closed.is_dead) return;
+    std::map<std::string, size_t> total = closed.Total();
+    std::map<std::string, size_t>& most = open_.back().within;
+    // So that deep nesting takes no quadratic time.
+    if (total.size() > most.size()) total.swap(most);
+    for (const auto& [name, count] : total) most[name] = std::max(most[name], count);
+  }
+
+  std::vector<Branch> open_ = {Branch()};
+};
+
 }  // namespace
 
 std::vector<Definition> FindDefinitions(std::string_view source) {
@@ -112,7 +153,7 @@ std::vector<Definition> FindDefinitions(std::string_view source) {
 }
 
 std::string_view Unqualified(std::string_view name) {
-  name = Trim(name.substr(0, name.find('<')));
+  name = Trim(name.substr(0, name.find_first_of("<(")));
   return name.substr(name.rfind(':') + 1);
 }
 
@@ -130,6 +171,25 @@ std::set<std::string> KernelNamesIn(std::string_view source) {
   }
   names.erase("");
   return names;
+}
+
+std::map<std::string, size_t> OverloadedKernelsIn(std::string_view source) {
+  const Tokens tokens = Tokenize(source);
+  const std::vector<std::string>& code = tokens.code;
+  Branches branches;
+  auto condition = tokens.conditions.begin();
+  for (size_t at = 0; at < code.size(); ++at) {
+    for (; condition != tokens.conditions.end() && condition->first <= at; ++condition)
+      branches.Pass(condition->second);
+    if (code[at] != "__global__") continue;
+    std::vector<std::string> head = {code[at]};
+    while (at + 1 < code.size() && code[at] != "{" && code[at] != ";") head.push_back(code[++at]);
+    size_t start = 0;
+    branches.Define(DefinedAfter(WithoutAttributes(head), start));
+  }
+  std::map<std::string, size_t> counts = std::move(branches).MostTogether();
+  std::erase_if(counts, [](const auto& each) { return each.first.empty() || each.second < 2; });
+  return counts;
 }
 
 bool ReadsElementsOf(std::string_view pointer, std::string_view source) {

@@ -2,6 +2,7 @@
 // stands for the kernels that it makes.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -32,5 +33,9 @@ std::string_view Unqualified(std::string_view name);
 // It would rather name too much than too little: a macro that makes a kernel, or a kernel's name,
 // stands for that kernel.
 std::set<std::string> KernelNamesIn(std::string_view source);
+
+// For each of those that has several, the most definitions that one compilation is sure to see together:
+// overloads, specializations, and namesakes in other namespaces.
+std::map<std::string, size_t> OverloadedKernelsIn(std::string_view source);
 
 }  // namespace kernelgraph::kernels

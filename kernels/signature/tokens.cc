@@ -69,7 +69,10 @@ Tokens Tokenize(std::string_view source) {
   for (std::string_view token = NextToken(rest); !token.empty(); token = NextToken(rest)) {
     if (token == "#") {
       const std::vector<std::string> words = ReadDirective(rest);
-      if (!words.empty() && words[0] == "define") tokens.macros.emplace_back(words.begin() + 1, words.end());
+      if (words.empty()) continue;
+      if (words[0] == "define") tokens.macros.emplace_back(words.begin() + 1, words.end());
+      if (words[0].starts_with("if") || words[0].starts_with("el") || words[0] == "endif")
+        tokens.conditions.emplace_back(tokens.code.size(), words);
     } else if (token != "\n") {
       tokens.code.emplace_back(token);
     }

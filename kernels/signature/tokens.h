@@ -20,6 +20,8 @@ struct Tokens {
   std::vector<std::string> code;
   // What follows each #define, from the macro's name on.
   std::vector<std::vector<std::string>> macros;
+  // The words of each line that starts, continues or ends an #if, with the place in `code` that follows it.
+  std::vector<std::pair<size_t, std::vector<std::string>>> conditions;
 };
 
 Tokens Tokenize(std::string_view source);

@@ -63,9 +63,10 @@ struct Symbol {
 
 // A function that a device runs.
 struct KernelFunction {
-  std::string file;     // from the root of the tree; empty for an entry
-  std::string name;     // empty for any whose name a macro decides
-  std::string backend;  // empty if it is not known
+  std::string file;      // from the root of the tree; empty for an entry
+  std::string name;      // empty for any whose name a macro decides
+  std::string backend;   // empty if it is not known
+  size_t overloads = 1;  // of this name in this file; only the inventory counts them
 
   // Triton has no back end of its own.
   bool RunsOn(std::string_view other) const {

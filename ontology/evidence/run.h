@@ -66,7 +66,8 @@ struct Run {
 };
 
 struct FunctionLaunches {
-  std::string function;  // as the driver names it, with any template arguments
+  std::string
+      function;  // with any template arguments, and with its parameters if it is one of several overloads
   std::string backend;
   std::string device;
   uint64_t count = 0;

@@ -124,7 +124,7 @@ std::string DraftInventory(std::span<const KernelFunction> functions, std::span<
   // Whole folders, so that a kernel which is added later is asked for too.
   std::set<std::string> patterns;
   std::set<std::string> backends;
-  for (const auto& [file, name, backend] : functions) {
+  for (const auto& [file, name, backend, overloads] : functions) {
     const size_t slash = file.find('/');
     const std::string folder = slash == std::string::npos ? "" : EscapeGlob(file.substr(0, slash)) + "/**/";
     patterns.insert(folder + '*' + file.substr(file.rfind('.')));

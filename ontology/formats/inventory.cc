@@ -110,8 +110,9 @@ absl::StatusOr<std::vector<KernelFunction>> ForgottenFunctions(std::span<const K
       continue;
     }
     const std::string backend = BackendOfSource(path, text);
+    const std::map<std::string, size_t> overloaded = kernels::OverloadedKernelsIn(text);
     for (const std::string& name : kernels::KernelNamesIn(text))
-      add({AsUtf8(path), AsUtf8(name), backend}, path);
+      add({AsUtf8(path), AsUtf8(name), backend, overloaded.contains(name) ? overloaded.at(name) : 1}, path);
   }
   for (const KernelFunction& function : FunctionsOfSources(scripts)) add(function, function.file);
   return forgotten;
@@ -150,7 +151,7 @@ Kernel ForgottenKernel(const KernelFunction& function) {
   symbol.contract = symbol.Id();
   Kernel kernel = Kernel::Of(std::move(symbol));
   kernel.forgotten_in = AsUtf8(function.file);
-  kernel.functions = {{kernel.forgotten_in, AsUtf8(function.name), function.backend}};
+  kernel.functions = {{kernel.forgotten_in, AsUtf8(function.name), function.backend, function.overloads}};
   kernel.checks = {Check::kParity};
   // So that no row can name it, nor be in doubt between it and a namesake.
   kernel.resolved = {};

@@ -35,7 +35,7 @@ std::vector<std::pair<std::string_view, std::string_view>> SortedPairsIn(std::st
 Document DocumentOfTrackedFiles(std::span<const TrackedFile> files,
                                 std::span<const KernelFunction> functions) {
   Document document{std::string(kTrackedFilesName)};
-  for (const auto& [file, name, backend] : functions) AppendPair(file, name, document.bytes);
+  for (const auto& [file, name, backend, overloads] : functions) AppendPair(file, name, document.bytes);
   std::array<std::string, 64> parts;
   for (const auto& [path, id] : files) AppendPair(path, id, parts[PartOfPath(path, parts.size())]);
   for (size_t i = 0; i < parts.size(); ++i) {

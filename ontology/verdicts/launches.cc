@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "kernels/manifest/manifest.h"
+#include "kernels/signature/symbol.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/verdicts/measurement.h"
 #include "ontology/verdicts/reading.h"
@@ -147,6 +148,25 @@ const KernelFunction* NamesakeOf(const KernelFunction& function, const Declarati
   return nullptr;
 }
 
+// Absent if these launches can only be of this function, and are of all its overloads.
+std::optional<CheckResult> DoubtOfName(const KernelFunction& function, const std::set<std::string>& launched,
+                                       const Declarations& declarations) {
+  if (const KernelFunction* namesake = NamesakeOf(function, declarations)) {
+    return CheckResult{
+        State::kInconclusive,
+        fmt::format("a function of this name was launched, but {} defines one too", namesake->file),
+        "Give kernel functions names of their own, or declare them with their `tests` and `sources`."};
+  }
+  const size_t shown = kernels::FewestDefinitionsOf(launched);
+  if (shown >= function.overloads) return std::nullopt;
+  return CheckResult{
+      State::kInconclusive,
+      fmt::format("{} defines {} functions of this name, and the launches are known to be of only {}",
+                  function.file, function.overloads, shown),
+      "Launch all overloads of a kernel function in one run. If they are templates with equally many "
+      "parameters, give them names of their own, or declare the kernel with its `tests`."};
+}
+
 CheckResult NotLaunched(const Kernel& kernel, const Sighting& sighting) {
   const std::string lead = "no declaration covers it, in " + kernel.forgotten_in;
   if (sighting.kind == Sighting::Kind::kNotLaunched) {
@@ -230,11 +250,16 @@ CheckResult JudgeByLaunches(const Kernel& kernel, const std::string& host, const
   std::optional<CheckResult> best;
   // A failure stands; else the build's own word goes before a reused one, and a pass before a doubt.
   std::tuple<bool, bool, State> best_rank;
+  std::set<std::string> attested;
   const std::vector<CountedRow> counted = RunsFor(kernel, host, selection, filter);
   for (const CountedRow& run : counted) {
     runs.push_back(run.file);
-    if (Sighting::Of(kernel.functions, {run.file}, declarations).launches.empty()) continue;
+    const Sighting sighting = Sighting::Of(kernel.functions, {run.file}, declarations);
+    if (sighting.launches.empty()) continue;
     const Vouching& vouching = VouchingIn(selection, *run.file, declarations);
+    for (const FunctionLaunches* launch : sighting.launches) {
+      if (vouching.result.state == State::kPass) attested.insert(launch->function);
+    }
     const std::tuple rank(vouching.has_failure, !run.reused, vouching.result.state);
     if (best && rank <= best_rank) continue;
     best = vouching.result;
@@ -249,11 +274,7 @@ CheckResult JudgeByLaunches(const Kernel& kernel, const std::string& host, const
   if (best->state != State::kPass) return *std::move(best);
   if (std::optional<CheckResult> skip = OpenSkip(counted, best->reused, selection, declarations))
     return *std::move(skip);
-  const KernelFunction* namesake = NamesakeOf(kernel.functions.front(), declarations);
-  if (namesake == nullptr) return *std::move(best);
-  return {State::kInconclusive,
-          fmt::format("a function of this name was launched, but {} defines one too", namesake->file),
-          "Give kernel functions names of their own, or declare them with their `tests` and `sources`."};
+  return DoubtOfName(kernel.functions.front(), attested, declarations).value_or(*std::move(best));
 }
 
 std::optional<CheckResult> JudgeByProbes(const Kernel& kernel, const std::string& host,

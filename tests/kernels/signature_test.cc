@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "base/wire.h"
@@ -55,6 +56,19 @@ TEST(Definitions, AreNotFoundInCommentsTextsMacrosOrPrototypes) {
   ASSERT_EQ(found.size(), 2);
   EXPECT_THAT(found[0], testing::FieldsAre("helper", testing::IsEmpty(), false, false));
   EXPECT_THAT(found[1], testing::FieldsAre("e", testing::SizeIs(1), true, false));
+}
+
+TEST(KernelNames, CountOverloadsThatAreCompiledTogether) {
+  const std::string one = "__global__ void __launch_bounds__(64) k(float* x) { x[0] = 1; }\n";
+  const auto count = [&](const std::string& layout) {
+    return OverloadedKernelsIn(absl::StrReplaceAll(layout, {{"K", one}, {"|", "\n"}}))["k"];
+  };
+  EXPECT_EQ(count("K __global__ void k(int*); __global__ void other() {}"), 0);
+  EXPECT_EQ(count("K namespace n { K } template <> __global__ void k<int>(int*) {}"), 3);
+  EXPECT_EQ(count("#if A|K#elif B|K#else|K#endif|#ifndef A|K#endif"), 0);
+  EXPECT_EQ(count("K#ifdef A|K#else|K K#endif"), 3);
+  EXPECT_EQ(count("#ifndef GUARD|K#if 0|K#if A|K#endif|#else|K#endif|#endif"), 2);
+  EXPECT_EQ(count("#endif|K#if A|K"), 2);
 }
 
 TEST(KernelNames, AreFoundHoweverTheyAreDeclared) {

@@ -193,6 +193,21 @@ TEST_F(RunVerdicts, ALaunchAttestsNeitherOfTwoNamesakes) {
             "STATE_INCONCLUSIVE: a function of this name was launched, but m.cl defines one too");
 }
 
+TEST_F(RunVerdicts, ALaunchAttestsNoOtherOverload) {
+  Declare("inventory: [k.cu]");
+  tree_["k.cu"] = "__global__ void k(float* x) {}\n__global__ void k(half* x) {}";
+  const auto launching = [](std::vector<std::string> functions) {
+    return GivenRun{.launched = std::move(functions), .backend = "cuda"};
+  };
+  const std::string doubt =
+      "STATE_INCONCLUSIVE: k.cu defines 2 functions of this name, and the launches are known to be of only 1";
+  GivenRun both = launching({"k(float*)", "k(half*)"});
+  EXPECT_EQ(CellOf(Judge({launching({"k"})}), "k.cu::k"), doubt);
+  EXPECT_EQ(Judge({both}).verdict(), v1::VERDICT_PROVEN);
+  both.end.sources_changed = true;
+  EXPECT_EQ(CellOf(Judge({launching({"k"}), both}), "k.cu::k"), doubt);
+}
+
 TEST_F(RunVerdicts, CoverageListsFunctionsWithTheirInstances) {
   Declare("inventory: ['*.cl']\nkernels: {k: {checks: [parity]}}");
   Judge({{.launched = {"k<int>", "k<half>", "gemm"}}, {.tests = {}, .launched = {"k<int>"}}});

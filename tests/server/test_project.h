@@ -81,6 +81,7 @@ struct GivenRun {
   std::string shard;
   std::string device = "GPU";  // of the launches
   std::string driver = "1";
+  std::string backend = "opencl";
   bool is_observed = true;
   std::string command = "./tests";
   std::map<std::string, std::string> variables;
@@ -137,15 +138,15 @@ class TestProject {
                       .variables = given.variables,
                       .build = build,
                       .host = "h",
-                      .devices = {{"GPU", "opencl", given.driver}},
+                      .devices = {{"GPU", given.backend, given.driver}},
                       .started = now,
                       .ended = now,
                       .end = given.end};
     if (!given.shard.empty()) run.variables["GTEST_SHARD_INDEX"] = given.shard;
-    ontology::Launches launches{.unobserved = {{"opencl", "no layers"}}};
-    if (given.is_observed) launches = {.observed = {"opencl"}};
+    ontology::Launches launches{.unobserved = {{given.backend, "no layers"}}};
+    if (given.is_observed) launches = {.observed = {given.backend}};
     for (const std::string& function : given.launched)
-      launches.functions.push_back({function, "opencl", given.device, 2});
+      launches.functions.push_back({function, given.backend, given.device, 2});
     std::map<std::string, std::string> files;
     if (!given.tests.empty()) files["1.xml"] = Junit(given.tests);
     return Unwrap(WriteRunFolder(WriteRunRecord(run, launches, files), folder_.path()));

@@ -21,6 +21,23 @@ TEST(FunctionOfSymbolTest, SpellsItAsTheSourceDoes) {
   for (const auto& [symbol, function] : functions) EXPECT_EQ(FunctionOfSymbol(symbol), function);
 }
 
+TEST(FunctionOfSymbolTest, KeepsTheParametersOfOverloads) {
+  std::vector<std::string> functions;
+  for (const auto& [symbol, function] :
+       FunctionsOfSymbols({"_Z1aP6__half", "_Z1aPf", "_Z1bIfEvPT_i", "_Z1bIiEvPT_i", "_Z1cIfEvPT_",
+                           "_Z1cIiEvPT_i", "_ZN1n1aEPf"}))
+    functions.push_back(function);
+  EXPECT_THAT(functions, testing::ElementsAre("a(half*)", "a(float*)", "b<float>", "b<int>",
+                                              "c<float>(float*)", "c<int>(int*, int)", "n::a"));
+}
+
+TEST(FunctionOfSymbolTest, CountsOnlyDefinitionsThatHaveToDiffer) {
+  EXPECT_EQ(FewestDefinitionsOf({"k", "k(float*)", "k(half*)"}), 2);
+  EXPECT_EQ(FewestDefinitionsOf({"k", "n::k", "k<int>"}), 3);
+  EXPECT_EQ(FewestDefinitionsOf({"k<int>(int, void (*)(int, int))", "k<P<int, int>>(P<int, int>, int)"}), 1);
+  EXPECT_EQ(FewestDefinitionsOf({"k<1>()", "k<2>(int)"}), 2);
+}
+
 using ObserverTest = ObservedCommand;
 
 TEST_F(ObserverTest, LibrariesNeedOnlyTheCLibrary) {
