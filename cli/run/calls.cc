@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/proc_files.h"
 #include "base/strings.h"
 
 namespace kernelgraph::cli {
@@ -82,6 +83,16 @@ std::vector<Call> CallsOf(const Call& command) {
         if (call != Call{word}) calls.push_back(std::move(call));
       }
     }
+  }
+  return calls;
+}
+
+std::vector<Call> RunningCalls() {
+  std::vector<Call> calls;
+  for (const std::filesystem::path& process : FoldersOfDescendants()) {
+    const std::string line = TextOfProcFile(process / "cmdline");
+    const std::vector<std::string_view> words = Split(line, '\0');
+    if (words.size() > 1) calls.emplace_back(words.begin(), words.end() - 1);
   }
   return calls;
 }

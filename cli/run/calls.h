@@ -16,6 +16,9 @@ std::vector<Call> CallsInScript(std::string_view script);
 // The command itself, and those in the scripts that it has as arguments (`sh -c '...'`) or names as files.
 std::vector<Call> CallsOf(const Call& command);
 
+// Those of this process's descendants at this moment.
+std::vector<Call> RunningCalls();
+
 // Whether the word names a compiled program in which the text stands.
 bool IsProgramWith(const std::string& word, std::string_view text);
 

@@ -1,6 +1,7 @@
 #include "cli/run/result_collector.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/time/clock.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -29,13 +30,15 @@ const Runner& RunnerNamed(std::string_view name) {
   return *std::ranges::find(Runners(), name, &Runner::name);
 }
 
+void AddFlagsOfPreset(Call& call) {
+  if (FindProgram(RunnerNamed("ctest"), call) < call.size())
+    std::ranges::move(FlagsOfPreset(call), std::back_inserter(call));
+}
+
 // The command's calls, with the flags of CTest's presets, and with variables as calls of their own.
 std::vector<Call> CallsWithSettings(const Call& command, const Variables& variables) {
   std::vector<Call> calls = CallsOf(command);
-  for (Call& call : calls) {
-    if (FindProgram(RunnerNamed("ctest"), call) < call.size())
-      std::ranges::move(FlagsOfPreset(call), std::back_inserter(call));
-  }
+  std::ranges::for_each(calls, AddFlagsOfPreset);
   for (std::string& assignment : Assignments(variables)) calls.push_back({std::move(assignment)});
   const std::string options = fmt::format("{}=", RunnerNamed("pytest").variable);
   for (const Call& call : std::vector(calls)) {
@@ -234,8 +237,26 @@ bool ResultCollector::OnlyTimes() const {
   return std::ranges::any_of(Runners(), only_times) && std::ranges::none_of(Runners(), runs_tests);
 }
 
+// A Makefile or a Python script may pass flags that cannot be read off the command.
+void ResultCollector::NoteRunningCalls() {
+  if (absl::Now() < next_look_) return;
+  next_look_ = absl::Now() + absl::Milliseconds(100);
+  for (Call& call : RunningCalls()) {
+    AddFlagsOfPreset(call);
+    const size_t known = running_flags_.size();
+    for (const Runner& runner : Runners()) {
+      // pytest tells its own flags, and one that a test starts is not the run's.
+      if (runner.name == "pytest") continue;
+      for (const FlagEffect effect : {FlagEffect::kHides, FlagEffect::kOverwrites, FlagEffect::kStops})
+        AddOnce(FindFlags(runner, effect, {&call, 1}), running_flags_);
+    }
+    if (running_flags_.size() > known) calls_.push_back(std::move(call));
+  }
+}
+
 void ResultCollector::Drain() {
   for (const auto& [name, inbox] : inboxes_) inbox->Drain();
+  NoteRunningCalls();
   if (unfinished_mark_ == nullptr) return;
   unfinished_mark_->Drain();
   // So that a program which is still running has one to delete. This does not count as a write.

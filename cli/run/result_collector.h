@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
 #include <filesystem>
 #include <map>
@@ -46,6 +47,7 @@ class ResultCollector {
 
   absl::Status Ask(const Runner& runner);
   absl::Status AddPytestPlugin();
+  void NoteRunningCalls();
   std::vector<std::string> OwnOutputsOf(const Runner& runner) const;
   // Whether there are any, and none says that its session stopped early.
   bool ReadPytestNotes(ontology::RunEnd& end);
@@ -58,7 +60,9 @@ class ResultCollector {
   Call command_;
   Variables variables_;
   std::filesystem::path folder_;
-  std::vector<Call> calls_;  // with the variables and settings that stand for flags
+  std::vector<Call> calls_;                 // with the variables and settings that stand for flags
+  std::vector<std::string> running_flags_;  // those that processes were seen with
+  absl::Time next_look_;
   std::map<std::string_view, std::unique_ptr<Inbox>> inboxes_;
   std::map<std::string_view, WrittenFiles> own_outputs_;
   std::optional<WrittenFiles> others_;

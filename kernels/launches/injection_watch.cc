@@ -4,41 +4,12 @@
 
 #include <csignal>
 
+#include "base/proc_files.h"
 #include "base/strings.h"
 #include "kernels/launches/table_file.h"
 #include "observers/launch_table.h"
 
 namespace kernelgraph::kernels {
-namespace {
-
-// Such a file has no size, and is gone when its process ends.
-std::string TextOfProcFile(const std::filesystem::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
-  std::string text;
-  std::array<char, 8192> buffer{};
-  for (ssize_t got = 0; (got = read(file, buffer.data(), buffer.size())) > 0;)
-    text.append(buffer.data(), got);
-  close(file);
-  return text;
-}
-
-// Their folders in /proc.
-std::vector<std::filesystem::path> Descendants() {
-  std::vector<std::filesystem::path> found = {"/proc/self"};
-  for (size_t next = 0; next < found.size(); ++next) {
-    std::error_code error;
-    for (std::filesystem::directory_iterator task(found[next] / "task", error), end; !error && task != end;
-         task.increment(error)) {
-      for (const std::string& id : Words(TextOfProcFile(task->path() / "children")))
-        found.emplace_back("/proc/" + id);
-    }
-  }
-  found.erase(found.begin());
-  return found;
-}
-
-}  // namespace
 
 InjectionWatch::InjectionWatch(const std::filesystem::path& library, const std::filesystem::path& table) {
   const auto is_unobserved = [ours = fmt::format("{}={}", kInjectionVariable, library.string()),
@@ -57,7 +28,7 @@ InjectionWatch::InjectionWatch(const std::filesystem::path& library, const std::
   thread_ = std::thread([this, is_unobserved, table] {
     // Starting the driver alone takes longer.
     while (!stop_.WaitForNotificationWithTimeout(absl::Milliseconds(100))) {
-      if (std::ranges::any_of(Descendants(), is_unobserved))
+      if (std::ranges::any_of(FoldersOfDescendants(), is_unobserved))
         return NoteGap(table,
                        fmt::format("a process had its own {}, as under a profiler", kInjectionVariable));
     }

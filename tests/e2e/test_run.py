@@ -53,10 +53,10 @@ def passing(*flags, then="true", **options):
     return run("run", "--results", "out.xml", *flags, "--", "sh", "-c", f"{PASSING}; {then}", **options)
 
 
-def recorded(*command, expect=0, **options):
+def recorded(*command, flags=(), expect=0, **options):
     """The record of a run of the command, and the gate's cell for that run alone."""
     shutil.rmtree("../runs", ignore_errors=True)
-    run("run", "--out", "../runs", "--", *command, expect=expect, **options)
+    run("run", "--out", "../runs", *flags, "--", *command, expect=expect, **options)
     [record] = Path("../runs").glob("*/run.json")
     return json.loads(record.read_text()), report("gate", ".", "../runs")["cells"][0]
 
@@ -114,6 +114,13 @@ def test_ctest_reports_with_the_programs_that_it_runs(sample):
     assert cell["reason"] == "attested by 4 passing tests"
     cell = recorded("ctest", "--repeat", "until-pass:2")[1]
     assert cell["state"] == "inconclusive" and "--repeat until-pass:2" in cell["reason"]
+
+
+def test_a_retry_shows_though_a_makefile_asks_for_it():
+    Path("CTestTestfile.cmake").write_text('add_test(K sh -c "sleep 0.5; rmdir tried || ! mkdir tried")\n')
+    Path("Makefile").write_text("check:\n\tctest --repeat until-pass:2 --output-junit tests.xml\n")
+    record, cell = recorded("make", flags=("--results", "tests.xml"))
+    assert cell["state"] == "inconclusive" and record["end"]["hiding_flags"] == ["--repeat until-pass:2"]
 
 
 def test_a_crash_shows_though_a_script_swallows_it(sample):
