@@ -1,18 +1,28 @@
-// Which functions a C, C++ or CUDA source offers to the linker, and which it may need from there.
+// What a C, C++ or CUDA source defines, and which names each definition uses. All branches of an #if count.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
 
 namespace kernelgraph::kernels {
 
-// In every branch of an #if. A name is plain, or has its innermost namespace or class, as in "ops::scale".
+// A name is plain, or has its innermost namespace or class, as in "ops::scale".
 struct Linkage {
-  // Defined outside any class, and neither static nor in an unnamed namespace.
+  struct Uses {
+    std::set<std::string> own;  // the plain names of this source's definitions
+    // Those that another file may define. One is qualified if this source has a function of that name too.
+    std::set<std::string> foreign;
+  };
+
+  // The functions that are defined outside any class, and neither static nor in an unnamed namespace.
   std::set<std::string> exported;
-  // Or declared. It is qualified if this source has a function of that name too.
-  std::set<std::string> called;
+  // The same of variables, such as a table of functions.
+  std::set<std::string> exported_data;
+  // By the plain name of each function, class, variable and macro. A class stands for the methods in its
+  // body too, and the empty name for whatever has none.
+  std::map<std::string, Uses> definitions;
 };
 
 Linkage LinkageOf(std::string_view source);

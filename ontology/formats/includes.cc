@@ -127,12 +127,14 @@ class IncludeFollower {
 
 }  // namespace
 
-// Each file is its path, its digest, those that it includes, and an empty field. A NUL ends each field.
+// Each file is its path, its digest, those that it includes, its links with a slash before each, and an empty
+// field. A NUL ends each field.
 std::string IncludeGraph::Serialized() const {
   std::string bytes;
   for (const auto& [path, file] : files) {
     bytes += path + '\0' + file.digest + '\0';
     for (const std::string& included : file.includes) bytes += included + '\0';
+    for (const std::string& link : file.links) bytes += '/' + link + '\0';
     bytes += '\0';
   }
   return bytes;
@@ -144,7 +146,8 @@ IncludeGraph IncludeGraph::Parse(std::string_view bytes) {
   for (size_t i = 0; i + 1 < fields.size() && !fields[i].empty(); ++i) {
     File& file = graph.files[std::string(fields[i])];
     file.digest = fields[i + 1];
-    for (i += 2; i < fields.size() && !fields[i].empty(); ++i) file.includes.emplace(fields[i]);
+    for (i += 2; i < fields.size() && !fields[i].empty(); ++i)
+      fields[i].starts_with('/') ? file.links.emplace(fields[i].substr(1)) : file.includes.emplace(fields[i]);
   }
   return graph;
 }

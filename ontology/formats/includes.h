@@ -19,19 +19,20 @@ struct IncludeGraph {
   struct File {
     std::string digest;  // DigestOfSource(); the text of a file that is only included stays on its machine
     std::set<std::string> includes;
+    std::set<std::string> links;  // see links.h
   };
 
   // From the bytes of Serialized().
   static IncludeGraph Parse(std::string_view bytes);
   std::string Serialized() const;
 
-  // By path. Empty if no source includes a local file.
+  // By path. Empty if no source includes or links to a local file.
   std::map<std::string, File> files;
 };
 
 struct IncludeSearch {
   std::filesystem::path root;
-  // The paths of all files that may be included. It is called at most once.
+  // The paths of all files that may be included.
   std::function<std::vector<std::string>()> list_files;
   // Whether a file that exists counts. One that the build generates differs from machine to machine.
   std::function<bool(const std::string& path)> counts;

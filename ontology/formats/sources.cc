@@ -11,7 +11,6 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/manifest.h"
-#include "kernels/signature/linkage.h"
 #include "ontology/declarations/path_pattern.h"
 #include "ontology/formats/document.h"
 #include "ontology/formats/functions.h"
@@ -133,35 +132,21 @@ class SourceAssigner {
       }
     }
     for (const auto& [path, owners] : owners_) declarations_.owned_files.insert(path);
-    FollowCalls();
+    AddLinks();
     for (Kernel& kernel : declarations_.kernels) Assign(kernel);
   }
 
  private:
   // A call through the linker needs no header of the callee's kernel, and ties the two as one would.
-  void FollowCalls() {
-    std::map<std::string, kernels::Linkage> linkages;
-    StringMap<std::set<std::string>> definers;
-    for (const auto& [path, owners] : owners_) {
-      const std::string* bytes = FindOrNull(files_, path);
-      // No linker joins the programs of OpenCL.
-      if (bytes == nullptr || !IsOfCFamily(path) || path.ends_with(".cl")) continue;
-      linkages[path] = kernels::LinkageOf(kernels::DecodeSource(path, *bytes).value_or(*bytes));
-      for (const std::string& name : linkages[path].exported) definers[name].insert(path);
-    }
-    for (const auto& [path, linkage] : linkages) {
-      const std::vector<const Kernel*>& callers = owners_[path];
-      const auto is_within_a_kernel = [&](const std::string& definer) {
-        return std::ranges::find_first_of(owners_[definer], callers) != owners_[definer].end();
-      };
-      for (const std::string& name : linkage.called) {
-        const std::set<std::string>* found = FindOrNull(definers, name);
-        if (found == nullptr) continue;
-        std::set<std::string> others = *found;
-        others.erase(path);
+  void AddLinks() {
+    for (auto& [path, file] : graph_.files) {
+      const std::vector<const Kernel*>* callers = FindOrNull(owners_, path);
+      for (const std::string& link : file.links) {
+        const std::vector<const Kernel*>* callees = FindOrNull(owners_, link);
         // A file of tests for many kernels calls them all, and does not make one depend on the next.
-        if (!others.empty() && std::ranges::none_of(others, is_within_a_kernel))
-          graph_.files[path].includes.merge(others);
+        if (callers != nullptr && callees != nullptr &&
+            std::ranges::find_first_of(*callees, *callers) == callees->end())
+          file.includes.insert(link);
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "ontology/formats/apr/kernel_manifest.h"
+#include "ontology/formats/links.h"
 #include "ontology/formats/probe_manifest.h"
 #include "ontology/formats/run_record.h"
 #include "ontology/formats/sources.h"
@@ -46,7 +47,8 @@ absl::Status AddSources(const IncludeSearch& search, Document& document) {
   for (const KernelSettings& entry : settings->kernels)
     std::ranges::copy(entry.results.sources, std::back_inserter(patterns));
   KG_ASSIGN_OR_RETURN(document.dependencies, CollectSources(search.root, patterns));
-  const IncludeGraph includes = FollowIncludes(document.dependencies, search);
+  IncludeGraph includes = FollowIncludes(document.dependencies, search);
+  FollowLinks(document.dependencies, *settings, search, includes);
   if (!includes.files.empty()) document.dependencies[std::string(kIncludesName)] = includes.Serialized();
 
   patterns.clear();

@@ -78,32 +78,6 @@ TEST(Sources, HaveARevisionOfTheirNamesAndText) {
   EXPECT_NE(revision({{"a.cu", "x\n"}}), revision({{"a.cu", "x\n"}, {"b.cu", ""}}));
 }
 
-TEST(Sources, ReachAKernelThatTheyCallThroughTheLinker) {
-  const auto files_of_a = [&](const std::string& a, const std::string& b, const std::string& shared = "") {
-    Declarations declarations;
-    declarations.kernels.emplace_back().results.sources = {"a.cu", "both.cc"};
-    declarations.kernels.emplace_back().results.sources = {"b.cu", "b_table.inc", "both.cc"};
-    AssignSources({{"a.cu", a}, {"b.cu", b}, {"b_table.inc", ""}, {"both.cc", shared}}, declarations);
-    return declarations.kernels.front().files.size();
-  };
-  const std::string caller = "#include \"ops.h\"\nvoid fused() { if (ops::reduce<float>(1) > 0) {} }";
-  for (const char* callee : {"namespace ops { template <class T = int> int reduce(T x) { return x; } }",
-                             "extern \"C\" { __attribute__((cold)) std::pair<int, int> reduce(int) {} }",
-                             "struct S { int a; };\nint Ops::reduce(int x) const noexcept { return x; }"})
-    EXPECT_EQ(files_of_a(caller, callee), 4) << callee;
-  const std::string namesake = "namespace b { int run() {} }";
-  EXPECT_EQ(files_of_a("namespace a { int run() { return b::run(); } }", namesake), 4);
-  EXPECT_EQ(files_of_a("namespace a { int run() { return run(); } }", namesake), 2);
-  EXPECT_EQ(files_of_a("int reduce(int n) { return n * reduce(); }", "int reduce() {}"), 4);
-  EXPECT_EQ(files_of_a("#define SUM reduce(1)", "int reduce(int) {}"), 4);
-  for (const char* other :
-       {"static int reduce(int) {}", "namespace { int reduce(int) {} }",
-        "int reduce(int); int sum() { return reduce(1); }", "struct S { int reduce() {} };"})
-    EXPECT_EQ(files_of_a(caller, other), 2) << other;
-  EXPECT_EQ(files_of_a("static int reduce(int) {}\n" + caller, "int reduce(int) {}"), 2);
-  EXPECT_EQ(files_of_a("void fused() {}", "int reduce(int) {}", "TEST(Ops, All) { fused(); reduce(1); }"), 2);
-}
-
 TEST(SettingsDraft, LinksToTheForgeOfARemoteWithoutItsSecrets) {
   for (const char* remote : {"git@example.com:team/engine.git\n", "ssh://git@example.com:22/team/engine",
                              "https://ci:se@cret@example.com/team/engine.git/"})

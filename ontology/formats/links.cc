@@ -1,0 +1,226 @@
+#include "ontology/formats/links.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "base/files.h"
+#include "base/parallel.h"
+#include "base/string_map.h"
+#include "kernels/manifest/file_set.h"
+#include "kernels/signature/linkage.h"
+#include "ontology/declarations/dependencies.h"
+#include "ontology/formats/document.h"
+#include "ontology/formats/functions.h"
+#include "ontology/formats/inventory.h"
+
+namespace kernelgraph::ontology {
+namespace {
+
+// No linker joins the programs of OpenCL.
+bool IsLinked(const std::string& path) { return IsOfCFamily(path) && !path.ends_with(".cl"); }
+
+bool IsHeader(const std::string& path) {
+  static const StringSet compiled = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"};
+  return !compiled.contains(std::filesystem::path(path).extension().native());
+}
+
+std::string_view PlainName(std::string_view name) { return name.substr(name.rfind(':') + 1); }
+
+// Far quicker to get than its tokens.
+std::vector<size_t> HashesOfWords(std::string_view text) {
+  absl::flat_hash_set<size_t> hashes;
+  for (size_t at = 0, start = 0; at <= text.size(); ++at) {
+    if (at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_')) continue;
+    if (at > start) hashes.insert(StringHash()(text.substr(start, at - start)));
+    start = at + 1;
+  }
+  return {hashes.begin(), hashes.end()};
+}
+
+class LinkFollower {
+ public:
+  LinkFollower(const SourceFiles& sources, const Settings& settings, const IncludeSearch& search,
+               IncludeGraph& graph)
+      : sources_(sources), search_(search), graph_(graph) {
+    std::map<std::string, File> files;
+    for (const std::string& path : search.list_files()) {
+      if (IsLinked(path) && !IsUnrelatedFile(settings.unrelated_files, path))
+        files[path].is_end = IsKernelSource(path);
+    }
+    for (const KernelSettings& kernel : settings.kernels) {
+      for (const std::string& pattern : kernel.results.sources) {
+        for (const std::string& path : MatchingSources(pattern, sources)) {
+          if (!IsLinked(path)) continue;
+          files[path].is_end = true;
+          files[path].kernels.push_back(&kernel);
+        }
+      }
+    }
+    for (auto& [path, file] : files) {
+      file.path = path;
+      file.is_header = IsHeader(path);
+      files_.push_back(std::move(file));
+    }
+  }
+
+  void Run() && {
+    ParallelFor(files_.size(), [&](size_t i) {
+      if (!files_[i].is_end) files_[i].words = HashesOfWords(TextOf(files_[i]));
+    });
+    ReadWhatLeadsToKernels();
+    for (const File& source : files_) {
+      if (source.kernels.empty()) continue;
+      for (const File* end : EndsReachedFrom(source)) {
+        Node(source).links.insert(end->path);
+        Node(*end);
+      }
+    }
+  }
+
+ private:
+  struct File {
+    std::string path;
+    bool is_header = false;
+    bool is_end = false;                         // it may be a kernel's, if only a probe's
+    std::vector<const KernelSettings*> kernels;  // whose source it is
+    std::vector<size_t> words;                   // until it is read
+    std::optional<kernels::Linkage> linkage;
+  };
+  using Definition = std::pair<const File*, std::string_view>;
+
+  std::string BytesOf(const File& file) const {
+    const std::string* bytes = FindOrNull(sources_, file.path);
+    return bytes != nullptr ? *bytes : ReadFile(search_.root / file.path, kMaxDocumentBytes).value_or("");
+  }
+  std::string TextOf(const File& file) const {
+    const std::string bytes = BytesOf(file);
+    return kernels::DecodeSource(file.path, bytes).value_or(bytes);
+  }
+
+  IncludeGraph::File& Node(const File& file) {
+    IncludeGraph::File& node = graph_.files[file.path];
+    if (node.digest.empty()) node.digest = DigestOfSource(BytesOf(file));
+    return node;
+  }
+
+  // Most of a large project calls no kernel, and reading it all would take seconds. So this goes from the
+  // kernels up to their callers, and reads only files that have the name of one.
+  void ReadWhatLeadsToKernels() {
+    absl::flat_hash_set<size_t> fresh;
+    const auto is_fresh = [&](size_t word) { return fresh.contains(word); };
+    do {
+      std::vector<char> is_new(files_.size());
+      ParallelFor(files_.size(), [&](size_t i) {
+        File& file = files_[i];
+        if (file.linkage || !(file.is_end || std::ranges::any_of(file.words, is_fresh))) return;
+        file.linkage = kernels::LinkageOf(TextOf(file));
+        is_new[i] = 1;
+      });
+      std::vector<Definition> open;
+      for (size_t i = 0; i < files_.size(); ++i) {
+        if (is_new[i] != 0) Index(files_[i], open);
+      }
+      fresh = MarkAsLeading(std::move(open));
+    } while (!fresh.empty());
+  }
+
+  // Adds those of its definitions to `leading` that are now known to lead to a kernel.
+  void Index(const File& file, std::vector<Definition>& leading) {
+    for (const auto& [name, uses] : file.linkage->definitions) {
+      if (file.is_header && !name.empty()) definers_[name].insert(&file);
+      bool leads = file.is_end;
+      for (const std::string& used : uses.foreign) {
+        users_[PlainName(used)].emplace_back(&file, name);
+        leads |= leading_names_.contains(PlainName(used));
+      }
+      for (const std::string& used : uses.own) own_users_[{&file, used}].emplace_back(&file, name);
+      if (leads) leading.emplace_back(&file, name);
+    }
+    for (const std::string& name : file.linkage->exported) definers_[name].insert(&file);
+    for (const std::string& name : file.linkage->exported_data) definers_[name].insert(&file);
+  }
+
+  // And all that uses them. Gives the hashes of the new names by which other files may use them.
+  absl::flat_hash_set<size_t> MarkAsLeading(std::vector<Definition> open) {
+    absl::flat_hash_set<size_t> fresh;
+    while (!open.empty()) {
+      const Definition definition = open.back();
+      open.pop_back();
+      if (!leading_.insert(definition).second) continue;
+      std::ranges::copy(own_users_[definition], std::back_inserter(open));
+      const auto& [file, name] = definition;
+      if (!definers_[name].contains(file) || !leading_names_.emplace(name).second) continue;
+      fresh.insert(StringHash()(name));
+      std::ranges::copy(users_[name], std::back_inserter(open));
+    }
+    return fresh;
+  }
+
+  StringSet IncludedBy(const File& source) const {
+    StringSet included;
+    for (std::vector<std::string> open = {source.path}; !open.empty();) {
+      const IncludeGraph::File* node = FindOrNull(graph_.files, open.back());
+      open.pop_back();
+      if (node == nullptr) continue;
+      std::ranges::copy_if(node->includes, std::back_inserter(open),
+                           [&](const std::string& path) { return included.insert(path).second; });
+    }
+    return included;
+  }
+
+  std::set<const File*> EndsReachedFrom(const File& source) {
+    const StringSet included = IncludedBy(source);
+    const auto is_of_its_kernel = [&](const File* other) {
+      return other != &source &&
+             std::ranges::find_first_of(other->kernels, source.kernels) != other->kernels.end();
+    };
+    std::set<const File*> ends;
+    absl::flat_hash_set<Definition> seen;
+    std::vector<Definition> open;
+    for (const auto& [name, uses] : source.linkage->definitions) open.emplace_back(&source, name);
+    while (!open.empty()) {
+      const auto [file, name] = open.back();
+      open.pop_back();
+      if (!leading_.contains({file, name}) || !seen.emplace(file, name).second) continue;
+      if (file != &source && file->is_end && !included.contains(file->path)) ends.insert(file);
+      // It has links of its own.
+      if (file != &source && !file->kernels.empty()) continue;
+      const kernels::Linkage::Uses& uses = file->linkage->definitions.at(std::string(name));
+      for (const std::string& own : uses.own) open.emplace_back(file, own);
+      const bool is_compiled_with_it = file == &source || included.contains(file->path);
+      for (const std::string& used : uses.foreign) {
+        const std::set<const File*>* definers = FindOrNull(definers_, used);
+        // Several kernels may each have a function of one name, in programs of their own.
+        if (definers == nullptr || std::ranges::any_of(*definers, is_of_its_kernel)) continue;
+        for (const File* definer : *definers) {
+          if (!definer->is_header || !is_compiled_with_it || included.contains(definer->path))
+            open.emplace_back(definer, PlainName(used));
+        }
+      }
+    }
+    return ends;
+  }
+
+  const SourceFiles& sources_;
+  const IncludeSearch& search_;
+  IncludeGraph& graph_;
+  std::vector<File> files_;
+  StringMap<std::set<const File*>> definers_;  // of the names that other files can use
+  StringMap<std::vector<Definition>> users_;   // of those, by their plain names
+  absl::flat_hash_map<Definition, std::vector<Definition>> own_users_;
+  absl::flat_hash_set<Definition> leading_;  // to a file that may be a kernel's
+  StringSet leading_names_;
+};
+
+}  // namespace
+
+void FollowLinks(const SourceFiles& sources, const Settings& settings, const IncludeSearch& search,
+                 IncludeGraph& graph) {
+  if (std::ranges::any_of(sources, [](const auto& source) { return IsLinked(source.first); }))
+    LinkFollower(sources, settings, search, graph).Run();
+}
+
+}  // namespace kernelgraph::ontology
