@@ -30,8 +30,9 @@ std::string_view Consume(re2::StringPiece& rest, const RE2& pattern) {
 
 // Empty at the end.
 std::string_view NextToken(re2::StringPiece& rest) {
-  static const RE2 gaps(fmt::format("(?s)(?:{})*", kGap), RE2::Latin1);
-  static const RE2 token(fmt::format("(?s){}|.", kLongToken), RE2::Latin1);
+  // Threads that share a pattern take turns at its lock.
+  thread_local const RE2 gaps(fmt::format("(?s)(?:{})*", kGap), RE2::Latin1);
+  thread_local const RE2 token(fmt::format("(?s){}|.", kLongToken), RE2::Latin1);
   Consume(rest, gaps);
   return Consume(rest, token);
 }
