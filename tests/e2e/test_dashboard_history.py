@@ -106,6 +106,56 @@ def test_a_plot_has_each_case_and_leads_to_the_commit_of_a_step(server, story, b
     browser.wait_for("norm", "#newly-failing")
 
 
+# The arrow keys lead to the table's cells, and the strip's boxes only repeat their commit's link with a filter.
+CONTROLS = """[...document.querySelectorAll('a[href], button, select, input, summary')]
+    .filter(e => e.checkVisibility() && !e.disabled && !e.matches('.matrix td a, .strip .box'))"""
+NOTE_FOCUS = """const e = document.activeElement, style = getComputedStyle(e);
+    if (style.outlineStyle != 'none' || style.boxShadow != 'none') e.hadVisibleFocus = true"""
+
+
+def test_every_page_works_by_keyboard_alone(server, story, browser):
+    def tab_to(selector, text=""):
+        for _ in range(100):
+            browser.press(Keys.TAB)
+            if browser.evaluate("document.activeElement.matches(arguments[0]) && "
+                                "document.activeElement.innerText.includes(arguments[1])", selector, text):
+                return
+        raise AssertionError(f"Tab does not reach {selector} {text}")
+
+    def walk(path):
+        wait_until(lambda: browser.evaluate("location.pathname") == path)
+        browser.settle()
+        browser.evaluate(f"document.addEventListener('keyup', () => {{ {NOTE_FOCUS} }})")
+        browser.press(*[Keys.TAB] * (browser.evaluate(f"{CONTROLS}.length") + 15))
+        assert browser.evaluate(f"{CONTROLS}.filter(e => !e.hadVisibleFocus).map(e => e.outerHTML)") == [], path
+
+    browser.open(server.url)
+    walk("/")
+    tab_to("select[name=Branch]")
+    browser.press(Keys.ARROW_DOWN)
+    browser.wait_for("Try a new rope")
+    tab_to(".matrix a.kernel", "rope")
+    browser.press(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, Keys.ENTER)
+    walk("/kernel")
+    tab_to("a[href*=document]")
+    browser.press(Keys.ENTER)
+    walk("/document")
+    browser.open(f"{server.url}/kernel?id=rope&host=h")
+    tab_to(".steps a")
+    browser.press(Keys.ENTER)
+    browser.wait_for("rope/8", "#slower")
+    walk("/compare")
+    for name in ["Coverage", "Hosts", "Query"]:
+        tab_to("nav a", name)
+        browser.press(Keys.ENTER)
+        walk(f"/{name.lower()}")
+    tab_to(".editor")
+    browser.press("a", holding=Keys.CONTROL)
+    browser.press("SELECT (6000+7 AS ?x) {}")
+    browser.press(Keys.ENTER, holding=Keys.CONTROL)
+    browser.wait_for("007", "td")
+
+
 def test_a_retracted_build_gives_way_and_a_later_change_is_set_against_ci(server, browser):
     repository = Repository.create("repository", "--server", server.address)
     repository.gate(results(), expect=0)
