@@ -10,6 +10,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/outside_paths.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -47,6 +48,7 @@ class LinkWalk {
     const absl::StatusOr<SharedObject> object = ParseSharedObject(manifest_.files.contents().at(path));
     if (!object.ok()) return name_.ErrorHere("{} {}", Quoted(path), MessageOf(object.status()));
     library_.uses_cuda |= object->has_cuda_code;
+    manifest_.has_outside_sources |= object->spells_outside_path;
     for (const std::string& needed : object->needed) {
       library_.uses_cuda |= IsOfCuda(needed);
       // Its own copy of a runtime has to come along, though that is not loaded as a companion.
@@ -107,10 +109,16 @@ absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes) {
   SharedObject object;
   const Elf_Data* entries = nullptr;
   size_t strings = 0;
+  bool has_constants = false;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     const Elf64_Shdr* about = elf64_getshdr(section);
     if (about == nullptr) break;
     object.has_cuda_code |= name_at(header->e_shstrndx, about->sh_name) == ".nv_fatbin";
+    if (name_at(header->e_shstrndx, about->sh_name) == ".rodata" && !std::exchange(has_constants, true)) {
+      const Elf_Data* data = elf_getdata(section, nullptr);
+      object.spells_outside_path = data != nullptr && data->d_buf != nullptr &&
+                                   SpellsOutsidePath({static_cast<const char*>(data->d_buf), data->d_size});
+    }
     if (about->sh_type != SHT_DYNAMIC || entries != nullptr) continue;
     entries = elf_getdata(section, nullptr);
     strings = about->sh_link;

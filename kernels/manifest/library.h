@@ -28,6 +28,7 @@ struct SharedObject {
   std::vector<std::string> needed;  // the libraries that it links to
   std::string run_path;             // where it seeks those: folders, with `:` between
   bool has_cuda_code = false;
+  bool spells_outside_path = false;  // see outside_paths.h
 };
 
 // Of a 64-bit ELF file, whose bytes libelf may change. The error gives the cause alone.

@@ -89,7 +89,12 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
                                               "a\r\n",
                                               "b\r\n")
                                              .revision);
-  EXPECT_FALSE(read("", "").has_outside_sources);
+  for (const char* script :
+       {"open('/data/t.npy')", "p = \"~/t.npy\"", "#!/bin/sh\ncat /data/t", "#!/bin/sh\n. $HOME/t"})
+    EXPECT_TRUE(read("", script).has_outside_sources) << script;
+  for (const char* script : {"", "open('/dev/null')", "x = a /bb/ c  # 'https://example.com/a/b'",
+                             "'%s/t/u' % folder", "#!/usr/bin/env sh\necho $0/in/x.npy 2>/dev/null"})
+    EXPECT_FALSE(read("", script).has_outside_sources) << script;
   const auto by_option = [](const std::string& option) {
     return Unwrap(ReadWith({{"options", "{opencl: ['" + option + "']}"}})).has_outside_sources;
   };
