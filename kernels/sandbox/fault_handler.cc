@@ -34,10 +34,20 @@ void ReportLateness(int /*signal*/) {
   _exit(1);
 }
 
+// The prefixes of AVX, AVX2 and AVX-512. Any other, such as a trap, is the code's own fault.
+bool IsVectorInstruction([[maybe_unused]] const char* address) {
+#ifdef __x86_64__
+  return *address == '\xC4' || *address == '\xC5' || *address == '\x62';
+#else
+  return false;
+#endif
+}
+
 void ReportFault(int signal, siginfo_t* about, void* /*context*/) {
   StopUnlessFirst();
   SignalReport report{.signal = signal, .code = about->si_code};
   const auto* const address = static_cast<const char*>(about->si_addr);
+  report.lacks_instruction = signal == SIGILL && about->si_code > 0 && IsVectorInstruction(address);
   for (const WatchedBuffer& buffer : watched_buffers) {
     if (signal != SIGSEGV || !buffer.memory->Surrounds(address)) continue;
     report.near_buffer = true;
@@ -56,6 +66,7 @@ void WatchForFaults(std::vector<WatchedBuffer> buffers) {
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGSEGV, &action, nullptr);
   sigaction(SIGBUS, &action, nullptr);
+  sigaction(SIGILL, &action, nullptr);
 }
 
 Alarm::Alarm(absl::Duration deadline) {

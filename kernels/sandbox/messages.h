@@ -161,6 +161,7 @@ inline constexpr uint64_t kSignalTag = 1000;
 struct SignalReport {
   int signal = 0;
   int code = 0;
+  bool lacks_instruction = false;
   bool near_buffer = false;  // if so, `where` tells of which
   Damage where;
 };

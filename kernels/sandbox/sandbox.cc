@@ -126,6 +126,12 @@ absl::Status Sandbox::ExplainSignal(const SignalReport& report) const {
     return Error(kTouchedUnmappedPage, "touched {}[{}], but `{}` has {}", buffer.name, report.where.element,
                  buffer.name, Counted(buffer.length, "element"));
   }
+  if (report.lacks_instruction) {
+    return FailedPrecondition(
+        "this processor lacks a vector instruction that the code uses; name its set under `requires`, as in "
+        "[avx512], or build the code for this processor");
+  }
+  if (report.signal == SIGILL) return absl::Status(kCrashed, "ran an illegal instruction");
   if (report.signal == SIGBUS || report.code == SI_KERNEL) {
     return absl::Status(kCrashed, "an access was misaligned, or to an impossible address");
   }

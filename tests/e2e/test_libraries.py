@@ -1,6 +1,7 @@
 """Built libraries on the cpu back end, and their variants."""
 
 import json
+import platform
 import shutil
 from pathlib import Path
 
@@ -121,6 +122,29 @@ def test_a_change_to_a_library_that_it_links_to_is_never_passed_on_old_evidence(
         server.run("gate", "k", "--probe", "--build", A, expect=0)
         linked_to_a_factor(folder, 3)
         server.run("gate", "k", "--probe", "--build", B, expect=1)
+
+
+def test_a_change_to_a_file_that_it_opens_is_never_passed_on_old_evidence(server):
+    doubler()
+    factor = Path("factor.txt").resolve()
+    compile_library("k/k.so", f"""#include <stdio.h>
+        void twice(const float* x, float* y, int n) {{
+          FILE* file = fopen("{factor}", "r");
+          for (int factor = fgetc(file) - '0'; n--;) y[n] = factor * x[n];
+          fclose(file);
+        }}""")
+    Path("k/kernelgraph.yaml").write_text("schema: kernelgraph/v1\nhosts: {h: {backend: cpu}}")
+    with Daemon(["worker", "--server", server.address, "--host", "h", "--backend", "cpu"], "working for "):
+        for text, build, code in [("2", A, 0), ("3", B, 1)]:
+            factor.write_text(text)
+            server.run("gate", "k", "--probe", "--build", build, expect=code)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the instructions are those of x86")
+def test_an_instruction_that_the_processor_lacks_is_not_the_kernels_fault():
+    # A VEX prefix that names no table of opcodes is lacking on every processor.
+    assert "lacks a vector instruction" in run("probe", doubler('asm(".byte 0xC4, 0xFF, 0, 0, 0");'), expect=4).stderr
+    assert parity_of(doubler("__builtin_trap();"), expect=1)["findings"] == ["crash"]
 
 
 def test_a_huge_size_that_memory_did_not_allow_is_no_pass():
