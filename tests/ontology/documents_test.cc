@@ -98,6 +98,11 @@ TEST(RustSource, IsJudgedByTheModuleAlone) {
   EXPECT_EQ(scan(R"(mod m { r"\"; x.get_unchecked_mut(0) })"), "yn");
   EXPECT_EQ(scan("mod m {} mod other { mod m { unsafe {} } }"), "ny");
   EXPECT_EQ(scan("fn k() { unsafe {} }"), "ny");
+  const std::string macros =
+      "macro_rules! at { ($x:expr) => { unsafe { raw!($x) } } } macro_rules! raw (() => "
+      "(x.get_unchecked(at!())));";
+  EXPECT_EQ(scan(macros + "mod m { fn k() { at!(x); } }"), "nn");
+  EXPECT_EQ(scan(macros + "mod m { fn k() { assert!(at); } }"), "yy");
   EXPECT_EQ(scan("mod m { mod inner; unsafe {} }"), "n?");
   for (const char* unknown :
        {"", "mod m;", "fn other() {}", "mod m { /* }", "mod m { {", "mod m { include!(\"a\"); }"}) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "base/text.h"
@@ -103,6 +104,27 @@ std::optional<Tokens> ModuleBodies(const Tokens& tokens, std::string_view name) 
   return depth == 0 ? std::optional(bodies) : std::nullopt;
 }
 
+// Appends the rules of the source's macros that the code uses, and of those that these do.
+void AddUsedMacros(const Tokens& source, Tokens& code) {
+  std::multimap<std::string_view, Tokens> macros;
+  for (size_t i = 3; i < source.size(); ++i) {
+    if (source[i - 3] != "macro_rules" || source[i - 2] != "!") continue;
+    Tokens& rules = macros.emplace(source[i - 1], Tokens())->second;
+    for (int depth = 0; i < source.size(); ++i) {
+      const std::string_view token = rules.emplace_back(source[i]);
+      depth += token == "{" || token == "(" || token == "["   ? 1
+               : token == "}" || token == ")" || token == "]" ? -1
+                                                              : 0;
+      if (depth <= 0) break;
+    }
+  }
+  for (size_t i = 1; i < code.size(); ++i) {
+    if (code[i] != "!") continue;
+    while (const auto macro = macros.extract(code[i - 1]))
+      std::ranges::copy(macro.mapped(), std::back_inserter(code));
+  }
+}
+
 bool DefinesAny(const Tokens& tokens, const std::set<std::string>& functions) {
   return std::ranges::adjacent_find(tokens, [&](std::string_view keyword, std::string_view name) {
            return keyword == "fn" && functions.contains(std::string(name));
@@ -128,7 +150,8 @@ RustSafety ScanRustModule(std::string_view source, std::string_view module,
   if (bodies->empty() && !DefinesAny(*tokens, functions)) {
     return {.hint = fmt::format("has neither `mod {} {{ }}` nor the kernel's functions", name)};
   }
-  const Tokens& code = bodies->empty() ? *tokens : *bodies;
+  Tokens code = bodies->empty() ? *tokens : *bodies;
+  AddUsedMacros(*tokens, code);
   const bool unsafe = std::ranges::find(code, "unsafe") != code.end();
   const bool unchecked =
       std::ranges::any_of(code, [](std::string_view word) { return word.starts_with("get_unchecked"); });

@@ -1,4 +1,4 @@
-// What a Rust source shows of a kernel's safety. It is read as tokens: macros are not expanded.
+// What a Rust source shows of a kernel's safety.
 #pragma once
 
 #include <optional>
@@ -15,8 +15,8 @@ struct RustSafety {
   std::string hint;                    // why not, if one is absent
 };
 
-// Looks at the body of `mod MODULE { ... }`, comments and strings aside. A source without one is
-// taken for the module itself if it defines one of `functions`.
+// Looks at the body of `mod MODULE { ... }` and the source's macros that it uses, comments and strings aside.
+// A source without one is taken for the module itself if it defines one of `functions`.
 RustSafety ScanRustModule(std::string_view source, std::string_view module,
                           const std::set<std::string>& functions);
 
