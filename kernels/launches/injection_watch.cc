@@ -7,30 +7,42 @@
 #include "base/proc_files.h"
 #include "base/strings.h"
 #include "kernels/launches/table_file.h"
-#include "observers/launch_table.h"
 
 namespace kernelgraph::kernels {
 
-InjectionWatch::InjectionWatch(const std::filesystem::path& library, const std::filesystem::path& table) {
-  const auto is_unobserved = [ours = fmt::format("{}={}", kInjectionVariable, library.string()),
-                              observed = fmt::format("{}={}", observers::kCudaTableVariable, table.string())](
-                                 const std::filesystem::path& process) {
-    const std::string environment = TextOfProcFile(process / "environ");
-    const std::vector<std::string_view> variables = Split(environment, '\0');
-    return std::ranges::count(variables, observed) > 0 && std::ranges::count(variables, ours) == 0 &&
-           TextOfProcFile(process / "maps").find("/libcuda.so") != std::string::npos;
+namespace {
+
+bool Evades(const std::filesystem::path& process, const Injection& injection) {
+  const std::string environment = TextOfProcFile(process / "environ");
+  const std::vector<std::string_view> variables = Split(environment, '\0');
+  const auto loads_library = [&](std::string_view variable) {
+    return variable.starts_with(injection.variable + '=') &&
+           variable.find(injection.library.native()) != std::string_view::npos;
   };
+  return std::ranges::count(variables, injection.table_variable + '=' + injection.table.native()) > 0 &&
+         std::ranges::none_of(variables, loads_library) &&
+         TextOfProcFile(process / "maps").find('/' + injection.driver) != std::string::npos;
+}
+
+}  // namespace
+
+InjectionWatch::InjectionWatch(std::vector<Injection> injections) {
   // Signals are for the thread that waits for the command.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread([this, is_unobserved, table] {
+  thread_ = std::thread([this, open = std::move(injections)]() mutable {
     // Starting the driver alone takes longer.
-    while (!stop_.WaitForNotificationWithTimeout(absl::Milliseconds(100))) {
-      if (std::ranges::any_of(FoldersOfDescendants(), is_unobserved))
-        return NoteGap(table,
-                       fmt::format("a process had its own {}, as under a profiler", kInjectionVariable));
+    while (!open.empty() && !stop_.WaitForNotificationWithTimeout(absl::Milliseconds(100))) {
+      for (const std::filesystem::path& process : FoldersOfDescendants()) {
+        std::erase_if(open, [&](const Injection& injection) {
+          if (!Evades(process, injection)) return false;
+          NoteGap(injection.table,
+                  fmt::format("a process had its own {}, as under a profiler", injection.variable));
+          return true;
+        });
+      }
     }
   });
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -1,19 +1,30 @@
-// A tool such as nsys takes CUDA_INJECTION64_PATH for itself. Our library is then never loaded and cannot say
-// so, so this looks for such processes from outside.
+// A tool such as nsys takes CUDA_INJECTION64_PATH for itself, and a script may set OPENCL_LAYERS. Our library
+// is then never loaded and cannot say so, so this looks for such processes from outside.
 #pragma once
 
 #include <absl/synchronization/notification.h>
 
 #include <filesystem>
+#include <string>
 #include <thread>
+#include <vector>
 
 namespace kernelgraph::kernels {
 
-// While it lasts, a thread looks at all descendants of this process ten times a second. It notes a gap in
-// `table` if one has loaded the CUDA driver, and was started with that table but without `library`.
+// How a driver is made to load our library.
+struct Injection {
+  std::string variable;
+  std::filesystem::path library;
+  std::string table_variable;
+  std::filesystem::path table;
+  std::string driver;  // how its file's name starts
+};
+
+// While it lasts, a thread looks at all descendants of this process ten times a second. It notes a gap in an
+// injection's table if one has loaded the driver, and was started with that table but without the library.
 class InjectionWatch {
  public:
-  InjectionWatch(const std::filesystem::path& library, const std::filesystem::path& table);
+  explicit InjectionWatch(std::vector<Injection> injections);
   InjectionWatch(const InjectionWatch&) = delete;
   ~InjectionWatch();
 
@@ -21,7 +32,5 @@ class InjectionWatch {
   absl::Notification stop_;
   std::thread thread_;
 };
-
-inline constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
 
 }  // namespace kernelgraph::kernels

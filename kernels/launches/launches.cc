@@ -17,6 +17,8 @@
 namespace kernelgraph::kernels {
 namespace {
 
+constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
+
 using VariableMap = std::map<std::string, std::string>;
 
 // "first:second", without a colon that would stand for an empty name.
@@ -50,18 +52,22 @@ struct ObserverSpec {
   size_t table_bytes;
   absl::StatusOr<VariableMap> (*variables)(const std::filesystem::path& library);
   const char* if_never_loaded;
+  const char* loading_variable;
+  const char* driver;
 };
 
 constexpr std::array kObserverTable = {
     // The symbols of C++ templates are long.
     ObserverSpec{Backend::kCuda, observers::kCudaTableVariable, size_t{32} << 20, CudaVariables,
-                 "the CUDA driver did not load the library that observes launches"},
-    ObserverSpec{
-        Backend::kOpenCl, observers::kOpenClTableVariable, size_t{8} << 20, OpenClVariables,
-        "the OpenCL loader did not load the layer that observes launches; ocl-icd does from 2.3 on"}};
+                 "the CUDA driver did not load the library that observes launches", kInjectionVariable,
+                 "libcuda.so"},
+    ObserverSpec{Backend::kOpenCl, observers::kOpenClTableVariable, size_t{8} << 20, OpenClVariables,
+                 "the OpenCL loader did not load the layer that observes launches; ocl-icd does from 2.3 on",
+                 "OPENCL_LAYERS", "libOpenCL.so"}};
 
 struct PreparedObserver {
   const ObserverSpec* spec;
+  std::filesystem::path library;
   std::filesystem::path table;
   VariableMap variables;  // all but the table's
 };
@@ -83,7 +89,7 @@ absl::StatusOr<PreparedObserver> PrepareObserver(const ObserverSpec& spec,
   const std::filesystem::path table = scratch / fmt::format("{}.launches", NameOf(spec.backend));
   KG_RETURN_IF_ERROR(MakeTable(table, spec.table_bytes));
   NoteGap(EnvironmentVariable(spec.table_variable), "the command observed launches itself");
-  return PreparedObserver{&spec, table, std::move(variables)};
+  return PreparedObserver{&spec, library, table, std::move(variables)};
 }
 
 // Whether a process on this machine that uses the back end is observed.
@@ -159,6 +165,7 @@ absl::StatusOr<LaunchObserver> LaunchObserver::Create(const std::filesystem::pat
       options.libraries.empty() ? ObserverFolder() : absolute(options.libraries, ignored);
   auto state = std::make_shared<State>();
   state->python_list = scratch / "python.launches";
+  std::vector<Injection> injections;
   for (const Backend backend : kBackends) {
     if (backend == Backend::kInterpreter) continue;
     const auto* const spec = std::ranges::find(kObserverTable, backend, &ObserverSpec::backend);
@@ -169,11 +176,11 @@ absl::StatusOr<LaunchObserver> LaunchObserver::Create(const std::filesystem::pat
       state->why_not[backend] = MessageOf(observer.status());
       continue;
     }
-    if (const auto library = observer->variables.find(kInjectionVariable);
-        library != observer->variables.end())
-      state->watch.emplace(library->second, observer->table);
+    injections.push_back(
+        {spec->loading_variable, observer->library, spec->table_variable, observer->table, spec->driver});
     state->observers.push_back(*std::move(observer));
   }
+  state->watch.emplace(std::move(injections));
   return LaunchObserver(std::move(state));
 }
 

@@ -109,6 +109,17 @@ TEST_F(OpenClLaunchesTest, NoticesOneProcessWhoseLoaderHasNoLayers) {
             "a process used an OpenCL loader that does not support layers");
 }
 
+TEST_F(OpenClLaunchesTest, NoticesAProcessThatHasLostTheLayer) {
+  const LaunchObserver observer = Observer();
+  const auto process =
+      Unwrap(ChildProcess::Start({Under(observer, "OPENCL_LAYERS= exec $program first=2000000000")}));
+  const absl::Time deadline = absl::Now() + absl::Minutes(1);
+  const auto state = [&] { return StateOf(observer.Collect(), Backend::kOpenCl); };
+  while (state() == "observed" && absl::Now() < deadline) {
+  }
+  EXPECT_THAT(state(), testing::HasSubstr("its own OPENCL_LAYERS"));
+}
+
 TEST_F(OpenClLaunchesTest, KeepsTheUsersLayersInAChildToo) {
   Set("OPENCL_LAYERS", KERNELGRAPH_OTHER_LAYER);
   EXPECT_THAT(Observe("$program first=1 exec first=1").launches, testing::ElementsAre(Launched("first", 2)));
