@@ -42,10 +42,36 @@ absl::Time TimeOfEdit(const std::filesystem::path& path) {
 
 bool IsCMakeList(const std::filesystem::path& path) { return path.filename() == "CMakeLists.txt"; }
 
+// The root if there is none.
+std::filesystem::path CMakeFolderOf(const std::filesystem::path& program, const std::filesystem::path& root) {
+  std::filesystem::path build = program.parent_path();
+  while (build != root && !Exists(build / "CMakeCache.txt")) build = build.parent_path();
+  return build;
+}
+
+// When each object file of its build folder was made, by its name without `.o`.
+std::map<std::string, absl::Time> ObjectsAround(const std::filesystem::path& program,
+                                                const std::filesystem::path& root) {
+  const std::filesystem::path build = CMakeFolderOf(program, root);
+  const bool is_cmakes = Exists(build / "CMakeCache.txt");
+  std::map<std::string, absl::Time> objects;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(is_cmakes ? build : program.parent_path(), error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    if (!is_cmakes) entry.disable_recursion_pending();
+    if (entry->path().extension() != ".o") continue;
+    absl::Time& made = objects[entry->path().stem()];
+    made = std::max(made, TimesOfFile(entry->path()).made());
+  }
+  return objects;
+}
+
 // A source of that name may be another's, such as a dependency's util.cc.
 bool MayBePartOf(const std::string& source, const kernels::CompiledFiles& compiled) {
   const std::set<std::string> exported = kernels::LinkageOf(source).exported;
-  return exported.empty() || std::ranges::any_of(exported, [&](const std::string& name) {
+  return exported.empty() || compiled.functions.empty() ||
+         std::ranges::any_of(exported, [&](const std::string& name) {
            return compiled.functions.find(name) != std::string::npos;
          });
 }
@@ -108,8 +134,7 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
 
 std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::path& program,
                                                          absl::Time built) const {
-  std::filesystem::path build = program.parent_path();
-  while (build != root_ && !Exists(build / "CMakeCache.txt")) build = build.parent_path();
+  const std::filesystem::path build = CMakeFolderOf(program, root_);
   const std::string cache = ReadFile(build / "CMakeCache.txt", ontology::kMaxDocumentBytes).value_or("");
   std::string home;
   if (!RE2::PartialMatch(cache, R"(\nCMAKE_HOME_DIRECTORY:INTERNAL=(.+))", &home)) return std::nullopt;
@@ -127,7 +152,16 @@ std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::
 std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program,
                                                       absl::Time built) const {
   const auto is_newer = [&](const std::string& path) { return built < TimeOfEdit(root_ / path); };
-  const kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
+  kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
+  if (compiled.is_stripped) {
+    // It may be made of any of them, so what counts is whether anything was compiled since the edit.
+    const std::map<std::string, absl::Time> objects = ObjectsAround(program, root_);
+    for (const auto& [name, made] : objects) built = std::max(built, made);
+    for (const std::filesystem::path path : paths_) {
+      if (ontology::IsCompiled(path) && (objects.contains(path.filename()) || objects.contains(path.stem())))
+        compiled.names.insert(path.filename());
+    }
+  }
   std::map<std::string, ontology::SourceFiles> namesakes;
   for (const std::string& path : paths_) {
     const std::string name = path.substr(path.rfind('/') + 1);

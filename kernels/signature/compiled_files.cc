@@ -35,6 +35,7 @@ CompiledFiles FilesCompiledInto(const std::filesystem::path& program) {
       compiled.names.insert(std::move(name));
     }
   }
+  compiled.is_stripped = elf_kind(elf) == ELF_K_ELF && compiled.names.empty();
   return compiled;
 }
 

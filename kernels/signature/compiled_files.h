@@ -10,6 +10,7 @@ namespace kernelgraph::kernels {
 struct CompiledFiles {
   std::set<std::string> names;  // without folders
   std::string functions;        // their symbols, as they are mangled, with a space before each
+  bool is_stripped = false;
 };
 
 // There are none if the file is stripped, or is not ELF.

@@ -30,6 +30,11 @@ bool IsOfCFamily(const std::string& path) {
   return IsKernelSource(path) || endings.contains(std::filesystem::path(path).extension().native());
 }
 
+bool IsCompiled(const std::string& path) {
+  static const StringSet endings = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"};
+  return endings.contains(std::filesystem::path(path).extension().native());
+}
+
 std::vector<KernelFunction> FunctionsOfSource(const std::string& path, const std::string& bytes) {
   if (path.ends_with(".py")) return FunctionsOfSources({{path, bytes}});
   if (!IsOfCFamily(path)) return {};

@@ -22,5 +22,7 @@ std::vector<KernelFunction> FunctionsOfSources(const std::map<std::string, std::
 
 // Whether it is C, C++, CUDA, HIP or OpenCL, by its ending.
 bool IsOfCFamily(const std::string& path);
+// Whether it is one of those that becomes an object file, as no header does.
+bool IsCompiled(const std::string& path);
 
 }  // namespace kernelgraph::ontology

@@ -22,11 +22,6 @@ namespace {
 // No linker joins the programs of OpenCL.
 bool IsLinked(const std::string& path) { return IsOfCFamily(path) && !path.ends_with(".cl"); }
 
-bool IsHeader(const std::string& path) {
-  static const StringSet compiled = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"};
-  return !compiled.contains(std::filesystem::path(path).extension().native());
-}
-
 std::string_view PlainName(std::string_view name) { return name.substr(name.rfind(':') + 1); }
 
 // Far quicker to get than its tokens.
@@ -61,7 +56,7 @@ class LinkFollower {
     }
     for (auto& [path, file] : files) {
       file.path = path;
-      file.is_header = IsHeader(path);
+      file.is_header = !IsCompiled(path);
       files_.push_back(std::move(file));
     }
   }
