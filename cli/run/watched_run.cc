@@ -24,11 +24,12 @@ ontology::Launches LaunchesIn(const std::optional<kernels::ObservedLaunches>& se
   return launches;
 }
 
-// Programs that start the tests where the observers' variables or files do not reach.
+// Programs that may start the tests where the observers' variables or files do not reach. A launch shows that
+// they did reach.
 void DoubtSilenceBehind(const std::filesystem::path& program, ontology::Launches& launches) {
   static const StringSet programs = {"bazel",  "bazelisk", "docker", "kubectl", "nerdctl", "podman",
                                      "sbatch", "srun",     "ssh",    "sudo",    "tox"};
-  if (!programs.contains(program.filename().native())) return;
+  if (!programs.contains(program.filename().native()) || !launches.functions.empty()) return;
   for (const std::string& backend : std::exchange(launches.observed, {}))
     launches.unobserved[backend] =
         fmt::format("the tests ran under {}; put `kernelgraph run` inside that", program.filename().native());

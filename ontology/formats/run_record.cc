@@ -177,6 +177,18 @@ absl::Status CheckFilesOfRun(const Document& document, const JsonDocument& json,
   return absl::OkStatus();
 }
 
+void WarnOfUnobserved(const std::string& name, RunRecord& record) {
+  for (const auto& [backend, why] : record.launches.unobserved) {
+    if (std::ranges::count(record.run.devices, backend, &Environment::backend) == 0) continue;
+    record.results.warnings.push_back(
+        {name,
+         {},
+         fmt::format(
+             "its tests may not have launched their kernels, since launches were not observed ({}: {})",
+             backend, why)});
+  }
+}
+
 absl::Status AddResultsOfRun(const Document& document, RunRecord& record) {
   const std::string folder = document.name.substr(0, document.name.size() - kRunRecordName.size());
   ResultFile& all = record.results;
@@ -251,6 +263,7 @@ absl::StatusOr<RunRecord> ReadRunRecord(const Document& document) {
                     }));
   if (!run.has_results && !run.flaw.lost_tests)
     record.results.warnings.push_back({document.name, {}, "this run has no results"});
+  if (std::ranges::any_of(results, &TestResult::is_test)) WarnOfUnobserved(document.name, record);
   if (run.flaw.reason.empty()) return record;
   const std::string doubt = "its run " + run.flaw.reason;
   for (TestResult& result : results) {

@@ -38,6 +38,19 @@ bool CountsFor(const KernelFunction& function, const FunctionLaunches& launch, c
          (launch.backend != "interpreter" || !HasCuda(run));
 }
 
+// Then it is not one of those that a macro makes in this function's file.
+bool IsDefinedElsewhere(const std::string& name, const KernelFunction& function,
+                        const Declarations& declarations) {
+  const auto defines_it = [&](const Kernel& kernel) {
+    return std::ranges::any_of(kernel.functions, [&](const KernelFunction& other) {
+      return other.name == name && other.file != function.file;
+    });
+  };
+  return std::ranges::any_of(declarations.KernelsWithFunction(name),
+                             [&](size_t index) { return defines_it(declarations.kernels[index]); }) ||
+         (declarations.undeclared && std::ranges::any_of(*declarations.undeclared, defines_it));
+}
+
 // The back ends on which the functions could have been launched in this run.
 std::set<std::string> BackendsToWatch(std::span<const KernelFunction> functions, const Run& run) {
   std::set<std::string> of_host;
@@ -220,6 +233,9 @@ Sighting Sighting::Of(std::span<const KernelFunction> functions, const Evidence:
     for (const KernelFunction& function : functions) {
       for (const FunctionLaunches& launch :
            function.name.empty() ? launches.functions : launches.Of(function.name)) {
+        if (function.name.empty() && !function.file.empty() &&
+            IsDefinedElsewhere(launch.name, function, declarations))
+          continue;
         if (CountsFor(function, launch, *file->record) &&
             FitsHostClass(declarations, file->record->host, {launch.device, launch.backend}))
           sighting.launches.push_back(&launch);

@@ -188,6 +188,21 @@ def test_a_program_that_is_older_than_its_sources_proves_nothing(source):
         run("gate", ".", expect=0)
 
 
+def test_a_stripped_program_is_dated_by_its_object_files():
+    def build():
+        subprocess.run("cc -c k.c && cc -s k.o -o k", shell=True, check=True)
+
+    commit(k_c='#include "k.h"\nint main() {}', k_h="", other_c="")
+    build()
+    commit(other_c="int unused;")
+    assert "older than" not in run("run", "--", "./k", expect=0).stderr
+    for edited in ["k.h", "k.c"]:
+        commit(**{edited: Path(edited).read_text() + "\n"})
+        assert f"used k, which is older than {edited}" in run("run", "--", "./k", expect=0).stderr
+        build()
+        assert "older than" not in run("run", "--", "./k", expect=0).stderr
+
+
 def test_a_run_that_is_killed_blocks_the_gate_until_it_is_repeated():
     passing("--name", "first", expect=0)
     run("gate", ".", expect=0)
@@ -269,6 +284,13 @@ def test_without_git_a_run_is_named_by_its_sources():
     passing("--out", "../runs", expect=0)
     run("gate", ".", "../runs", expect=0)
     run("gate", ".", "--build", passing(expect=0).stderr.split("--build ")[1].split()[0], expect=0)
+
+
+def test_a_wrapper_casts_no_doubt_on_launches_that_showed():
+    Path("../tox").write_text('#!/bin/sh\nexec "$@"\n')
+    Path("../tox").chmod(0o700)
+    assert "the tests ran under tox" in recorded("../tox", "true")[0]["unobserved"]["opencl"]
+    assert "opencl" in recorded("../tox", BINARY.parent / "tests/kernels/launches/opencl_program", "first=1")[0]["observed"]
 
 
 def test_init_drafts_an_inventory_that_coverage_and_the_graph_show():

@@ -56,7 +56,11 @@ TEST_F(RunVerdicts, TestsProveOnlyAKernelThatTheirRunLaunched) {
 }
 
 TEST_F(RunVerdicts, WithoutObservationAPassSaysSo) {
-  EXPECT_EQ(CellOf(Judge({{.launched = {}, .is_observed = false}})),
+  EXPECT_THAT(Judge({{}}).warnings(), IsEmpty());
+  const v1::GateResponse report = Judge({{.launched = {}, .is_observed = false}});
+  EXPECT_THAT(report.warnings(),
+              ElementsAre(testing::Property(&v1::Problem::message, HasSubstr("(opencl: no layers)"))));
+  EXPECT_EQ(CellOf(report),
             "STATE_PASS: attested by 1 passing test; launches were not observed (opencl: no layers)");
 }
 
@@ -64,6 +68,8 @@ TEST_F(RunVerdicts, AKernelThatAMacroNamesHasToLaunchSomething) {
   tree_["k.cl"] = "#define MAKE(T) __kernel void k_##T(T n) {}\nMAKE(int)";
   EXPECT_EQ(Judge({{.launched = {"k_int"}}}).verdict(), v1::VERDICT_PROVEN);
   EXPECT_THAT(CellOf(Judge({{.launched = {}}})), HasSubstr("never launched"));
+  Declare("kernels: {k: {checks: [parity], sources: [k.cl]}, m: {checks: [parity], sources: [m.cl]}}");
+  EXPECT_THAT(CellOf(Judge({{.launched = {"m"}}})), HasSubstr("never launched"));
 }
 
 TEST_F(RunVerdicts, ARerunSettlesADoubtButNoFailure) {
