@@ -87,14 +87,10 @@ std::vector<Call> CallsOf(const Call& command) {
   return calls;
 }
 
-std::vector<Call> RunningCalls() {
-  std::vector<Call> calls;
-  for (const std::filesystem::path& process : FoldersOfDescendants()) {
-    const std::string line = TextOfProcFile(process / "cmdline");
-    const std::vector<std::string_view> words = Split(line, '\0');
-    if (words.size() > 1) calls.emplace_back(words.begin(), words.end() - 1);
-  }
-  return calls;
+Call WordsOfProcFile(const std::filesystem::path& path) {
+  const std::string text = TextOfProcFile(path);
+  const std::vector<std::string_view> words = Split(text, '\0');
+  return words.empty() ? Call() : Call(words.begin(), words.end() - 1);
 }
 
 bool IsProgramWith(const std::string& word, std::string_view text) {

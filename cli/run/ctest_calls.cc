@@ -26,9 +26,9 @@ std::vector<std::string> TextsIn(const JsonValue* value) {
 
 class TestPresets {
  public:
-  TestPresets() {
-    Read("CMakeUserPresets.json");
-    Read("CMakePresets.json");
+  explicit TestPresets(const std::filesystem::path& folder) {
+    Read(folder / "CMakeUserPresets.json");
+    Read(folder / "CMakePresets.json");
   }
 
   // The preset's own, or else the first that it inherits. Null if there is none.
@@ -72,10 +72,10 @@ std::string ValueOfFlag(const Call& call, const std::string& flag) {
   return "";
 }
 
-std::vector<std::string> FlagsOfPreset(const Call& call) {
+std::vector<std::string> FlagsOfPreset(const Call& call, const std::filesystem::path& folder) {
   const std::string name = ValueOfFlag(call, "--preset");
   if (name.empty()) return {};
-  const TestPresets presets;
+  const TestPresets presets(folder);
   std::vector<std::string> flags;
   if (const JsonValue* repeat = presets.Setting(name, "execution", "repeat"))
     flags = {"--repeat", TextOf(repeat, "mode") + ':' + TextOf(repeat, "count")};

@@ -27,6 +27,7 @@ class Inbox {
 
   // Has to be called now and then, since writers wait while the pipe is full.
   void Drain();
+  int64_t size_bytes() const { return std::ssize(bytes_); }
   // What was written, by SplitDocuments(). It is an error if that was more than a run can hold.
   absl::StatusOr<std::vector<std::string>> Documents(std::string_view start, std::string_view end);
 

@@ -2,12 +2,12 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/time/clock.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/proc_files.h"
 #include "base/quoting.h"
 #include "base/status.h"
 #include "base/string_map.h"
@@ -22,23 +22,19 @@ namespace kernelgraph::cli {
 
 namespace {
 
-// A file that GoogleTest writes before its first test and deletes after its last, so not after a crash or
-// exit(0).
-constexpr std::string_view kUnfinishedMark = "unfinished";
-
 const Runner& RunnerNamed(std::string_view name) {
   return *std::ranges::find(Runners(), name, &Runner::name);
 }
 
-void AddFlagsOfPreset(Call& call) {
+void AddFlagsOfPreset(Call& call, const std::filesystem::path& folder) {
   if (FindProgram(RunnerNamed("ctest"), call) < call.size())
-    std::ranges::move(FlagsOfPreset(call), std::back_inserter(call));
+    std::ranges::move(FlagsOfPreset(call, folder), std::back_inserter(call));
 }
 
 // The command's calls, with the flags of CTest's presets, and with variables as calls of their own.
 std::vector<Call> CallsWithSettings(const Call& command, const Variables& variables) {
   std::vector<Call> calls = CallsOf(command);
-  std::ranges::for_each(calls, AddFlagsOfPreset);
+  for (Call& call : calls) AddFlagsOfPreset(call, "");
   for (std::string& assignment : Assignments(variables)) calls.push_back({std::move(assignment)});
   const std::string options = fmt::format("{}=", RunnerNamed("pytest").variable);
   for (const Call& call : std::vector(calls)) {
@@ -151,10 +147,11 @@ absl::StatusOr<ResultCollector> ResultCollector::Create(Call command, Variables 
   // failure. It reports their crashes itself, if it could be asked.
   const bool ctest_reports =
       collector.command_.size() > words || !collector.OwnOutputsOf(RunnerNamed("ctest")).empty();
-  const std::filesystem::path mark = folder / kUnfinishedMark;
+  const std::filesystem::path mark = folder / "unfinished";
   if (!(ctest_reports && RunsInParallel(collector.calls_, collector.variables_)) &&
-      collector.variables_.emplace("TEST_PREMATURE_EXIT_FILE", mark).second)
-    collector.unfinished_mark_ = std::make_unique<WriteWatch>(std::array{mark});
+      collector.variables_.emplace("TEST_PREMATURE_EXIT_FILE", mark).second) {
+    KG_ASSIGN_OR_RETURN(collector.unfinished_mark_, UnfinishedMark::Create(mark));
+  }
   return collector;
 }
 
@@ -241,8 +238,17 @@ bool ResultCollector::OnlyTimes() const {
 void ResultCollector::NoteRunningCalls() {
   if (absl::Now() < next_look_) return;
   next_look_ = absl::Now() + absl::Milliseconds(100);
-  for (Call& call : RunningCalls()) {
-    AddFlagsOfPreset(call);
+  for (const std::filesystem::path& process : FoldersOfDescendants()) {
+    Call call = WordsOfProcFile(process / "cmdline");
+    // CTest changes to its build folder, but keeps the variable that its shell has set.
+    std::filesystem::path folder;
+    for (std::string& assignment : WordsOfProcFile(process / "environ")) {
+      const std::string name = assignment.substr(0, assignment.find('='));
+      if (name == "PWD") folder = assignment.substr(std::min(assignment.size(), name.size() + 1));
+      const std::string* given = FindOrNull(variables_, name);
+      if (given == nullptr || assignment != name + '=' + *given) call.push_back(std::move(assignment));
+    }
+    AddFlagsOfPreset(call, folder);
     const size_t known = running_flags_.size();
     for (const Runner& runner : Runners()) {
       // pytest tells its own flags, and one that a test starts is not the run's.
@@ -257,18 +263,14 @@ void ResultCollector::NoteRunningCalls() {
 void ResultCollector::Drain() {
   for (const auto& [name, inbox] : inboxes_) inbox->Drain();
   NoteRunningCalls();
-  if (unfinished_mark_ == nullptr) return;
-  unfinished_mark_->Drain();
-  // So that a program which is still running has one to delete. This does not count as a write.
-  mknod((folder_ / kUnfinishedMark).c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  if (unfinished_mark_ != nullptr) unfinished_mark_->Drain();
 }
 
 bool ResultCollector::HasUnfinishedProgram(const std::map<std::string, std::string>& files, int64_t written) {
   if (unfinished_mark_ == nullptr) return false;
   unfinished_mark_->Drain();
-  const WriteWatch::Counts& mark = unfinished_mark_->counts().begin()->second;
   // Two that end at once remove only one mark, but each has written its results.
-  int64_t unfinished = mark.versions - std::max<int64_t>(mark.removals, written);
+  int64_t unfinished = unfinished_mark_->begun() - std::max(unfinished_mark_->ended(), written);
   for (const auto& [name, bytes] : files) {
     if (unfinished <= 0 || !name.ends_with("-ctest.xml")) continue;
     unfinished -= std::ranges::count_if(

@@ -13,8 +13,8 @@
 
 #include "cli/run/inbox.h"
 #include "cli/run/runners.h"
+#include "cli/run/unfinished_mark.h"
 #include "cli/run/variables.h"
-#include "cli/run/write_watch.h"
 #include "cli/run/written_files.h"
 #include "ontology/evidence/run.h"
 
@@ -66,7 +66,7 @@ class ResultCollector {
   std::map<std::string_view, std::unique_ptr<Inbox>> inboxes_;
   std::map<std::string_view, WrittenFiles> own_outputs_;
   std::optional<WrittenFiles> others_;
-  std::unique_ptr<WriteWatch> unfinished_mark_;  // may be null
+  std::unique_ptr<UnfinishedMark> unfinished_mark_;  // may be null
 };
 
 }  // namespace kernelgraph::cli

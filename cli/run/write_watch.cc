@@ -18,7 +18,7 @@ WriteWatch::WriteWatch(std::span<const std::filesystem::path> files)
   }
   for (const std::filesystem::path& folder : folders)
     folders_[inotify_add_watch(descriptor_, folder.c_str(),
-                               IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_DELETE)] = folder;
+                               IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE)] = folder;
 }
 
 WriteWatch::~WriteWatch() { close(descriptor_); }
@@ -35,9 +35,10 @@ void WriteWatch::Drain() {
       at += sizeof(event) + event.len;
       const auto file = event.len == 0 ? counts_.end() : counts_.find(folders_[event.wd] / event.name);
       if (file == counts_.end()) continue;
-      auto& [versions, removals, is_being_written] = file->second;
+      auto& [versions, creations, removals, is_being_written] = file->second;
       const bool was_written = std::exchange(is_being_written, (event.mask & IN_MODIFY) != 0);
       if ((event.mask & IN_MOVE) != 0 || ((event.mask & IN_CLOSE_WRITE) != 0 && was_written)) ++versions;
+      if ((event.mask & IN_CREATE) != 0) ++creations;
       if ((event.mask & IN_DELETE) != 0) ++removals;
     }
   }

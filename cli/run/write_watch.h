@@ -12,6 +12,7 @@ class WriteWatch {
  public:
   struct Counts {
     int versions = 0;  // how often it was written and closed, or renamed to or from its path
+    int creations = 0;
     int removals = 0;
     bool is_being_written = false;
   };

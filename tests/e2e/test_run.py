@@ -121,6 +121,14 @@ def test_a_retry_shows_though_a_makefile_asks_for_it():
     Path("Makefile").write_text("check:\n\tctest --repeat until-pass:2 --output-junit tests.xml\n")
     record, cell = recorded("make", flags=("--results", "tests.xml"))
     assert cell["state"] == "inconclusive" and record["end"]["hiding_flags"] == ["--repeat until-pass:2"]
+    Path("sub").mkdir()
+    shutil.copy("CTestTestfile.cmake", "sub")
+    Path("sub/CMakePresets.json").write_text(json.dumps({
+        "version": 3, "configurePresets": [{"name": "c", "binaryDir": "${sourceDir}"}],
+        "testPresets": [{"name": "t", "configurePreset": "c", "execution": {"repeat": {"mode": "until-pass", "count": 3}}}]}))
+    Path("Makefile").write_text("check:\n\tcd sub && GTEST_FAIL_FAST=1 ctest --preset t\n")
+    end = recorded("make")[0]["end"]
+    assert (end["hiding_flags"], end["stopping_flags"]) == (["--repeat until-pass:3"], ["GTEST_FAIL_FAST=1"])
 
 
 def test_a_crash_shows_though_a_script_swallows_it(sample):

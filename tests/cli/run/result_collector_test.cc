@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/scratch.h"
@@ -38,6 +40,25 @@ TEST(SplitDocuments, GivesEachRestToTheDocumentThatItCompletes) {
   EXPECT_THAT(
       SplitDocuments(first + second + "</testsuite></testsuites>\n</testsuites>\n", "<?xml", "</testsuites>"),
       ElementsAre(first + "</testsuite></testsuites>\n", second + "</testsuites>\n"));
+}
+
+TEST(UnfinishedMark, CountsProgramsThatBeginInTheSameInstant) {
+  const ScratchFolder folder = Unwrap(ScratchFolder::Create());
+  const std::filesystem::path path = folder.path() / "mark";
+  const std::unique_ptr<UnfinishedMark> mark = Unwrap(UnfinishedMark::Create(path));
+  for (const int round : {1, 2}) {
+    std::array programs = {std::ofstream(path), std::ofstream(path)};
+    for (std::ofstream& program : programs) program << '0' << std::flush;
+    for (std::ofstream& program : programs) program.close();
+    remove(path);
+    mark->Drain();
+    EXPECT_EQ(mark->begun(), 2 * round);
+    EXPECT_EQ(mark->ended(), round);
+  }
+  remove(path);
+  std::ofstream(path) << '0';
+  mark->Drain();
+  EXPECT_EQ(mark->begun(), 5);
 }
 
 class Collector : public testing::Test {
