@@ -32,10 +32,11 @@ std::string WithoutTemplateArguments(const std::string& function) {
   return function.substr(0, function.find_first_of("<("));
 }
 
-size_t CountParameters(std::string_view list) {
-  if (list == "()") return 0;
+// Within its brackets.
+int CountItems(std::string_view list) {
+  if (list.size() <= 2) return 0;
   list = list.substr(1, list.size() - 2);
-  size_t count = 1;
+  int count = 1;
   for (size_t comma = 0; (comma = LastOutsideBrackets(list, ',')) != std::string_view::npos; ++count)
     list = list.substr(0, comma);
   return count;
@@ -95,7 +96,10 @@ size_t FewestDefinitionsOf(const std::set<std::string>& functions) {
     const bool is_instance = name.ends_with('>');
     std::set<std::string>& known = overloads[{WithoutTemplateArguments(name), is_instance}];
     const std::string list = function.substr(name.size());
-    if (!list.empty()) known.insert(is_instance ? std::to_string(CountParameters(list)) : list);
+    if (list.empty()) continue;
+    // A variadic template has one more parameter for each further argument.
+    const std::string arguments = name.substr(WithoutTemplateArguments(name).size());
+    known.insert(is_instance ? std::to_string(CountItems(list) - CountItems(arguments)) : list);
   }
   size_t count = 0;
   for (const auto& [name, known] : overloads) count += std::max<size_t>(known.size(), 1);

@@ -36,6 +36,7 @@ TEST(FunctionOfSymbolTest, CountsOnlyDefinitionsThatHaveToDiffer) {
   EXPECT_EQ(FewestDefinitionsOf({"k", "n::k", "k<int>"}), 3);
   EXPECT_EQ(FewestDefinitionsOf({"k<int>(int, void (*)(int, int))", "k<P<int, int>>(P<int, int>, int)"}), 1);
   EXPECT_EQ(FewestDefinitionsOf({"k<1>()", "k<2>(int)"}), 2);
+  EXPECT_EQ(FewestDefinitionsOf({"k<int>(int)", "k<int, int>(int, int)"}), 1);
 }
 
 using ObserverTest = ObservedCommand;
