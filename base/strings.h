@@ -1,6 +1,7 @@
 // Small operations on UTF-8 strings. Returned views point into the argument.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -58,5 +59,9 @@ std::string_view FirstLine(std::string_view text);
 
 // Keeps empty lines, and so a text that ends with a line break has an empty one last.
 std::vector<std::string_view> Lines(std::string_view text);
+
+inline bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 }  // namespace kernelgraph

@@ -1,96 +1,34 @@
 #include "kernels/signature/linkage.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "base/string_map.h"
+#include "base/strings.h"
+#include "kernels/signature/statement.h"
 #include "kernels/signature/tokens.h"
 
 namespace kernelgraph::kernels {
 namespace {
-
-// The tokens up to a `{`, `}` or `;`.
-using Statement = std::span<const std::string>;
-
-bool IsOneOf(std::string_view token, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, token) > 0;
-}
-
-// Empty outside the statement.
-std::string_view TokenAt(Statement statement, size_t at) {
-  return at < statement.size() ? std::string_view(statement[at]) : std::string_view();
-}
-
-// A name in capitals is a macro's, such as TEST.
-bool MayNameFunction(const std::string& token) {
-  return IsIdentifier(token) && std::ranges::any_of(token, absl::ascii_islower);
-}
-
-// The place of the name of the function that it declares, or its size.
-size_t FunctionOf(Statement head) {
-  int template_depth = 0;
-  for (size_t i = 1; i < head.size(); ++i) {
-    if (head[i] == "<") ++template_depth;
-    if (head[i] == ">") --template_depth;
-    if (template_depth > 0) continue;
-    // An operator is called without its name, so it goes by its class.
-    if (head[i] == "operator" && i >= 3 && head[i - 1] == ":") return i - 3;
-    if (head[i] == "=") break;
-    if (head[i] == "(" && MayNameFunction(head[i - 1])) return i - 1;
-  }
-  return head.size();
-}
-
-// The same of a class, an alias or a variable.
-size_t OtherNameOf(Statement head) {
-  size_t name = head.size();
-  int template_depth = 0;
-  for (size_t i = 0; i < head.size(); ++i) {
-    if (head[i] == "<") ++template_depth;
-    if (head[i] == ">") --template_depth;
-    if (template_depth > 0) continue;
-    const bool starts_bases = head[i] == ":" && TokenAt(head, i - 1) != ":" && TokenAt(head, i + 1) != ":";
-    if (starts_bases || IsOneOf(head[i], {"=", "[", "final"})) break;
-    if (head[i] == "(" && TokenAt(head, i + 1) != "*")
-      return TokenAt(head, i - 1) == ")" ? name : head.size();
-    if (IsIdentifier(head[i])) name = i;
-  }
-  return name;
-}
-
-bool IsCalledAt(Statement statement, size_t at) { return IsOneOf(TokenAt(statement, at + 1), {"(", "<"}); }
-
-// As a parameter, a local variable or a field, which may well have the name of some function.
-bool IsVariableAt(Statement statement, size_t at) {
-  const std::string_view before = TokenAt(statement, at - 1);
-  if (before == "." || (before == ">" && TokenAt(statement, at - 2) == "-"))
-    return !IsCalledAt(statement, at);
-  if (!IsOneOf(TokenAt(statement, at + 1), {"", "=", ",", ")", "[", ":", ">"}) ||
-      TokenAt(statement, at + 2) == ":")
-    return false;
-  size_t type = at - 1;
-  while (IsOneOf(TokenAt(statement, type), {"*", "&"})) --type;
-  const std::string_view word = TokenAt(statement, type);
-  return word == ">" ||
-         (IsIdentifier(word) && !IsOneOf(word, {"return", "new", "struct", "class", "public"}));
-}
 
 class LinkageReader {
  public:
   Linkage Read(std::string_view source) && {
     const Tokens tokens = Tokenize(source);
     for (const std::vector<std::string>& macro : tokens.macros) {
-      if (!macro.empty()) NoteUses(macro[0], macro, 0);
+      if (!macro.empty()) NoteUses(macro[0], Statement(macro), {0});
     }
-    const std::vector<std::string> code = WithoutAttributes(tokens.code);
-    for (size_t i = 0, start = 0; i <= code.size(); ++i) {
-      const std::string_view end = TokenAt(code, i);
-      if (!IsOneOf(end, {"{", "}", ";", ""})) continue;
-      ReadStatement(Statement(code).subspan(start, i - start), end);
-      start = i + 1;
+    auto condition = tokens.conditions.begin();
+    std::vector<std::string> statement;
+    for (size_t at = 0; at <= tokens.code.size(); ++at) {
+      for (; condition != tokens.conditions.end() && condition->first <= at; ++condition)
+        Pass(condition->second[0]);
+      const std::string_view token = at < tokens.code.size() ? tokens.code[at] : std::string_view(";");
+      if (IsOneOf(token, {"{", "}", ";"})) {
+        ReadStatement(Statement(WithoutAttributes(std::exchange(statement, {}))), token);
+      } else {
+        statement.emplace_back(token);
+      }
     }
     for (const auto& [name, words] : words_) linkage_.definitions[name] = UsesOf(words);
     return std::move(linkage_);
@@ -103,100 +41,143 @@ class LinkageReader {
     Kind kind = Kind::kNamespace;
     std::string name;  // of the innermost namespace that has one
     bool is_unnamed = false;
+    size_t outer = 0;
   };
 
-  // Of one definition. Each pair is a plain name and the qualified one.
+  struct Word {
+    std::string name;
+    std::string qualified;  // plain if it may be of any class or namespace
+    bool says_where = false;
+    bool is_call = false;
+
+    auto operator<=>(const Word&) const = default;
+  };
+
+  // Of one definition.
   struct Words {
-    std::set<std::pair<std::string, std::string>> called;
-    std::set<std::pair<std::string, std::string>> mentioned;
+    std::set<Word> used;
     StringSet variables;
   };
 
-  std::string Qualified(Statement statement, size_t at) const {
-    const bool says = TokenAt(statement, at - 1) == ":" && TokenAt(statement, at - 2) == ":" &&
-                      IsIdentifier(TokenAt(statement, at - 3));
-    return (says ? statement[at - 3] : scopes_.back().name) + "::" + statement[at];
+  // Each branch of an #if may open a brace, where only one closes them.
+  void Pass(const std::string& directive) {
+    if (directive.starts_with("if")) return scopes_at_if_.push_back(scope_);
+    if (scopes_at_if_.empty()) return;
+    if (directive == "endif") return scopes_at_if_.pop_back();
+    scope_ = scopes_at_if_.back();
   }
 
-  void NoteUses(const std::string& definition, Statement statement, size_t declared) {
+  Word WordAt(const Statement& statement, size_t at) const {
+    const std::string name(statement[at]);
+    const bool has_colons = statement[at - 1] == ":" && statement[at - 2] == ":";
+    Word word{name, name, has_colons || statement.IsMember(at), statement.IsCall(at)};
+    if (!word.says_where) word.qualified = scopes_[scope_].name + "::" + name;
+    if (has_colons && IsIdentifier(statement[at - 3]))
+      word.qualified = std::string(statement[at - 3]) + "::" + name;
+    return word;
+  }
+
+  void NoteUses(const std::string& definition, const Statement& statement,
+                const std::vector<size_t>& declared) {
     Words& words = words_[definition];
     for (size_t at = 0; at < statement.size(); ++at) {
-      if (at == declared || !IsIdentifier(statement[at])) continue;
-      if (IsVariableAt(statement, at)) {
-        words.variables.insert(statement[at]);
+      if (!IsIdentifier(statement[at]) || std::ranges::binary_search(declared, at) ||
+          (statement.IsMember(at) && !statement.IsCall(at)))
+        continue;
+      if (statement.IsVariable(at)) {
+        words.variables.emplace(statement[at]);
       } else {
-        (IsCalledAt(statement, at) ? words.called : words.mentioned)
-            .emplace(statement[at], Qualified(statement, at));
+        words.used.insert(WordAt(statement, at));
       }
     }
   }
 
-  void ReadStatement(Statement statement, std::string_view end) {
+  void ReadStatement(const Statement& statement, std::string_view end) {
     using enum Scope::Kind;
-    const auto has = [&](std::string_view word) { return std::ranges::count(statement, word) > 0; };
-    Scope inner = scopes_.back();
-    if (end == "{" && has("namespace")) {
-      inner.is_unnamed |= statement.back() == "namespace";
-      if (statement.back() != "namespace") inner.name = statement.back();
-    } else if (end != "{" || !has("extern") || !statement.back().starts_with('"')) {
-      const size_t function = inner.kind == kBody ? statement.size() : FunctionOf(statement);
-      const size_t declared = inner.kind == kNamespace ? Declare(statement, function, end) : function;
+    Scope inner = scopes_[scope_];
+    inner.outer = scope_;
+    const std::string_view last = statement[statement.size() - 1];
+    if (end == "{" && statement.Has("namespace")) {
+      inner.is_unnamed |= last == "namespace";
+      if (last != "namespace") inner.name = last;
+    } else if (end != "{" || !statement.Has("extern") || !last.starts_with('"')) {
+      std::vector<size_t> declared = inner.kind == kBody ? std::vector<size_t>() : statement.Functions();
+      const bool is_class = inner.kind != kBody && (statement.Has("struct") || statement.Has("class")) &&
+                            !statement.Has("(") && !statement.Has("=");
+      if (inner.kind == kNamespace) Define(statement, end, declared);
       NoteUses(current_, statement, declared);
-      const bool is_class = function == statement.size() && (has("struct") || has("class")) && !has("=");
       inner.kind = is_class ? kClass : kBody;
     }
-    if (end == "{") scopes_.push_back(std::move(inner));
-    if (end == "}" && scopes_.size() > 1) scopes_.pop_back();
+    if (end == "}") scope_ = scopes_[scope_].outer;
+    if (end != "{") return;
+    scope_ = scopes_.size();
+    scopes_.push_back(std::move(inner));
   }
 
-  // Makes what a statement outside any class or function defines the current definition, and gives its place.
-  size_t Declare(Statement head, size_t function, std::string_view end) {
+  // Makes what a statement outside any class or function defines the current definition. If `names` has no
+  // function's, it gets the place of the other name.
+  void Define(const Statement& head, std::string_view end, std::vector<size_t>& names) {
     // It goes on with the last, as after the braces of `x{0}` in a constructor.
-    if (head.empty() || IsOneOf(head[0], {",", ")"})) return head.size();
-    const auto has = [&](std::string_view word) { return std::ranges::count(head, word) > 0; };
-    const bool is_function = function < head.size();
-    const size_t at = is_function ? function : OtherNameOf(head);
-    const bool is_type = !is_function && !has("=") && (has("struct") || has("class") || has("enum"));
-    const bool only_declares = end != "{" && (is_function || (!has("=") && (has("extern") || has("using"))) ||
-                                              (is_type && head.size() == 2));
-    current_ = at == head.size() || only_declares ? "" : head[at];
-    if (current_.empty()) return at;
-    if (is_function) functions_.insert(current_);
-    if (scopes_.back().is_unnamed || has("static") || (!is_function && has("constexpr"))) {
-      local_.insert(Qualified(head, at));
-    } else if (is_function) {
-      linkage_.exported.insert({current_, Qualified(head, at)});
-    } else if (!has("using") && !has("typedef") && !is_type) {
-      linkage_.exported_data.insert(current_);
+    if (head.size() == 0 || IsOneOf(head[0], {",", ")", "catch"})) return;
+    current_.clear();
+    const bool is_local = scopes_[scope_].is_unnamed || head.Has("static");
+    const bool instantiates = head[0] == "template" && head[1] != "<";
+    if (!names.empty()) {
+      // What is static has to be defined here, and may be a variable with arguments.
+      if (end == "{" || instantiates || head.Has("static")) DefineFunctions(head, names, is_local);
+      return;
     }
-    return at;
+    const size_t at = head.OtherName();
+    if (at == head.size()) return;
+    names = {at};
+    const bool is_type = !head.Has("=") && (head.Has("struct") || head.Has("class") || head.Has("enum"));
+    if (end != "{" && !head.Has("=") &&
+        (head.Has("extern") || head.Has("using") || (is_type && head.size() == 2)))
+      return;
+    current_ = head[at];
+    // In C++ a constant is its file's own, and only C has tables that are not.
+    const bool is_constant =
+        (head.Has("const") || head.Has("constexpr")) && !head.Has("extern") && end != "{" && !head.Has("*");
+    if (!is_local && !is_type && !is_constant && !head.Has("using") && !head.Has("typedef"))
+      linkage_.exported_data.insert(current_);
+  }
+
+  void DefineFunctions(const Statement& head, const std::vector<size_t>& names, bool is_local) {
+    current_ = head[names.back()];
+    for (const size_t at : names) {
+      const Word word = WordAt(head, at);
+      functions_.insert(word.name);
+      if (word.name != current_) words_[word.name].used.insert(WordAt(head, names.back()));
+      if (is_local) {
+        linkage_.local.insert(word.qualified);
+      } else {
+        linkage_.exported.insert({word.name, word.qualified});
+      }
+    }
   }
 
   Linkage::Uses UsesOf(const Words& words) const {
     Linkage::Uses uses;
-    const auto add = [&](const std::string& name, const std::string& qualified, bool is_call) {
+    for (const auto& [name, qualified, says_where, is_call] : words.used) {
+      if (!is_call && !says_where && words.variables.contains(name)) continue;
       const bool is_own = words_.contains(name);
       if (is_own) uses.own.insert(name);
-      if (local_.contains(qualified)) return;
       // A function may have overloads in other files.
-      if (functions_.contains(name)) {
+      if (says_where || functions_.contains(name)) {
         uses.foreign.insert(qualified);
       } else if (!is_own || is_call) {
         uses.foreign.insert(name);
       }
-    };
-    for (const auto& [name, qualified] : words.called) add(name, qualified, /*is_call=*/true);
-    for (const auto& [name, qualified] : words.mentioned) {
-      if (!words.variables.contains(name)) add(name, qualified, /*is_call=*/false);
     }
     return uses;
   }
 
   std::vector<Scope> scopes_ = {Scope()};
+  size_t scope_ = 0;  // the one that is being read
+  std::vector<size_t> scopes_at_if_;
   std::string current_;  // the definition that is being read
   std::map<std::string, Words> words_;
   StringSet functions_;
-  StringSet local_;  // by their qualified names
   Linkage linkage_;
 };
 

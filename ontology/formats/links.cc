@@ -43,13 +43,13 @@ class LinkFollower {
     std::map<std::string, File> files;
     for (const std::string& path : search.list_files()) {
       if (IsLinked(path) && !IsUnrelatedFile(settings.unrelated_files, path))
-        files[path].is_end = IsKernelSource(path);
+        files[path].may_be_kernels = IsKernelSource(path);
     }
     for (const KernelSettings& kernel : settings.kernels) {
       for (const std::string& pattern : kernel.results.sources) {
         for (const std::string& path : MatchingSources(pattern, sources)) {
           if (!IsLinked(path)) continue;
-          files[path].is_end = true;
+          files[path].may_be_kernels = true;
           files[path].kernels.push_back(&kernel);
         }
       }
@@ -63,14 +63,14 @@ class LinkFollower {
 
   void Run() && {
     ParallelFor(files_.size(), [&](size_t i) {
-      if (!files_[i].is_end) files_[i].words = HashesOfWords(TextOf(files_[i]));
+      if (!files_[i].may_be_kernels) files_[i].words = HashesOfWords(TextOf(files_[i]));
     });
     ReadWhatLeadsToKernels();
     for (const File& source : files_) {
       if (source.kernels.empty()) continue;
-      for (const File* end : EndsReachedFrom(source)) {
-        Node(source).links.insert(end->path);
-        Node(*end);
+      for (const File* reached : KernelFilesReachedFrom(source)) {
+        AddToGraph(source).links.insert(reached->path);
+        AddToGraph(*reached);
       }
     }
   }
@@ -79,7 +79,7 @@ class LinkFollower {
   struct File {
     std::string path;
     bool is_header = false;
-    bool is_end = false;                         // it may be a kernel's, if only a probe's
+    bool may_be_kernels = false;                 // if only a probe's
     std::vector<const KernelSettings*> kernels;  // whose source it is
     std::vector<size_t> words;                   // until it is read
     std::optional<kernels::Linkage> linkage;
@@ -95,7 +95,7 @@ class LinkFollower {
     return kernels::DecodeSource(file.path, bytes).value_or(bytes);
   }
 
-  IncludeGraph::File& Node(const File& file) {
+  IncludeGraph::File& AddToGraph(const File& file) {
     IncludeGraph::File& node = graph_.files[file.path];
     if (node.digest.empty()) node.digest = DigestOfSource(BytesOf(file));
     return node;
@@ -110,7 +110,7 @@ class LinkFollower {
       std::vector<char> is_new(files_.size());
       ParallelFor(files_.size(), [&](size_t i) {
         File& file = files_[i];
-        if (file.linkage || !(file.is_end || std::ranges::any_of(file.words, is_fresh))) return;
+        if (file.linkage || !(file.may_be_kernels || std::ranges::any_of(file.words, is_fresh))) return;
         file.linkage = kernels::LinkageOf(TextOf(file));
         is_new[i] = 1;
       });
@@ -126,7 +126,7 @@ class LinkFollower {
   void Index(const File& file, std::vector<Definition>& leading) {
     for (const auto& [name, uses] : file.linkage->definitions) {
       if (file.is_header && !name.empty()) definers_[name].insert(&file);
-      bool leads = file.is_end;
+      bool leads = file.may_be_kernels;
       for (const std::string& used : uses.foreign) {
         users_[PlainName(used)].emplace_back(&file, name);
         leads |= leading_names_.contains(PlainName(used));
@@ -166,13 +166,33 @@ class LinkFollower {
     return included;
   }
 
-  std::set<const File*> EndsReachedFrom(const File& source) {
+  // Of a name that `user` has, on the way from a source that includes these headers.
+  std::vector<const File*> DefinersOf(const std::string& name, const File& user, const File& source,
+                                      const StringSet& included) const {
+    const std::set<const File*>* all = FindOrNull(definers_, name);
+    // A namespace may have an alias.
+    if (all == nullptr && !user.linkage->local.contains(name)) all = FindOrNull(definers_, PlainName(name));
+    if (all == nullptr) return {};
+    const bool is_compiled_with_source = &user == &source || included.contains(user.path);
+    const std::vector<const KernelSettings*>& kernels = (user.kernels.empty() ? source : user).kernels;
+    std::vector<const File*> near;
+    std::vector<const File*> far;
+    for (const File* definer : *all) {
+      const bool is_seen = is_compiled_with_source && included.contains(definer->path);
+      const bool is_of_kernel =
+          std::ranges::find_first_of(definer->kernels, kernels) != definer->kernels.end();
+      if (definer != &user && is_of_kernel) near.push_back(definer);
+      if (is_seen || !is_compiled_with_source || !definer->is_header ||
+          definer->linkage->exported.contains(std::string(PlainName(name))))
+        far.push_back(definer);
+    }
+    // Several kernels may each have a function of one name, in programs of their own.
+    return near.empty() ? far : near;
+  }
+
+  std::set<const File*> KernelFilesReachedFrom(const File& source) const {
     const StringSet included = IncludedBy(source);
-    const auto is_of_its_kernel = [&](const File* other) {
-      return other != &source &&
-             std::ranges::find_first_of(other->kernels, source.kernels) != other->kernels.end();
-    };
-    std::set<const File*> ends;
+    std::set<const File*> reached;
     absl::flat_hash_set<Definition> seen;
     std::vector<Definition> open;
     for (const auto& [name, uses] : source.linkage->definitions) open.emplace_back(&source, name);
@@ -180,23 +200,15 @@ class LinkFollower {
       const auto [file, name] = open.back();
       open.pop_back();
       if (!leading_.contains({file, name}) || !seen.emplace(file, name).second) continue;
-      if (file != &source && file->is_end && !included.contains(file->path)) ends.insert(file);
-      // It has links of its own.
-      if (file != &source && !file->kernels.empty()) continue;
+      if (file != &source && file->may_be_kernels && !included.contains(file->path)) reached.insert(file);
       const kernels::Linkage::Uses& uses = file->linkage->definitions.at(std::string(name));
       for (const std::string& own : uses.own) open.emplace_back(file, own);
-      const bool is_compiled_with_it = file == &source || included.contains(file->path);
       for (const std::string& used : uses.foreign) {
-        const std::set<const File*>* definers = FindOrNull(definers_, used);
-        // Several kernels may each have a function of one name, in programs of their own.
-        if (definers == nullptr || std::ranges::any_of(*definers, is_of_its_kernel)) continue;
-        for (const File* definer : *definers) {
-          if (!definer->is_header || !is_compiled_with_it || included.contains(definer->path))
-            open.emplace_back(definer, PlainName(used));
-        }
+        for (const File* definer : DefinersOf(used, *file, source, included))
+          open.emplace_back(definer, PlainName(used));
       }
     }
-    return ends;
+    return reached;
   }
 
   const SourceFiles& sources_;

@@ -44,15 +44,38 @@ TEST(Links, LeadToAKernelThatASourceCalls) {
   const std::string namesake = "namespace b { int run() {} }";
   EXPECT_TRUE(ATiesToB("namespace a { int run() { return b::run(); } }", namesake));
   EXPECT_FALSE(ATiesToB("namespace a { int run() { return run(); } }", namesake));
-  EXPECT_FALSE(ATiesToB({{"a.cu", "static int reduce(int) {}\n" + caller}}));
+  EXPECT_FALSE(ATiesToB("namespace a { static int run() { return run(); } }", namesake));
   EXPECT_FALSE(
       ATiesToB({{"a.cu", "void fused() {}"}, {"both.cc", "TEST(Ops, All) { fused(); reduce(1); }"}}));
 }
 
+TEST(Links, FindADefinitionHoweverItIsWritten) {
+  for (const char* callee :
+       {"#ifdef W\nint other(long n) {\n#else\nint other(int n) {\n#endif\n}\nint Reduce(int) {}",
+        "#ifdef W\nint Reduce(int n)\n#else\nint other(int n)\n#endif\n{}",
+        "Instantiate(int)\ndecltype(1) Reduce(int) {}",
+        "template <int N = 1 << 4, enable_if_t<(N < 8), int> = 0> int Reduce(int) {}",
+        "template <> int Reduce<int>(int) {}", "template int Reduce<int>(int);",
+        "template <class T> int Reduce<Gpu, T>::operator()(T) {}", "int GEMM(int) {}",
+        "int Gemm::run(int) {}", "namespace ops { inline namespace v1 { int go(int) {} } }",
+        "int go(int) {}"})
+    EXPECT_TRUE(ATiesToB("int Fused::run() { Reduce<int>(GEMM(gemm->run(ops::go(1)))); }\nint Fused::go() {}",
+                         callee))
+        << callee;
+  EXPECT_TRUE(ATiesToB(
+      {{"a.cu", "int f() { return sum<float>(1); }"}, {"b_impl.cuh", "template <class T> int sum(T) {}"}}));
+  EXPECT_FALSE(
+      ATiesToB("int f() { return BLOCK + decltype(1)(); }", "const int BLOCK = 1; decltype(1) g() {}"));
+}
+
 TEST(Links, TellAUseFromAVariableOfThatName) {
-  for (const char* use : {"int reduce(int n) { return n * reduce(); }", "#define SUM reduce(1)",
-                          "Op table[] = {&reduce};", "using ops::reduce; auto* op = &reduce;",
-                          "auto pick() { return reduce; }", "void f() { apply(1, reduce); }"})
+  for (const char* use :
+       {"int reduce(int n) { return n * reduce(); }", "#define SUM reduce(1)",
+        "void f() { if (sizeof(struct H)) { return reduce(1); } }",
+        "template <class T> int operator+(T, T) { return reduce(1); }", "void f(V v) { v.reduce = reduce; }",
+        "static int reduce(float* x) { return reduce(1); }", "Op table[] = {&reduce};",
+        "using ops::reduce; auto* op = &reduce;", "auto pick() { return reduce; }",
+        "void f() { apply(1, reduce); }"})
     EXPECT_TRUE(ATiesToB({{"a.cu", use}})) << use;
   for (const char* other : {"int reduce(int);", "void f(const int* reduce) { g(reduce, reduce[0]); }",
                             "void f() { bool reduce = true; g(reduce); }",
@@ -78,7 +101,8 @@ TEST(Links, LeadThroughFilesOfNoKernel) {
     EXPECT_TRUE(ties(bridge)) << bridge;
     EXPECT_FALSE(ties(bridge, "demo.cc")) << bridge;
   }
-  EXPECT_TRUE(ties("void dispatch() { far(); }", "bridge.cu"));
+  for (const char* path : {"bridge.cu", "both.cc"})
+    EXPECT_TRUE(ties("void dispatch() { far(); }", path)) << path;
   EXPECT_FALSE(ties("void dispatch() { log(); }\nvoid other() { reduce(1); }", "bridge.cu"));
   EXPECT_FALSE(ties("static void dispatch() { reduce(1); }"));
   EXPECT_TRUE(ties("static inline void dispatch() { far(); }", "seen.h"));

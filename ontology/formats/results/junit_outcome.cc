@@ -11,10 +11,6 @@
 namespace kernelgraph::ontology {
 namespace {
 
-bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 void ReadStatus(pugi::xml_node test, TestResult& result) {
   for (const char* attribute : {"status", "result"}) {
     if (!test.attribute(attribute)) continue;
