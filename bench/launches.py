@@ -4,8 +4,7 @@
 It runs itself under `kernelgraph run`, and from there starts the same program with and without the layer in turns.
 
 A launch takes under 4 microseconds on PoCL, so this is the worst case. A time is the median of the turns, and a
-ratio is the median of the turns' ratios. The figures leave out what `run` does before and after its command. The
-layer's own cost for a launch is measured over a driver that does nothing.
+ratio is the median of the turns' ratios. The figures leave out what `run` does before and after its command.
 """
 
 import argparse
