@@ -125,7 +125,8 @@ def test_a_retry_shows_though_a_makefile_asks_for_it():
     shutil.copy("CTestTestfile.cmake", "sub")
     Path("sub/CMakePresets.json").write_text(json.dumps({
         "version": 3, "configurePresets": [{"name": "c", "binaryDir": "${sourceDir}"}],
-        "testPresets": [{"name": "t", "configurePreset": "c", "execution": {"repeat": {"mode": "until-pass", "count": 3}}}]}))
+        "testPresets": [{"name": "t", "configurePreset": "c",
+                         "execution": {"repeat": {"mode": "until-pass", "count": 3}}}]}))
     Path("Makefile").write_text("check:\n\tcd sub && GTEST_FAIL_FAST=1 ctest --preset t\n")
     end = recorded("make")[0]["end"]
     assert (end["hiding_flags"], end["stopping_flags"]) == (["--repeat until-pass:3"], ["GTEST_FAIL_FAST=1"])
@@ -298,7 +299,9 @@ def test_a_wrapper_casts_no_doubt_on_launches_that_showed():
     Path("../tox").write_text('#!/bin/sh\nexec "$@"\n')
     Path("../tox").chmod(0o700)
     assert "the tests ran under tox" in recorded("../tox", "true")[0]["unobserved"]["opencl"]
-    assert "opencl" in recorded("../tox", BINARY.parent / "tests/kernels/launches/opencl_program", "first=1")[0]["observed"]
+    subprocess.run(["c++", "-std=c++20", ROOT / "tests/kernels/launches/opencl_program.cc", "-l:libOpenCL.so.1",
+                    "-o", "../program"], check=True)
+    assert "opencl" in recorded("../tox", "../program", "first=1")[0]["observed"]
 
 
 def test_init_drafts_an_inventory_that_coverage_and_the_graph_show():
