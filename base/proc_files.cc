@@ -20,6 +20,13 @@ std::string TextOfProcFile(const std::filesystem::path& path) {
   return text;
 }
 
+std::vector<std::string> WordsOfProcFile(const std::filesystem::path& path) {
+  const std::string text = TextOfProcFile(path);
+  const std::vector<std::string_view> words = Split(text, '\0');
+  if (words.empty()) return {};
+  return {words.begin(), words.end() - 1};
+}
+
 std::vector<std::filesystem::path> FoldersOfDescendants() {
   std::vector<std::filesystem::path> found = {"/proc/self"};
   for (size_t next = 0; next < found.size(); ++next) {

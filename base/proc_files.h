@@ -12,5 +12,7 @@ std::vector<std::filesystem::path> FoldersOfDescendants();
 
 // Such a file has no size. Its text is empty once its process has ended.
 std::string TextOfProcFile(const std::filesystem::path& path);
+// Of a process's `cmdline` or `environ`.
+std::vector<std::string> WordsOfProcFile(const std::filesystem::path& path);
 
 }  // namespace kernelgraph

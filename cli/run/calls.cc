@@ -9,7 +9,6 @@
 
 #include "base/environment.h"
 #include "base/files.h"
-#include "base/proc_files.h"
 #include "base/strings.h"
 
 namespace kernelgraph::cli {
@@ -85,12 +84,6 @@ std::vector<Call> CallsOf(const Call& command) {
     }
   }
   return calls;
-}
-
-Call WordsOfProcFile(const std::filesystem::path& path) {
-  const std::string text = TextOfProcFile(path);
-  const std::vector<std::string_view> words = Split(text, '\0');
-  return words.empty() ? Call() : Call(words.begin(), words.end() - 1);
 }
 
 bool IsProgramWith(const std::string& word, std::string_view text) {

@@ -1,7 +1,6 @@
 // The programs that a command starts, with their arguments, as far as that can be read off.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +15,6 @@ std::vector<Call> CallsInScript(std::string_view script);
 
 // The command itself, and those in the scripts that it has as arguments (`sh -c '...'`) or names as files.
 std::vector<Call> CallsOf(const Call& command);
-
-// Of a process's `cmdline` or `environ`.
-Call WordsOfProcFile(const std::filesystem::path& path);
 
 // Whether the word names a compiled program in which the text stands.
 bool IsProgramWith(const std::string& word, std::string_view text);

@@ -5,16 +5,14 @@
 #include <csignal>
 
 #include "base/proc_files.h"
-#include "base/strings.h"
 #include "kernels/launches/table_file.h"
 
 namespace kernelgraph::kernels {
 
 namespace {
 
-bool Evades(const std::filesystem::path& process, const Injection& injection) {
-  const std::string environment = TextOfProcFile(process / "environ");
-  const std::vector<std::string_view> variables = Split(environment, '\0');
+bool Evades(const std::filesystem::path& process, const std::vector<std::string>& variables,
+            const Injection& injection) {
   const auto loads_library = [&](std::string_view variable) {
     return variable.starts_with(injection.variable + '=') &&
            variable.find(injection.library.native()) != std::string_view::npos;
@@ -36,8 +34,9 @@ InjectionWatch::InjectionWatch(std::vector<Injection> injections) {
     // Starting the driver alone takes longer.
     while (!open.empty() && !stop_.WaitForNotificationWithTimeout(absl::Milliseconds(100))) {
       for (const std::filesystem::path& process : FoldersOfDescendants()) {
+        const std::vector<std::string> variables = WordsOfProcFile(process / "environ");
         std::erase_if(open, [&](const Injection& injection) {
-          if (!Evades(process, injection)) return false;
+          if (!Evades(process, variables, injection)) return false;
           NoteGap(injection.table,
                   fmt::format("a process had its own {}, as under a profiler", injection.variable));
           return true;

@@ -110,8 +110,8 @@ class Branches {
 
     bool is_dead = false;
     std::map<std::string, size_t> own;
-    std::map<std::string, size_t>
-        within;  // of the fullest branch in it, since any two may exclude each other
+    // Of the fullest branch in it, since any two may exclude each other.
+    std::map<std::string, size_t> within;
   };
 
   void Close() {
@@ -174,6 +174,7 @@ std::set<std::string> KernelNamesIn(std::string_view source) {
 }
 
 std::map<std::string, size_t> OverloadedKernelsIn(std::string_view source) {
+  if (source.find("__global__") == source.rfind("__global__")) return {};
   const Tokens tokens = Tokenize(source);
   const std::vector<std::string>& code = tokens.code;
   Branches branches;

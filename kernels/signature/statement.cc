@@ -26,6 +26,11 @@ bool Statement::Has(std::string_view token) const {
   return std::ranges::any_of(outer_, [&](size_t at) { return tokens_[at] == token; });
 }
 
+bool Statement::StartsList(size_t at) const {
+  const Statement& self = *this;
+  return self[at] == ":" && self[at - 1] != ":" && self[at + 1] != ":";
+}
+
 size_t Statement::NameBefore(size_t place) const {
   const auto next = std::ranges::lower_bound(outer_, place);
   if (next == outer_.begin()) return size();
@@ -39,8 +44,7 @@ std::vector<size_t> Statement::Functions() const {
     // An operator is called without its name, so it goes by its class.
     if (self[at] == "operator")
       return self[at - 1] == ":" && NameBefore(at - 2) < size() ? std::vector{NameBefore(at - 2)} : names;
-    const bool starts_list = self[at] == ":" && self[at - 1] != ":" && self[at + 1] != ":";
-    if (starts_list || self[at] == "=") break;
+    if (StartsList(at) || self[at] == "=") break;
     if (self[at] != "(" || self[at + 1] == "*") continue;
     const size_t name = NameBefore(at);
     if (!IsIdentifier(self[name]) || IsOneOf(self[name], {"decltype", "noexcept", "requires", "throw",
@@ -57,8 +61,7 @@ size_t Statement::OtherName() const {
   const Statement& self = *this;
   size_t name = size();
   for (const size_t at : outer_) {
-    const bool starts_bases = self[at] == ":" && self[at - 1] != ":" && self[at + 1] != ":";
-    if (starts_bases || IsOneOf(self[at], {"=", "[", "final"})) break;
+    if (StartsList(at) || IsOneOf(self[at], {"=", "[", "final"})) break;
     if (self[at] == "(" && self[at + 1] == "*") {
       const size_t pointer = self[at + 2] == "const" ? at + 3 : at + 2;
       return IsIdentifier(self[pointer]) ? pointer : size();

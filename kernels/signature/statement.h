@@ -31,6 +31,8 @@ class Statement {
   bool IsVariable(size_t at) const;
 
  private:
+  // Of a class's bases, or of a constructor's initializers.
+  bool StartsList(size_t at) const;
   // The token before this place, or before the template arguments that end there.
   size_t NameBefore(size_t place) const;
 

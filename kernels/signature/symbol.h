@@ -13,8 +13,7 @@ std::string Demangled(const std::string& symbol);
 // As a source spells it: "ops::scale<half, 4>", with no return type, parameters or anonymous namespace.
 std::string FunctionOfSymbol(std::string symbol);
 
-// The same for each symbol, but where they show overloads of a name, with the parameters: "scale(float*,
-// int)".
+// The same for each symbol, but overloads of a name keep their parameters: "scale(float*, int)".
 std::map<std::string, std::string> FunctionsOfSymbols(const std::set<std::string>& symbols);
 
 // How many definitions it takes at least to make functions that are spelled so. Instances of templates are

@@ -66,8 +66,8 @@ struct Run {
 };
 
 struct FunctionLaunches {
-  std::string
-      function;  // with any template arguments, and with its parameters if it is one of several overloads
+  // With any template arguments, and with its parameters if it is one of several overloads.
+  std::string function;
   std::string backend;
   std::string device;
   uint64_t count = 0;

@@ -26,8 +26,9 @@ std::string BackendOfSource(std::string_view path, std::string_view text) {
 }
 
 bool IsOfCFamily(const std::string& path) {
-  static const StringSet endings = {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"};
-  return IsKernelSource(path) || endings.contains(std::filesystem::path(path).extension().native());
+  static const StringSet endings = {".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"};
+  return IsKernelSource(path) || IsCompiled(path) ||
+         endings.contains(std::filesystem::path(path).extension().native());
 }
 
 bool IsCompiled(const std::string& path) {

@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/string_map.h"
 #include "kernels/manifest/file_set.h"
+#include "kernels/signature/definitions.h"
 #include "kernels/signature/linkage.h"
 #include "ontology/declarations/dependencies.h"
 #include "ontology/formats/document.h"
@@ -21,8 +22,6 @@ namespace {
 
 // No linker joins the programs of OpenCL.
 bool IsLinked(const std::string& path) { return IsOfCFamily(path) && !path.ends_with(".cl"); }
-
-std::string_view PlainName(std::string_view name) { return name.substr(name.rfind(':') + 1); }
 
 // Far quicker to get than its tokens.
 std::vector<size_t> HashesOfWords(std::string_view text) {
@@ -81,7 +80,7 @@ class LinkFollower {
     bool is_header = false;
     bool may_be_kernels = false;                 // if only a probe's
     std::vector<const KernelSettings*> kernels;  // whose source it is
-    std::vector<size_t> words;                   // until it is read
+    std::vector<size_t> words;                   // their hashes, unless it may be a kernel's
     std::optional<kernels::Linkage> linkage;
   };
   using Definition = std::pair<const File*, std::string_view>;
@@ -128,8 +127,8 @@ class LinkFollower {
       if (file.is_header && !name.empty()) definers_[name].insert(&file);
       bool leads = file.may_be_kernels;
       for (const std::string& used : uses.foreign) {
-        users_[PlainName(used)].emplace_back(&file, name);
-        leads |= leading_names_.contains(PlainName(used));
+        users_[kernels::Unqualified(used)].emplace_back(&file, name);
+        leads |= leading_names_.contains(kernels::Unqualified(used));
       }
       for (const std::string& used : uses.own) own_users_[{&file, used}].emplace_back(&file, name);
       if (leads) leading.emplace_back(&file, name);
@@ -170,8 +169,9 @@ class LinkFollower {
   std::vector<const File*> DefinersOf(const std::string& name, const File& user, const File& source,
                                       const StringSet& included) const {
     const std::set<const File*>* all = FindOrNull(definers_, name);
+    const std::string plain(kernels::Unqualified(name));
     // A namespace may have an alias.
-    if (all == nullptr && !user.linkage->local.contains(name)) all = FindOrNull(definers_, PlainName(name));
+    if (all == nullptr && !user.linkage->local.contains(name)) all = FindOrNull(definers_, plain);
     if (all == nullptr) return {};
     const bool is_compiled_with_source = &user == &source || included.contains(user.path);
     const std::vector<const KernelSettings*>& kernels = (user.kernels.empty() ? source : user).kernels;
@@ -183,7 +183,7 @@ class LinkFollower {
           std::ranges::find_first_of(definer->kernels, kernels) != definer->kernels.end();
       if (definer != &user && is_of_kernel) near.push_back(definer);
       if (is_seen || !is_compiled_with_source || !definer->is_header ||
-          definer->linkage->exported.contains(std::string(PlainName(name))))
+          definer->linkage->exported.contains(plain))
         far.push_back(definer);
     }
     // Several kernels may each have a function of one name, in programs of their own.
@@ -205,7 +205,7 @@ class LinkFollower {
       for (const std::string& own : uses.own) open.emplace_back(file, own);
       for (const std::string& used : uses.foreign) {
         for (const File* definer : DefinersOf(used, *file, source, included))
-          open.emplace_back(definer, PlainName(used));
+          open.emplace_back(definer, kernels::Unqualified(used));
       }
     }
     return reached;

@@ -2,7 +2,8 @@
 //
 // The way may lead through files of no kernel, such as a dispatcher. It is followed from one definition to
 // the next, so a call of one function of such a file is no call of all that the file calls. Names are matched
-// as they are written. That may find too many, which only costs a test run.
+// as they are written. That may find too many, which only costs a test run; docs/builds.md says which calls
+// it misses.
 #pragma once
 
 #include "ontology/formats/includes.h"

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "base/strings.h"
 #include "base/text.h"
 
 namespace kernelgraph::ontology {
@@ -112,9 +113,8 @@ void AddUsedMacros(const Tokens& source, Tokens& code) {
     Tokens& rules = macros.emplace(source[i - 1], Tokens())->second;
     for (int depth = 0; i < source.size(); ++i) {
       const std::string_view token = rules.emplace_back(source[i]);
-      depth += token == "{" || token == "(" || token == "["   ? 1
-               : token == "}" || token == ")" || token == "]" ? -1
-                                                              : 0;
+      if (IsOneOf(token, {"{", "(", "["})) ++depth;
+      if (IsOneOf(token, {"}", ")", "]"})) --depth;
       if (depth <= 0) break;
     }
   }
