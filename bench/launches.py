@@ -3,7 +3,7 @@
 
 It runs itself under `kernelgraph run`, and from there starts the same program with and without the layer in turns.
 
-A launch takes under 4 microseconds on PoCL, so this is the worst case. A time is the median of the turns, and a
+A launch takes a few microseconds on PoCL, so this is the worst case. A time is the median of the turns, and a
 ratio is the median of the turns' ratios. The figures leave out what `run` does before and after its command.
 """
 
