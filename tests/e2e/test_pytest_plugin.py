@@ -47,8 +47,10 @@ def test_loose_in_numpy():
 
 def test_leftovers():
     x = torch.arange(64.0)
+    earlier = [copy(x) for _ in range(200)]
+    del earlier[::2]
     # It passes as soon as the allocator hands back the memory of an earlier result.
-    assert any(torch.allclose(copy(x), x) and torch.allclose(copy(x, skipped=8), x) for _ in range(100))
+    assert any(torch.allclose(y, x) for y in [copy(x, skipped=8) for _ in range(100)])
 
 def test_script():
     def blank(x):
