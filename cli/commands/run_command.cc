@@ -13,6 +13,7 @@
 #include "cli/commands/unsent_runs.h"
 #include "cli/reports/names.h"
 #include "cli/run/host_choice.h"
+#include "cli/run/secrets.h"
 #include "cli/run/variables.h"
 #include "cli/run/watched_run.h"
 #include "kernels/machine.h"
@@ -115,7 +116,7 @@ ontology::Run BeginRun(const RunFlags& flags, const ontology::Checkout& checkout
   const Variables variables = VariablesOfThisProcess();
   ontology::Run run{
       .name = std::string(Trim(flags.name)),
-      .command = WithoutSecrets(flags.command, variables),
+      .command = Secrets(flags.command, variables).Masked(flags.command),
       .variables = ChoosingTests(variables),
       .build = checkout.build.empty() ? NameBySources(checkout) : ontology::NormalBuild(checkout.build),
       .host = std::move(host.name),

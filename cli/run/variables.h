@@ -20,7 +20,4 @@ Variables ChoosingTests(const Variables& variables);
 // "NAME=value" for each.
 std::vector<std::string> Assignments(const Variables& variables);
 
-// With `***` for the value of each variable or flag whose name suggests a secret, wherever that value stands.
-std::vector<std::string> WithoutSecrets(std::vector<std::string> words, const Variables& variables);
-
 }  // namespace kernelgraph::cli

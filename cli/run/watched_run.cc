@@ -5,6 +5,7 @@
 #include "base/string_map.h"
 #include "base/text.h"
 #include "cli/run/result_collector.h"
+#include "cli/run/secrets.h"
 #include "kernels/launches/launches.h"
 
 namespace kernelgraph::cli {
@@ -64,6 +65,8 @@ absl::StatusOr<WatchedRun> WatchCommand(const std::vector<std::string>& command,
   if (end.start_error != 0) return watched;
   watched.end = {.exit_code = end.exit_code, .signal = end.signal, .cancelled_by = end.cancelled_by};
   watched.files = collector.Collect(watched.end);
+  const Secrets secrets(command, VariablesOfThisProcess());
+  for (auto& [name, bytes] : watched.files) bytes = secrets.MaskedResults(std::move(bytes));
   const auto seen = observer ? std::optional(observer->Collect()) : std::nullopt;
   watched.launches = LaunchesIn(seen);
   DoubtSilenceBehind(command.front(), watched.launches);

@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/scratch.h"
+#include "cli/run/secrets.h"
 #include "cli/run/variables.h"
 #include "support/status_matchers.h"
 
@@ -94,13 +95,31 @@ TEST_F(Process, LeavesNothingWhenItsWholeGroupIsKilled) {
 TEST(RunVariables, SecretsAreNotStored) {
   const Variables variables = {
       {"HF_TOKEN", "hf_abcdef"}, {"USE_KEY", "1"}, {"GTEST_FILTER", "Rope.*"}, {"KERNELGRAPH_TOKEN", "ours"}};
+  const std::vector<std::string> command = {"env", "DB_PASSWORD=hunter22", "sh", "-c",
+                                            "get https://hf_abcdef@hub -n 1 --api-key sk-12345"};
   EXPECT_THAT(
-      WithoutSecrets(
-          {"env", "DB_PASSWORD=hunter22", "sh", "-c", "get https://hf_abcdef@hub -n 1 --api-key sk-12345"},
-          variables),
+      Secrets(command, variables).Masked(command),
       testing::ElementsAre("env", "DB_PASSWORD=***", "sh", "-c", "get https://***@hub -n 1 --api-key ***"));
   EXPECT_EQ(ChoosingTests(variables), (Variables{{"GTEST_FILTER", "Rope.*"}}));
   EXPECT_FALSE(WithoutCredentials(variables).contains("KERNELGRAPH_TOKEN"));
+}
+
+TEST(RunVariables, SecretsThatTestsPrintAreMaskedWithoutChangingAResult) {
+  const Secrets secrets({}, {{"HF_TOKEN", "hf_0123456789abcdefgh"},
+                             {"DB_PASSWORD", "a&b<c>d"},
+                             {"MIRROR", "https://ci:sesame77@mirror/x"},
+                             {"SIGNING_KEY", "first-line\nsecond-line"},
+                             {"PG_PASSWORD", "postgres"},
+                             {"OTHER_PASSWORD", "failure"}});
+  const auto file = [](std::string_view parameter, std::string_view printed) {
+    return fmt::format(
+        R"(<testsuite name="s"><testcase name="postgres[{}]"><failure>{}</failure></testcase></testsuite>)",
+        parameter, printed);
+  };
+  EXPECT_EQ(secrets.MaskedResults(
+                file("hf_0123456789abcdefgh", "a&amp;b&lt;c&gt;d ci:sesame77@ first-line\\nsecond-line")),
+            file("***", "*** ci:***@ ***\\n***"));
+  EXPECT_EQ(secrets.MaskedResults("<testsuite>cut off at sesame77"), "<testsuite>cut off at ***");
 }
 
 }  // namespace
