@@ -1,13 +1,11 @@
 #include "cli/run/source_watch.h"
 
-#include <absl/time/clock.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
+#include "base/file_times.h"
 #include "base/files.h"
 #include "kernels/signature/compiled_files.h"
 #include "kernels/signature/linkage.h"
@@ -17,27 +15,10 @@
 namespace kernelgraph::cli {
 namespace {
 
-struct FileTimes {
-  absl::Time written = absl::InfinitePast();
-  absl::Time arrived = absl::InfinitePast();  // on this disk; an archive keeps the other time
-
-  absl::Time made() const { return std::max(written, arrived); }
-};
-
-FileTimes TimesOfFile(const std::filesystem::path& path) {
-  struct statx about {};
-  if (statx(AT_FDCWD, path.c_str(), 0, STATX_MTIME | STATX_CTIME | STATX_BTIME, &about) != 0) return {};
-  const auto time = [](statx_timestamp stamp) {
-    return absl::FromUnixSeconds(stamp.tv_sec) + absl::Nanoseconds(stamp.tv_nsec);
-  };
-  return {time(about.stx_mtime),
-          time((about.stx_mask & STATX_BTIME) != 0 ? about.stx_btime : about.stx_ctime)};
-}
-
-// A time that is still to come is from another clock, and no build would ever catch up with it.
-absl::Time TimeOfEdit(const std::filesystem::path& path) {
-  const absl::Time edited = TimesOfFile(path).written;
-  return edited <= absl::Now() ? edited : absl::InfinitePast();
+// An archive keeps the time at which it was written.
+absl::Time TimeOfMaking(const std::filesystem::path& path) {
+  const FileTimes times = TimesOfFile(path);
+  return std::max(times.written, times.created);
 }
 
 bool IsCMakeList(const std::filesystem::path& path) { return path.filename() == "CMakeLists.txt"; }
@@ -62,7 +43,7 @@ std::map<std::string, absl::Time> ObjectsAround(const std::filesystem::path& pro
     if (!is_cmakes) entry.disable_recursion_pending();
     if (entry->path().extension() != ".o") continue;
     absl::Time& made = objects[entry->path().stem()];
-    made = std::max(made, TimesOfFile(entry->path()).made());
+    made = std::max(made, TimeOfMaking(entry->path()));
   }
   return objects;
 }
@@ -122,7 +103,7 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
   absl::Time last_edit = absl::InfinitePast();
   for (const std::string& path : paths_) last_edit = std::max(last_edit, TimeOfEdit(root_ / path));
   for (const std::filesystem::path& program : ours) {
-    const absl::Time built = TimesOfFile(program).made();
+    const absl::Time built = TimeOfMaking(program);
     if (last_edit <= built) continue;
     std::optional<std::string> source = NewerCMakeListOf(program, built);
     if (!source) source = NewerSourceOf(program, built);
@@ -139,7 +120,7 @@ std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::
   std::string home;
   if (!RE2::PartialMatch(cache, R"(\nCMAKE_HOME_DIRECTORY:INTERNAL=(.+))", &home)) return std::nullopt;
   // Every build renews this after such an edit, whether or not the program has to be linked again.
-  const absl::Time configured = std::max(TimesOfFile(build / "CMakeFiles/cmake.check_cache").made(), built);
+  const absl::Time configured = std::max(TimeOfMaking(build / "CMakeFiles/cmake.check_cache"), built);
   for (const std::string& path : paths_) {
     const std::filesystem::path list = root_ / path;
     if (IsCMakeList(list) && IsWithin(list, home) && configured < TimeOfEdit(list) &&

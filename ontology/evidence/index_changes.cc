@@ -114,7 +114,8 @@ void EvidenceIndex::AddOne(const std::shared_ptr<const EvidenceFile>& file, cons
   entry.place = {build.place, build.files_ever++};
   const std::string item = tables::ItemOf(entry.place);
   if (file->given_host && file->run != RunId::kUnknown) {
-    entry.is_copy = !file->observations().may_repeat && !CopiesOf(*file).empty();
+    entry.may_be_left_over = !file->observations().placement.changed_since.empty() ||
+                             (!file->observations().may_repeat && !CopiesOf(*file).empty());
     tables_.Put(tables::kCopies, SortableBytes(static_cast<uint64_t>(file->run)),
                 SortableBytes(entry.address.sequence) + item, entry.place);
   }
@@ -142,7 +143,7 @@ void EvidenceIndex::AddToSeries(const EvidenceFile& file, const ListedFile& list
                                 FileEntry& entry) {
   const Listing& listing = listed.listing;
   if (listing.parts.empty()) return;
-  const uint64_t kind = (file.given_host ? 1 : 0) | (has_history ? 2 : 0) | (entry.is_copy ? 4 : 0);
+  const uint64_t kind = (file.given_host ? 1 : 0) | (has_history ? 2 : 0) | (entry.may_be_left_over ? 4 : 0);
   entry.series = Combined(StableHash(wire::Encode(listing)), kind) | 1;
   const std::string series = SortableBytes(entry.series);
   if (tables_.Get(tables::kListings, series) == nullptr) {

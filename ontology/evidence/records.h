@@ -56,7 +56,8 @@ struct FileFacts {
   bool has_revisions = false;
   bool has_times = false;    // some row speaks to timing
   bool has_failure = false;  // of a test, or a retry
-  bool is_copy = false;      // of a run that came before, and that could not have been repeated
+  // It is older than a tracked file, or a copy of a run that came before and could not have been repeated.
+  bool may_be_left_over = false;
   bool is_retracted = false;
   bool is_pruned = false;  // it is retracted too, and its bytes are gone
   std::optional<absl::Time> ran;

@@ -49,7 +49,8 @@ bool Replacements::See(uint64_t key, bool has_time, const FileEntry& file) {
 std::vector<Replacements::NewLane> Replacements::NewLanes(const FileEntry& file, CountsFor counts_for) {
   const Listing& listing = index_.ListingOf(file);
   // Neither kind of file is sure to count, so each replaces only its own kind.
-  const uint64_t kind = (file.is_copy ? 1 : 0) | (index_.IsOlderThanItsCommit(file, file.ran) ? 2 : 0);
+  const uint64_t kind =
+      (file.may_be_left_over ? 1 : 0) | (index_.IsOlderThanItsCommit(file, file.ran) ? 2 : 0);
   std::vector<NewLane> lanes;
   for (const Listing::Part& part : listing.parts) {
     for (const uint64_t chunk : part.chunks) {

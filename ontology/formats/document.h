@@ -21,9 +21,11 @@ inline constexpr size_t kMaxNameBytes = 1024;
 
 inline constexpr std::array<const char*, 2> kSettingsNames = {"kernelgraph.yaml", "kernelgraph.yml"};
 
-// Two things that a client learns from its checkout travel as files. No checkout has a file of such a name.
+// Three things that a client learns from its checkout travel as files. No checkout has a file of such a name.
 inline constexpr std::string_view kTrackedFilesName = ".git/tracked-files";  // see tracked_files.h
 inline constexpr std::string_view kIncludesName = ".git/includes";           // see includes.h
+// With a result file: the paths of ChangeTimes::ChangedSince(), with a zero byte between each two.
+inline constexpr std::string_view kChangedSinceName = ".git/changed-since";
 inline bool IsLearnt(std::string_view name) { return name.starts_with(".git/"); }
 
 struct Document {

@@ -94,7 +94,12 @@ absl::StatusOr<EvidenceFile> ReadEvidence(const Document& document, std::string_
                        .given_host = host,
                        .run = RunIdOfText(std::move(text))}};
     file.warnings = results->warnings;
-    file.body = ObservationsOf(*std::move(results));
+    Observations observations = ObservationsOf(*std::move(results));
+    if (const std::string* changed = FindOrNull(document.dependencies, std::string(kChangedSinceName))) {
+      for (const std::string_view path : Split(*changed, '\0'))
+        observations.placement.changed_since.emplace_back(path);
+    }
+    file.body = std::move(observations);
     return file;
   }
   if (name_is_known.ok() || HasResultEnding(document.name))

@@ -81,7 +81,7 @@ absl::Status PlaceResults(EvidenceFile& file, const Circumstances& circumstances
       const std::string build,
       DecideBuild(observations,
                   run != nullptr && circumstances.build.empty() ? run->build : circumstances.build));
-  Placement placement;
+  Placement placement{.changed_since = observations.placement.changed_since};
   KG_RETURN_IF_ERROR(DecideHosts(observations, *file.given_host, declarations, placement));
   std::vector<bool> has_rows(declarations.kernels.size());
   for (const Observation& row :

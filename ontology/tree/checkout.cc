@@ -115,13 +115,13 @@ class CheckoutReader {
     return branch;
   }
 
- private:
   std::vector<std::string> TrackedPaths() const {
     std::vector<std::string> paths(tree_.tracked.size());
     std::ranges::transform(tree_.tracked, paths.begin(), &TrackedFile::path);
     return paths;
   }
 
+ private:
   bool IsKnownToGit(const std::string& path) const {
     std::error_code ignored;
     return tree_.Find(path) != nullptr ||
@@ -262,6 +262,7 @@ absl::StatusOr<Checkout> ReadCheckout(const FoundDocuments& found, const std::fi
   checkout.build = changes.empty() ? checkout.commit : NameOfScratch(*checkout.git, checkout.commit, changes);
   checkout.branch = reader.BranchOf(checkout.commit, names.branch);
   checkout.branch.name = AsUtf8(checkout.branch.name);
+  checkout.change_times = ChangeTimes(*checkout.git, reader.TrackedPaths(), checkout.changed);
   if (found.has_whole_set) {
     KG_ASSIGN_OR_RETURN(checkout.tracked_files, std::move(reader).ListFiles(std::move(changes)));
   }

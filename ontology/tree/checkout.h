@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "ontology/formats/sources.h"
+#include "ontology/tree/change_times.h"
 #include "ontology/tree/git.h"
 #include "ontology/tree/tree.h"
 
@@ -40,6 +41,7 @@ struct Checkout {
   std::vector<absl::StatusOr<Document>> declarations;
   // If they are all of a tree in git.
   std::optional<Document> tracked_files;
+  ChangeTimes change_times;  // it knows of no change unless the build has history
 };
 
 struct CheckoutNames {

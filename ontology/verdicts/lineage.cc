@@ -81,7 +81,7 @@ absl::Status Lineage::CompareCopies(const Declarations& declarations, const Evid
   for (const Member& member : reusable()) {
     for (const FilePlace place : member.results) {
       const FileEntry* file = index.FileAt(place);
-      if (!file->is_copy) continue;
+      if (!file->may_be_left_over) continue;
       for (const FileEntry* copy : index.CopiesOf(*file)) {
         if (copy == file) break;
         others.insert(&index.BuildOf(*copy));

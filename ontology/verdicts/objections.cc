@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/quoting.h"
 #include "base/strings.h"
+#include "ontology/declarations/dependencies.h"
 #include "ontology/declarations/owners.h"
 #include "ontology/evidence/build_name.h"
 #include "ontology/evidence/rejections.h"
@@ -134,15 +135,21 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
 
 Selection MarkLeftOvers(const Declarations& declarations, const Evidence& evidence, const Scope& scope,
                         Selection selection) {
+  std::map<const EvidenceFile*, ChangedFiles> changes;
   for (size_t i = 0; i < declarations.kernels.size(); ++i) {
     const Kernel& kernel = declarations.kernels[i];
-    if (kernel.results.revision.empty() && scope.lineage == nullptr) continue;
+    const auto judge = [&](const EvidenceFile& file) {
+      const bool knows_sources = !kernel.results.revision.empty() || scope.lineage != nullptr;
+      if (knows_sources && CameWithOtherSources(file, kernel, evidence, scope.lineage.get()))
+        return LeftOver::kCameBefore;
+      const ChangedFiles& changed =
+          changes.try_emplace(&file, declarations, file.observations().placement.changed_since).first->second;
+      return changed.For(kernel) == nullptr ? LeftOver::kNo : LeftOver::kOlderThanSource;
+    };
     for (auto& [host, rows] : selection.declared[i].by_host) {
       const CountedRow* last = nullptr;
       for (CountedRow& ref : rows) {
-        ref.left_over = last != nullptr && last->file == ref.file
-                            ? last->left_over
-                            : CameWithOtherSources(*ref.file, kernel, evidence, scope.lineage.get());
+        ref.left_over = last != nullptr && last->file == ref.file ? last->left_over : judge(*ref.file);
         last = &ref;
       }
     }

@@ -20,7 +20,7 @@ std::vector<std::string> BlockersOfUnseenFiles(const Declarations& declarations,
                                                const GateOptions& options);
 
 // A test program that crashes leaves the file of the last run where it was. This marks the rows of a file
-// that came before, with other sources of their kernel.
+// that came before with other sources of their kernel, or that is older than a file which that depends on.
 Selection MarkLeftOvers(const Declarations& declarations, const Evidence& evidence, const Scope& scope,
                         Selection selection);
 

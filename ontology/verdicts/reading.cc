@@ -98,8 +98,10 @@ void Reading::Doubt(std::string_view why) {
 
 void Reading::DoubtItsPlace() {
   if (ref_.ambiguous) Doubt("its name fits several kernels");
-  if (ref_.left_over && status_ == TestStatus::kPassed)
-    Doubt("the same file came before, with other sources");
+  if (ref_.left_over == LeftOver::kNo || status_ != TestStatus::kPassed) return;
+  Doubt(ref_.left_over == LeftOver::kCameBefore
+            ? "the same file came before, with other sources"
+            : "the file is older than a change that bears on this kernel");
 }
 
 State Reading::state() const { return TraitsOf(status_).state; }

@@ -10,10 +10,13 @@
 
 namespace kernelgraph::ontology {
 
+// See MarkLeftOvers().
+enum class LeftOver : uint8_t { kNo, kCameBefore, kOlderThanSource };
+
 struct CountedRow : RowRef {
   bool ambiguous = false;  // its name fits other kernels too
   bool reused = false;
-  bool left_over = false;  // see MarkLeftOvers()
+  LeftOver left_over = LeftOver::kNo;
 };
 
 struct KernelRows {

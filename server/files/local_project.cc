@@ -24,7 +24,8 @@ struct Side {
   std::shared_ptr<const ontology::Declarations> declarations;
   Batch batch;
   ontology::Checkout checkout;
-  std::string build_of_runs;  // that of the checkout; empty without one
+  std::vector<std::filesystem::path> paths;  // of the batch's files
+  std::string build_of_runs;                 // that of the checkout; empty without one
 };
 
 absl::StatusOr<std::shared_ptr<const ontology::Declarations>> DeclareLocally(
@@ -79,9 +80,21 @@ absl::StatusOr<Side> ReadSide(const ontology::FoundDocuments& found, const Local
     if (files.progress) files.progress(++done, evidence.size());
   });
   KG_ASSIGN_OR_RETURN(side.declarations, std::move(declarations));
-  for (size_t i = 0; i < read.size(); ++i)
+  for (size_t i = 0; i < read.size(); ++i) {
+    if (read[i].ok()) side.paths.push_back(evidence[i].path);
     side.batch.AddRead(evidence[i].name, "", std::move(read[i]), {digests[i]});
+  }
   return side;
+}
+
+// So that result files which an earlier run has left behind can be told.
+void NoteChangesSinceFiles(Side& side) {
+  for (size_t i = 0; i < side.paths.size(); ++i) {
+    ontology::EvidenceFile& file = side.batch.files[i].read;
+    if (!file.given_host || file.record != nullptr) continue;
+    std::get<ontology::Observations>(file.body).placement.changed_since =
+        side.checkout.change_times.ChangedSince(side.paths[i]);
+  }
 }
 
 // A name that no file has is taken as it is; one that fits several builds fails when it is judged.
@@ -179,6 +192,7 @@ absl::Status AddLocalChanges(const Side& side, ontology::EvidenceIndex& index) {
 absl::StatusOr<LocalProject> ReadLocalProject(const LocalFiles& files) {
   KG_ASSIGN_OR_RETURN(const ontology::FoundDocuments found, ontology::FindDocuments(files.paths));
   KG_ASSIGN_OR_RETURN(Side side, ReadSide(found, files, files.build, files.assumed_build));
+  if (files.assumed_build.empty()) NoteChangesSinceFiles(side);
   LocalProject project{.declaring = side.declaring, .declarations = side.declarations};
   if (!files.baseline_paths.empty()) KG_RETURN_IF_ERROR(AddBaseline(files, side, project));
 

@@ -5,6 +5,8 @@
 #include "base/status.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "ontology/formats/results/reader.h"
+#include "ontology/formats/run_record.h"
 #include "server/projects/batch.h"
 #include "server/projects/stored_history.h"
 
@@ -44,6 +46,14 @@ bool SendUnreadable(const Problem& problem, const std::string& host, const Write
   file.set_host(host);
   file.set_unreadable(AsUtf8(problem.message));
   return write(request);
+}
+
+void NoteChangesSince(const ontology::DocumentFile& file, const ontology::Checkout& checkout,
+                      ontology::Document& document) {
+  if (ontology::IsRunRecord(document.name, document.bytes)) return;
+  const std::vector<std::string> changed = checkout.change_times.ChangedSince(file.path);
+  if (!changed.empty() && ontology::LooksLikeResults(document.bytes))
+    document.dependencies[std::string(ontology::kChangedSinceName)] = Join(changed, std::string(1, '\0'));
 }
 
 absl::Status ErrorOf(const Problem& problem) {
@@ -152,6 +162,7 @@ absl::Status Upload::Send(v1::IngestOptions options, const Write& write) const {
       open = SendUnreadable(problem, host, write);
       continue;
     }
+    if (loaded.ok() && files_.assumed_build.empty()) NoteChangesSince(file, checkout_, *loaded);
     KG_RETURN_IF_ERROR(CheckDependencies(*document));
     KG_RETURN_IF_ERROR(CheckDocumentSize(*document));
     open = SendDocument(*document, host, write);

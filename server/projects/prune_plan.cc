@@ -82,7 +82,7 @@ absl::Status PrunePlan::KeepWhatItRestsOn(const Build& build, const ontology::Ev
       Keep(index.BuildCalled(other), fmt::format("its name is another spelling of {}", name));
   }
   for (const ontology::FileEntry* file : index.FilesOf(build.name)) {
-    if (!file->is_copy) continue;
+    if (!file->may_be_left_over) continue;
     for (const ontology::FileEntry* copy : index.CopiesOf(*file))
       Keep(&index.BuildOf(*copy), fmt::format("one of its files was given for {} too", name));
   }

@@ -58,7 +58,9 @@ absl::StatusOr<ontology::EvidenceFile> ReadStored(const Log& log, const storage:
   }
   if (file->given_host)
     ApplyPlacement(*file, stored.build(),
-                   {PairsIn(context.hosts_by_device()), PairsIn(context.revisions_by_kernel())});
+                   {PairsIn(context.hosts_by_device()),
+                    PairsIn(context.revisions_by_kernel()),
+                    {context.changed_since().begin(), context.changed_since().end()}});
   MoveToScratch(*file, stored.build());
   file->id = stored.label();
   return file;
@@ -83,6 +85,7 @@ storage::Receipts ToStored(const ontology::EvidenceFile& file, const std::string
   context.set_host(*file.given_host);
   StorePairs(file.observations().placement.hosts_by_device, *context.mutable_hosts_by_device());
   StorePairs(file.observations().placement.revisions, *context.mutable_revisions_by_kernel());
+  for (const std::string& path : file.observations().placement.changed_since) context.add_changed_since(path);
   return stored;
 }
 

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from harness import Server, receipt, report, row, run, states
+from harness import Server, receipt, report, row, run, states, wait_until
 from repository import KERNELS, TESTS, Repository, results
-from results import write
+from results import junit, write
 
 
 @pytest.fixture
@@ -297,3 +299,56 @@ def test_git_ignores_a_new_data_folder(repo):
     repo.store = ("--data", "cache/kernelgraph")
     repo.gate(results(), expect=0)
     assert repo.git("status", "--porcelain") == ""
+
+
+def edit_after(repo, given, path):
+    """The times of files advance in ticks of some milliseconds."""
+    written = Path(given.partition("=")[2]).stat().st_ctime_ns
+    wait_until(lambda: repo.edit(path) or (repo.root / path).stat().st_mtime_ns > written)
+
+
+def results_after_clone(repo, folder):
+    """In a later tick than the one that made `.git`."""
+    made = (repo.root / ".git/config").stat().st_ctime_ns
+    path = Path(folder, "left.xml").resolve()
+    wait_until(lambda: write(path, junit(*TESTS)).stat().st_ctime_ns > made)
+    return f"h={path}"
+
+
+@pytest.mark.parametrize("has_store", [False, True])
+@pytest.mark.parametrize("path, rope, norm", [("src/rope.cc", "inconclusive", "pass"), ("README.md", "pass", "pass"),
+                                              ("flags", "inconclusive", "inconclusive")])
+def test_a_file_that_an_earlier_run_left_behind_proves_no_changed_kernel(has_store, path, rope, norm):
+    repo = Repository.create("repo", *["--data", Path("data").resolve()] * has_store)
+    write(repo.root / ".git/info/exclude", "build")
+    left = results_after_clone(repo, repo.root / "build")
+    edit_after(repo, left, path)
+    expected = {("rope", "h"): rope, ("norm", "h"): norm}
+    assert states(repo.gate(left)) == expected
+    repo.commit()
+    assert states(repo.gate(left)) == expected
+    if has_store:
+        repo.commit(["README.md"])
+        assert states(repo.gate()) == expected
+    repo.gate(results(), expect=0)
+
+
+def test_results_that_were_there_before_the_clone_or_came_with_it_count(repo):
+    downloaded = results()
+    repo.commit({"a.xml": Path(downloaded.partition("=")[2]).read_text()})
+    clone = Repository(shallow_clone(repo, "clone").root)
+    clone.gate(downloaded, expect=0)
+    clone.gate("h=a.xml", expect=0)
+
+
+def test_results_from_outside_the_checkout_are_doubted_unless_they_may_be_a_download_for_its_commit():
+    repo = Repository.create("repo")
+    outside = results_after_clone(repo, "build")
+    edit_after(repo, outside, "src/rope.cc")
+    repo.gate(outside, expect=2)
+    repo.commit()
+    repo.gate(outside, expect=0)
+    later = {**os.environ, "GIT_COMMITTER_DATE": f"{int(time.time()) + 60} +0000"}
+    subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "--amend",
+                    "--no-edit"], cwd=repo.root, env=later, check=True)
+    repo.gate(outside, expect=2)
