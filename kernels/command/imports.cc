@@ -73,7 +73,8 @@ std::vector<std::string> UncoveredImports(const Manifest& manifest,
   std::vector<std::string> uncovered;
   for (const std::filesystem::path& named : imports) {
     const std::filesystem::path import = RealPath(named);
-    if (!Exists(import) || IsWithin(import, RealPath(scratch))) continue;
+    if (std::error_code ignored; !is_regular_file(import, ignored) || IsWithin(import, RealPath(scratch)))
+      continue;
     const std::optional<std::filesystem::path> here = ManifestOnDisk(manifest, import);
     if (!here || !IsWithin(import, CheckoutOfManifest(*here))) continue;
     if (IsNamedOrCovered(manifest, here->parent_path(), import) || IsInstalled(import)) continue;

@@ -1,4 +1,5 @@
-// Telling which of the files that a probe's Python ran belong to the checkout and yet not to the manifest.
+// Telling which of the files that a probe's Python ran or read belong to the checkout and yet not to the
+// manifest.
 #pragma once
 
 #include <filesystem>

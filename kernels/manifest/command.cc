@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/status.h"
 #include "base/strings.h"
 #include "kernels/manifest/python.h"
@@ -21,6 +23,21 @@ absl::StatusOr<CommandLine> WordsOf(const YamlNode& node) {
 // As in `--table=/a`, `-I/a`, `X=~/a` or `--table=../a`. A wrong guess costs only the reuse of a receipt.
 bool HoldsOutsidePath(const std::string& word) {
   return RE2::PartialMatch(word, R"(^-+\w*/|[^\w.]/|(^-\w+|[^\w./])\.\./)");
+}
+
+// Any other program brings packages of its own, or is itself built from sources that we do not know. Python's
+// isolated modes keep out the module that notes what it loads.
+bool LoadsUnseenCode(const CommandLine& words) {
+  const auto program = std::ranges::find_if(
+      words, [](const std::string& word) { return !RE2::FullMatch(word, R"((/usr/bin/)?env|\w+=.*)"); });
+  if (program == words.end() || (program->find('/') != std::string::npos && !program->starts_with('/')))
+    return false;
+  if (!RE2::FullMatch(*program, R"((.*/)?python[\d.]*)"))
+    return !RE2::FullMatch(*program, "(.*/)?(ba|da)?sh");
+  const auto script =
+      std::find_if(program + 1, words.end(), [](const std::string& word) { return !word.starts_with('-'); });
+  return std::any_of(program + 1, script,
+                     [](const std::string& flag) { return RE2::PartialMatch(flag, "^-[a-zA-Z]*[IES]"); });
 }
 
 absl::Status AddFileOfWord(const std::string& word, bool is_program, const YamlNode& place,
@@ -44,6 +61,7 @@ absl::StatusOr<CommandLine> ReadCommand(const YamlNode& owner, const FetchFile& 
   KG_ASSIGN_OR_RETURN(const YamlNode* node, owner.Require("command"));
   KG_ASSIGN_OR_RETURN(CommandLine words, WordsOf(*node));
   if (words.empty()) return node->ErrorHere("the command is empty");
+  manifest.has_outside_sources |= LoadsUnseenCode(words);
   for (size_t i = 0; i < words.size(); ++i)
     KG_RETURN_IF_ERROR(AddFileOfWord(words[i], i == 0, *node, fetch, manifest));
   KG_ASSIGN_OR_RETURN(std::vector<std::string> scripts, AddListedFiles(owner, fetch, manifest.files));

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "kernels/backends/shared/compile_cache.h"
+#include "kernels/manifest/outside_sources.h"
 #include "kernels/python/project.h"
 #include "kernels/signature/tokens.h"
 
@@ -161,7 +162,7 @@ absl::Status FileSet::Follow(const std::string& path, Search& search) {
   return absl::OkStatus();
 }
 
-// One that is nowhere is the toolchain's, or in a branch not taken, or the compiler's to report.
+// One that is nowhere is installed, or in a branch not taken, or the compiler's to report.
 absl::Status FileSet::FollowInclude(const std::string& from, const std::string& included,
                                     std::span<const std::string> folders,
                                     absl::FunctionRef<absl::Status(std::string_view)> reject,
@@ -174,6 +175,7 @@ absl::Status FileSet::FollowInclude(const std::string& from, const std::string& 
     includes_.emplace(from, candidate);
     return Follow(candidate, search);
   }
+  if (!IsOfToolchain(included)) NoteUseOfInstalled();
   return absl::OkStatus();
 }
 

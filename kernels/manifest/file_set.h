@@ -55,6 +55,10 @@ class FileSet {
   // which may be those of Python packages.
   void SetPlace(std::filesystem::path place) { place_ = std::move(place); }
 
+  // Whether a file includes or imports one that is neither here nor part of a toolchain.
+  bool uses_installed() const { return uses_installed_; }
+  void NoteUseOfInstalled() { uses_installed_ = true; }
+
  private:
   struct Search;
 
@@ -68,6 +72,7 @@ class FileSet {
   std::multimap<std::string, std::string> includes_;
   std::filesystem::path place_;
   size_t total_bytes_ = 0;
+  bool uses_installed_ = false;
 };
 
 // With line feeds, and as DecodeText() if it has a byte order mark. Other bytes are its compiler's to read.

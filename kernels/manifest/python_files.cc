@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/strings.h"
+#include "kernels/manifest/outside_sources.h"
 #include "kernels/python/project.h"
 #include "kernels/python/source.h"
 
@@ -30,15 +31,21 @@ class ImportFollower {
     if (!callable_.file.empty()) AddScript(callable_.file);
     if (!callable_.module.empty()) AddModule(callable_.module, here_, /*is_named=*/true);
     const Path own = added_.empty() ? Path() : callable_.file.empty() ? added_.back() : added_.front();
+    if (!callable_.module.empty()) NoteImport(callable_.module);
     if (std::string space;
-        callable_.module == "torch" && RE2::PartialMatch(callable_.name, R"(^ops\.(\w+))", &space))
+        callable_.module == "torch" && RE2::PartialMatch(callable_.name, R"(^ops\.(\w+))", &space)) {
       AddModule(space, here_, /*is_named=*/true);
-    for (const std::string& name : callable_.imports)
+      if (callable_.imports.empty() && space != "aten") NoteImport(space);
+    }
+    for (const std::string& name : callable_.imports) {
       name.ends_with(".py") ? AddScript(name) : AddModule(name, here_, /*is_named=*/true);
+      if (!name.ends_with(".py")) NoteImport(name);
+    }
     for (const std::string& path : more_sources) AddScript(path);
     // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
     for (size_t next = 0; next < added_.size(); ++next) Follow(Path(added_[next]));
     KG_RETURN_IF_ERROR(status_);
+    if (!std::ranges::includes(found_packages_, imported_packages_)) files_.NoteUseOfInstalled();
     if (added_.empty()) return "";
     std::string source = Relative(own.empty() ? added_.front() : own);
     for (const Path& file : added_) files_.AddUse(source, Relative(file));
@@ -49,6 +56,13 @@ class ImportFollower {
   static Path Normal(const Path& path) {
     const Path normal = path.lexically_normal();
     return normal.has_filename() ? normal : normal.parent_path();
+  }
+
+  static std::string TopLevelOf(const std::string& module) { return module.substr(0, module.find('.')); }
+
+  void NoteImport(const std::string& module) {
+    if (!module.starts_with('.') && !IsOfFramework(TopLevelOf(module)))
+      imported_packages_.insert(TopLevelOf(module));
   }
 
   std::string Relative(const Path& path) const { return path.lexically_relative(here_); }
@@ -109,7 +123,7 @@ class ImportFollower {
 
   // A namesake in another folder must not hide an installed package, so such a folder is searched last.
   void AddModule(const std::string& module, const Path& top, bool is_named = false) {
-    std::vector<Path> folders = Ask(kFoldersWithModule, module.substr(0, module.find('.')));
+    std::vector<Path> folders = Ask(kFoldersWithModule, TopLevelOf(module));
     std::ranges::stable_sort(folders, std::greater(), [&](const Path& folder) {
       return IsUsual(folder) ? 1 + std::distance(folder.begin(), folder.end()) : 0;
     });
@@ -117,6 +131,7 @@ class ImportFollower {
     for (const Path& folder : folders) {
       if (!AddUnder(folder, module)) continue;
       const bool is_first = folder == top || IsUsual(folder) || (is_named && module != "torch");
+      if (is_first || edits_search_path_) found_packages_.insert(TopLevelOf(module));
       std::vector<std::string>& searched = is_first ? callable_.first_folders : callable_.last_folders;
       if (std::ranges::count(searched, Relative(folder)) == 0) searched.push_back(Relative(folder));
       if (is_first && !edits_search_path_) return;
@@ -129,6 +144,7 @@ class ImportFollower {
     const Path top = TopOf(file);
     edits_search_path_ |= RE2::PartialMatch(text, R"(\bsys\.path\b|\baddsitedir\b)");
     std::vector<std::string> modules = ImportsIn(text);
+    for (const std::string& module : modules) NoteImport(module);
     if (LoadsModulesByName(text)) AddWhatMayBeLoaded(file, top, modules);
     if (RE2::PartialMatch(text, R"(\b(__file__|resources|get_data)\b)")) AddData(file, top);
     for (const std::string& module : modules) {
@@ -159,6 +175,11 @@ class ImportFollower {
 
   // A computed name is most likely of the file's own package, or stands in a string.
   void AddWhatMayBeLoaded(const Path& file, const Path& top, std::vector<std::string>& modules) {
+    static const RE2 by_literal(R"((?:import_module|__import__)\(\s*f?["'](\w+)["'.])", RE2::Latin1);
+    std::string module;
+    for (re2::StringPiece rest(files_.contents().at(Relative(file)));
+         RE2::FindAndConsume(&rest, by_literal, &module);)
+      NoteImport(module);
     for (const Path& source : Ask(kSourcesInFolder, PackageOf(file, top))) Add(source);
     for (const std::string& word : QuotedWordsIn(files_.contents().at(Relative(file)))) {
       const Path path = word;
@@ -185,7 +206,9 @@ class ImportFollower {
   std::vector<Path> extensions_;
   std::map<Path, bool> exists_;
   std::vector<Path> added_;
-  bool edits_search_path_ = false;  // so any namesake may be the one that is imported
+  std::set<std::string> imported_packages_;
+  std::set<std::string> found_packages_;  // in the project, where no installed one can come first
+  bool edits_search_path_ = false;        // so any namesake may be the one that is imported
   absl::Status status_;
 };
 

@@ -11,7 +11,7 @@
 #include "kernels/manifest/implementation.h"
 #include "kernels/manifest/linked_contract.h"
 #include "kernels/manifest/manifest.h"
-#include "kernels/manifest/outside_paths.h"
+#include "kernels/manifest/outside_sources.h"
 #include "kernels/manifest/parameter_list.h"
 #include "kernels/manifest/sanitize.h"
 #include "kernels/manifest/shape.h"
@@ -294,11 +294,11 @@ absl::StatusOr<Manifest> ReadManifest(std::string_view name, std::string_view by
   manifest.other_variants.assign(std::move_iterator(variants.begin() + 1),
                                  std::move_iterator(variants.end()));
   manifest.files = std::move(files);
-  manifest.has_outside_sources =
-      has_outside_sources || std::ranges::any_of(manifest.files.contents(), [](const auto& file) {
-        return file.second.find('\0') == std::string::npos && !IsPtxOrCubin(file.first) &&
-               SpellsOutsidePath(file.second);
-      });
+  manifest.has_outside_sources = has_outside_sources || manifest.files.uses_installed() ||
+                                 std::ranges::any_of(manifest.files.contents(), [](const auto& file) {
+                                   return file.second.find('\0') == std::string::npos &&
+                                          !IsPtxOrCubin(file.first) && SpellsOutsidePath(file.second);
+                                 });
   manifest.sanitized_backends = BackendsToSanitize(manifest);
   manifest.revision = RevisionOf(written, manifest.files);
   for (const LinkedContract& contract : contracts)

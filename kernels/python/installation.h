@@ -28,7 +28,7 @@ absl::Status WriteRuntime(const std::filesystem::path& folder);
 absl::StatusOr<std::string> WriteProbeHelpers(const std::filesystem::path& folder,
                                               const std::vector<std::string>& more_folders = {});
 
-// The files that any Python with those helpers has run so far, but for its own and those of installed
+// The files that any Python with those helpers has run or read so far, but for its own and those of installed
 // packages.
 absl::StatusOr<std::set<std::filesystem::path>> ImportsNotedIn(const std::filesystem::path& folder);
 

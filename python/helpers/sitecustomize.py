@@ -1,15 +1,17 @@
-"""Lists the files that a probe's reference or generator runs, but for Python's own and installed ones.
+"""Lists the files that a probe's reference or generator runs or reads, but for Python's own and installed ones.
 
 Python imports a module of this name when it starts. The list is the file `imports` beside it.
 """
 
 import importlib
 import os
+import re
 import sys
 from typing import Any, Set, Tuple
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _PYTHONS_OWN = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
+_FOLDERS_OF_OTHERS = re.compile(r"/((site|dist)-packages|__pycache__|[^/]+\.(egg|dist)-info)(/|$)")
 _seen: Set[str] = set()
 
 
@@ -20,13 +22,15 @@ def _note(event: str, arguments: Tuple[Any, ...]) -> None:
         name = arguments[1]
     elif event == "ctypes.dlopen":
         name = arguments[0]
+    elif event == "open" and arguments[2] & os.O_ACCMODE != os.O_WRONLY:
+        name = arguments[0]
     else:
         return
     if not isinstance(name, (str, os.PathLike)) or str(name) in _seen:
         return
     _seen.add(str(name))
     path = os.path.abspath(name)
-    if path.startswith(_PYTHONS_OWN) or {"site-packages", "dist-packages"} & set(path.split(os.sep)):
+    if path.startswith(_PYTHONS_OWN) or _FOLDERS_OF_OTHERS.search(path):
         return
     with open(os.path.join(_HERE, "imports"), "ab") as imports:
         imports.write(os.fsencode(path) + b"\0")

@@ -125,4 +125,16 @@ def test_what_a_reference_imports_from_the_checkout_has_to_be_in_the_revision(mo
                        reference={"command": "python3 r.py", "files": files})
     parity = parity_of(manifest, expect=0 if is_covered else 2)
     assert parity["findings"] == ([] if is_covered else ["untried"])
-    assert is_covered or "the reference imports ../lib/factor.py" in parity["details"][0]["message"]
+    assert is_covered or "the reference uses ../lib/factor.py" in parity["details"][0]["message"]
+
+
+@pytest.mark.parametrize("files", [[], ["../data/factor.txt"]])
+def test_what_a_reference_reads_from_the_checkout_has_to_be_in_the_revision(files):
+    subprocess.run(["git", "init", "-q", "repo"], check=True)
+    Path("repo/data").mkdir(parents=True)
+    Path("repo/data/factor.txt").write_text("2")
+    pieces = list(Path("repo/data/factor.txt").resolve().parts)
+    manifest = doubler(python=f"return int(open(__import__('os').path.join(*{pieces})).read()) * x", folder="repo/k",
+                       sizes={"n": 3}, reference={"command": "python3 r.py", "files": files})
+    parity = parity_of(manifest, expect=0 if files else 2)
+    assert files or "the reference uses ../data/factor.txt" in parity["details"][0]["message"]

@@ -31,6 +31,23 @@ absl::StatusOr<Manifest> ReadPythonWith(const Texts& changes) {
   return ReadText(PythonManifest(changes), {{"k.py", ""}});
 }
 
+TEST(PythonManifest, HasOutsideSourcesIfItRunsAnInstalledPackage) {
+  const auto by_source = [](const std::string& source) {
+    return Unwrap(ReadText(PythonManifest({}), {{"k.py", source}, {"own.py", ""}, {"space/part.py", ""}}))
+        .has_outside_sources;
+  };
+  for (const char* source : {"import flash_attn", "def f():\n  from liger_kernel.ops import x",
+                             "importlib.import_module('vllm._C')"})
+    EXPECT_TRUE(by_source(source)) << source;
+  for (const char* source : {"import os.path, torch, triton.language as tl", "import own",
+                             "from space import part", "from . import own", "# import scipy"})
+    EXPECT_FALSE(by_source(source)) << source;
+  for (const char* function : {"'liger_kernel.ops:f'", "torch.ops.engine.f"})
+    EXPECT_TRUE(Unwrap(ReadPythonWith({{"python", function}})).has_outside_sources) << function;
+  EXPECT_FALSE(
+      Unwrap(ReadPythonWith({{"python", "torch.ops.engine.f"}, {"imports", "[k.py]"}})).has_outside_sources);
+}
+
 TEST(PythonSource, HasNoImportsInCommentsOrStrings) {
   EXPECT_THAT(
       ImportsIn(

@@ -95,6 +95,12 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
   for (const char* script : {"", "open('/dev/null')", "x = a /bb/ c  # 'https://example.com/a/b'",
                              "'%s/t/u' % folder", "#!/usr/bin/env sh\necho $0/in/x.npy 2>/dev/null"})
     EXPECT_FALSE(read("", script).has_outside_sources) << script;
+  const auto by_include = [](const std::string& header) {
+    return Unwrap(ReadWith({}, {{"k.cl", "#include " + header}, {"own.h", ""}})).has_outside_sources;
+  };
+  for (const char* header : {"<cutlass/gemm/gemm.h>", "\"mkl.h\""}) EXPECT_TRUE(by_include(header)) << header;
+  for (const char* header : {"\"own.h\"", "<cuda_fp16.h>", "<cub/cub.cuh>", "<cstdint>", "<immintrin.h>"})
+    EXPECT_FALSE(by_include(header)) << header;
   const auto by_option = [](const std::string& option) {
     return Unwrap(ReadWith({{"options", "{opencl: ['" + option + "']}"}})).has_outside_sources;
   };
@@ -106,11 +112,19 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
     EXPECT_FALSE(by_option(option)) << option;
   EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
   const auto is_outside = [](const std::string& word) {
-    return Unwrap(ReadWith({{"reference", "{command: [env, '" + word + "']}"}})).has_outside_sources;
+    return Unwrap(ReadWith({{"reference", "{command: [sh, '" + word + "']}"}})).has_outside_sources;
   };
   for (const char* word : {"--table=/a", "X=/a", "-I/a", "X=a:/b", "X=~/a", "--table=../a", "open(\"/a\")"})
     EXPECT_TRUE(is_outside(word)) << word;
   for (const char* word : {"--table=a/b", "X=./a", "a/b", "-u"}) EXPECT_FALSE(is_outside(word)) << word;
+  const auto by_command = [](const std::string& command) {
+    return Unwrap(ReadWith({{"reference", "{command: " + command + "}"}}, {{"r.py", ""}}))
+        .has_outside_sources;
+  };
+  for (const char* command : {"python3 -I r.py", "env X=1 python3.12 -uE r.py", "Rscript r.py"})
+    EXPECT_TRUE(by_command(command)) << command;
+  for (const char* command : {"python3 -u r.py -I", "env X=1 bash r.py", "./r.py"})
+    EXPECT_FALSE(by_command(command)) << command;
 }
 
 }  // namespace
