@@ -102,10 +102,6 @@ void PrintProbe(const kernels::Manifest& manifest, const kernels::ProbeResult& r
                ": the interpreter's times mean nothing, so `timing` needs a GPU"});
   if (result.why_unsanitized)
     PrintLine({"  ", {"unchecked", Tone::kDoubtful}, ": " + *result.why_unsanitized});
-  if (result.may_miss_reads) {
-    PrintLine({{"  this device has no guard pages, and no sanitizer stood in: a stray read can go unseen",
-                Tone::kFaint}});
-  }
 }
 
 void PrintCompileCheck(const kernels::Manifest& manifest, const kernels::CompileCheck& check) {

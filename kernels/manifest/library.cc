@@ -10,7 +10,7 @@
 
 #include "base/status.h"
 #include "base/strings.h"
-#include "kernels/manifest/outside_paths.h"
+#include "kernels/manifest/outside_sources.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -48,6 +48,7 @@ class LinkWalk {
     const absl::StatusOr<SharedObject> object = ParseSharedObject(manifest_.files.contents().at(path));
     if (!object.ok()) return name_.ErrorHere("{} {}", Quoted(path), MessageOf(object.status()));
     library_.uses_cuda |= object->has_cuda_code;
+    library_.code.creates_context |= object->creates_context;
     manifest_.has_outside_sources |= object->spells_outside_path;
     for (const std::string& needed : object->needed) {
       library_.uses_cuda |= IsOfCuda(needed);
@@ -126,6 +127,11 @@ absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes) {
   if (entries == nullptr || entries->d_type != ELF_T_DYN || entries->d_size == 0)
     return InvalidArgument("is cut short, or has lost its section headers");
 
+  if (const Elf_Data* names = elf_getdata(elf_getscn(elf.get(), strings), nullptr);
+      names != nullptr && names->d_buf != nullptr) {
+    const std::string_view text(static_cast<const char*>(names->d_buf), names->d_size);
+    object.creates_context = text.find("cuCtxCreate") != std::string_view::npos;
+  }
   const size_t count = std::min(entries->d_size / sizeof(Elf64_Dyn), kMaxDynamicEntries);
   for (const Elf64_Dyn& entry : std::span(static_cast<const Elf64_Dyn*>(entries->d_buf), count)) {
     if (entry.d_tag == DT_NEEDED) object.needed.emplace_back(name_at(strings, entry.d_un.d_val));

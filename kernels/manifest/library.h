@@ -28,7 +28,8 @@ struct SharedObject {
   std::vector<std::string> needed;  // the libraries that it links to
   std::string run_path;             // where it seeks those: folders, with `:` between
   bool has_cuda_code = false;
-  bool spells_outside_path = false;  // see outside_paths.h
+  bool creates_context = false;      // of CUDA's
+  bool spells_outside_path = false;  // see outside_sources.h
 };
 
 // Of a 64-bit ELF file, whose bytes libelf may change. The error gives the cause alone.

@@ -46,6 +46,7 @@ struct Code {
   std::vector<std::string> companions;
   std::string compiler;                    // empty for the back end's choice
   std::optional<CudaTarget> image_target;  // of PTX or a cubin
+  bool creates_context = false;  // a library, in which it may launch what no event of ours waits for
 
   // False if it is made for other CUDA architectures alone.
   bool RunsOn(int architecture) const;

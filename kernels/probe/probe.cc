@@ -44,12 +44,9 @@ class Prober {
     KG_RETURN_IF_ERROR(Timed(result_.phases.start, [&] { return StartChildren(); }));
     const size_t end = replay ? first + 1 : manifest_.variant_count();
     KG_RETURN_IF_ERROR(RunVariants(first, end, replay));
-    if (result_.findings.empty()) {
-      if (result_.why_unsanitized || replay) return result_;
-      for (const Sanitizer* tool : manifest_.SanitizersOn(result_.backend))
-        result_.sanitized.emplace_back(tool->name);
-      return result_;
-    }
+    if (!result_.findings.empty() || result_.why_unsanitized || result_.why_unsupported || replay)
+      result_.sanitized.clear();
+    if (result_.findings.empty()) return result_;
     // What one variant showed stands, though another could not be run.
     result_.why_unsupported.reset();
     result_.timings.clear();

@@ -95,7 +95,8 @@ void WriteCoverage(JsonWriter& json, const Probed& probed) {
     }
     json.EndArray();
   }
-  if (!manifest.SanitizersOn(result.backend).empty()) json.Key("sanitized").Strings(result.sanitized);
+  if (!manifest.SanitizersOn(result.backend).empty() || !result.sanitized.empty())
+    json.Key("sanitized").Strings(result.sanitized);
   if (result.why_unsanitized) json.Key("why_unsanitized").String(*result.why_unsanitized);
   if (result.lacks_sanitizer) json.Key("lacks_sanitizer").Boolean(true);
   if (!result.launched.empty()) json.Key("launched").Strings(result.launched);

@@ -87,7 +87,6 @@ struct ProbeResult {
   // Why one that runs unasked did not. That leaves parity proven, and safety not.
   std::optional<std::string> why_unsanitized;
   bool lacks_sanitizer = false;  // that is why, so another host may do better
-  bool may_miss_reads = false;   // neither guard pages nor a sanitizer watched them
   // Over the cases of unit scale, the worst of any output; absent where undefined.
   std::optional<double> cos;
   std::optional<double> maxdiff;

@@ -55,8 +55,8 @@ absl::StatusOr<std::vector<Case>> CasesFor(const Sanitizer& tool, const KernelTo
   const Manifest& variant = kernel.bed.manifest;
   if (result.is_replay && !tool.is_simulator) return std::vector{kernel.planned[0]};
   std::vector<Case> cases;
-  // A library chooses its own launch.
-  if (variant.reference && !kernel.load.source.is_library) {
+  // A library or a Python function chooses its own launch.
+  if (variant.reference && !kernel.bed.is_library) {
     KG_ASSIGN_OR_RETURN(cases, PlanSanitizerCases(variant, kernel.bed.launch, written.Words(), result.seed));
   }
   if (result.is_replay) {
@@ -224,7 +224,13 @@ class Sanitizing::ToolRun {
     KG_ASSIGN_OR_RETURN(const StageRequest arguments,
                         staged_.empty() ? Stage(cases_[index]) : staged_[index]);
     KG_RETURN_IF_ERROR(device.Stage(arguments));
-    return device.Run({geometry, {Placement::Kind::kAtEnd}, 0, deadline()}).status();
+    RunRequest request{geometry, {Placement::Kind::kAtEnd}, 0, deadline()};
+    for (uint64_t count = 1; request.configuration < count; ++request.configuration) {
+      KG_ASSIGN_OR_RETURN(const RunReport report, device.Run(request));
+      if (report.call.fault) return absl::Status(kCrashed, report.call.fault->message);
+      count = report.call.configurations;
+    }
+    return absl::OkStatus();
   }
 
   SanitizerLog ReadLog(const std::filesystem::path& file) const {
@@ -269,42 +275,61 @@ absl::StatusOr<std::unique_ptr<Sanitizing>> Sanitizing::Start(const KernelToSani
                                                               const ProbeResult& result) {
   std::unique_ptr<Sanitizing> all(new Sanitizing(kernel));
   std::vector<const Sanitizer*> tools = kernel.manifest.SanitizersOn(result.backend);
-  all->is_required_ = !tools.empty();
+  if (!tools.empty()) all->why_required_ = "the kernel may share memory within a group";
   // Guard bytes show no stray read, and the first tool of each back end does. A simulator also shows items
   // that race for global memory, which a CPU runs in turn.
   const auto& offered = SpecOf(result.backend).sanitizers;
-  if (tools.empty() && !offered.empty() && (!result.device.guard_pages || offered[0].is_simulator) &&
-      !kernel.manifest.opts_out_of_sanitizers)
-    tools.push_back(offered.data());
-  for (const Sanitizer* tool : tools) {
-    if (std::ranges::count(result.device.claims, tool->capability) == 0) {
-      all->absent_ = tool;
-      continue;
-    }
-    KG_RETURN_IF_ERROR(
-        all->runs_.emplace_back(std::make_unique<ToolRun>(*tool, all->kernel_))->Start(result));
+  if (tools.empty() && !offered.empty() && !kernel.manifest.opts_out_of_sanitizers) {
+    if (!result.device.guard_pages)
+      all->why_required_ = "this device has no guard pages to show a stray read";
+    if (!result.device.guard_pages || offered[0].is_simulator) tools.push_back(offered.data());
   }
+  for (const Sanitizer* tool : tools) KG_RETURN_IF_ERROR(all->Add(*tool, result));
   return all;
 }
 
+absl::Status Sanitizing::Add(const Sanitizer& tool, const ProbeResult& result) {
+  if (std::ranges::count(result.device.claims, tool.capability) == 0) {
+    absent_ = &tool;
+    return absl::OkStatus();
+  }
+  if (std::ranges::any_of(runs_, [&](const auto& run) { return &run->tool() == &tool; }))
+    return absl::OkStatus();
+  return runs_.emplace_back(std::make_unique<ToolRun>(tool, kernel_))->Start(result);
+}
+
+// Only its calls show what a Python function loads.
+absl::Status Sanitizing::AddForPython(const ProbeResult& result) {
+  const auto& offered = SpecOf(result.backend).sanitizers;
+  if (!kernel_.manifest.is_python() || offered.empty() || kernel_.manifest.opts_out_of_sanitizers)
+    return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const std::string library, kernel_.bed.device.LibraryWithKernels());
+  if (library.empty()) return absl::OkStatus();
+  why_required_ = fmt::format("the function loads {}, whose kernels may share memory", library);
+  for (const Sanitizer& tool : offered) KG_RETURN_IF_ERROR(Add(tool, result));
+  return absl::OkStatus();
+}
+
 absl::Status Sanitizing::Finish(ProbeResult& result) {
-  result.may_miss_reads |= !result.device.guard_pages && runs_.empty();
-  if (absent_ != nullptr && is_required_) {
+  KG_RETURN_IF_ERROR(AddForPython(result));
+  const bool is_required = !why_required_.empty();
+  if (absent_ != nullptr && is_required) {
     const FeatureCheck check = ChecksOf(result.backend, absent_->capability).at(0);
-    result.why_unsanitized =
-        fmt::format("the kernel may share memory within a group, and {}; {}", check.why, check.remedy);
+    result.why_unsanitized = fmt::format("{}, and {}; {}", why_required_, check.why, check.remedy);
     result.lacks_sanitizer = true;
   }
   for (const std::unique_ptr<ToolRun>& run : runs_) {
-    const ToolRun::Outcome outcome = run->Finish(is_required_ ? absl::InfiniteDuration() : kPatienceUnasked);
-    if (outcome.ok() && !*outcome) continue;
-    if (outcome.ok()) {
+    const ToolRun::Outcome outcome = run->Finish(is_required ? absl::InfiniteDuration() : kPatienceUnasked);
+    if (outcome.ok() && *outcome) {
       result.findings.push_back(**outcome);
       break;
     }
-    result.may_miss_reads |= !result.device.guard_pages;
-    if (!is_required_) continue;
+    if (!is_required) continue;
     const Sanitizer& tool = run->tool();
+    if (outcome.ok()) {
+      if (std::ranges::count(result.sanitized, tool.name) == 0) result.sanitized.emplace_back(tool.name);
+      continue;
+    }
     const std::string name = tool.name == tool.capability
                                  ? std::string(tool.name)
                                  : fmt::format("{}'s {}", tool.capability, tool.name);

@@ -2,11 +2,12 @@
 //
 // Sanitizers are left out once the other cases have shown a fault. An OpenCL kernel that needs none still
 // runs under Oclgrind, if the host has it and it ends within 10 seconds of the other cases; that shows a
-// missing atomic within a group. So does a CUDA kernel under memcheck, on a device without guard pages.
+// missing atomic within a group. On a device without guard pages, every kernel needs the first tool. A Python
+// function needs all of them if it loads a library with CUDA kernels that is not PyTorch's or Triton's.
 //
-// A library, and a manifest without a reference, get up to eight of their ordinary cases in place of those of
-// sanitizer_plan.h. compute-sanitizer's run is clean only if its log has a whole summary of 0 and nothing
-// else. If it tracked too few barriers, it runs once more with room for 4,096.
+// A library, a Python function and a manifest without a reference get up to eight of their ordinary cases in
+// place of those of sanitizer_plan.h. compute-sanitizer's run is clean only if its log has a whole summary of
+// 0 and nothing else. If it tracked too few barriers, it runs once more with room for 4,096.
 //
 // To get one checked run, `gate --probe` and the pool probe again on hosts that are not known to lack the
 // tool.
@@ -49,10 +50,13 @@ class Sanitizing {
 
   explicit Sanitizing(const KernelToSanitize& kernel);
 
+  absl::Status Add(const Sanitizer& tool, const ProbeResult& result);
+  absl::Status AddForPython(const ProbeResult& result);
+
   KernelToSanitize kernel_;
   std::vector<std::unique_ptr<ToolRun>> runs_;
   const Sanitizer* absent_ = nullptr;
-  bool is_required_ = false;  // or else a tool only stands in for guard pages
+  std::string why_required_;  // empty if the kernel is proven without them
 };
 
 }  // namespace kernelgraph::kernels

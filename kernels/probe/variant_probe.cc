@@ -196,7 +196,7 @@ class VariantProber {
       if (uncovered.empty()) continue;
       result_.findings.push_back(
           {FindingKind::kUntried,
-           fmt::format("the {0} imports {1} from the checkout, which the revision does not cover; list such "
+           fmt::format("the {0} uses {1} from the checkout, which the revision does not cover; list such "
                        "files under `{2}files`",
                        role, ListOf(uncovered), role == "kernel" ? "" : fmt::format("{}.", role))});
     }
@@ -226,6 +226,11 @@ class VariantProber {
   }
 
   absl::Status Time(const TestBed& bed) {
+    if (code_->creates_context) {
+      return absl::FailedPreconditionError(
+          "a library that calls cuCtxCreate cannot be timed, because the probe's clock sees only the primary "
+          "context; use that one, or remove `timing`");
+    }
     if (!variant_.HasBaseline(result_.backend)) return MeasureTimings(bed, nullptr, options_, result_);
     const Implementation& baseline = variant_.timing->baseline.at(result_.backend);
     const Code* code = baseline.CodeFor(result_.device.architecture);

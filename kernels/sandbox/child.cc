@@ -54,7 +54,10 @@ absl::StatusOr<std::string> Answer(Executor& executor, Frame&& frame) {
 [[noreturn]] void ServeParent(Executor& executor) {
   while (true) {
     absl::StatusOr<Frame> frame = ReceiveFrame(ChildProcess::kChannel, absl::InfiniteDuration(), UINT64_MAX);
-    if (!frame.ok()) ReplyAndExit(frame.status());
+    if (!frame.ok()) {
+      executor.End();
+      ReplyAndExit(frame.status());
+    }
     const absl::StatusOr<std::string> reply = Answer(executor, *std::move(frame));
     if (!reply.ok()) ReplyAndExit(reply.status());
     SendFrame(ChildProcess::kChannel, static_cast<uint64_t>(absl::StatusCode::kOk), *reply);

@@ -24,6 +24,10 @@ class Executor {
   absl::StatusOr<absl::Duration> Serve(CopyRequest request);
   absl::StatusOr<bool> Serve(TeardownRequest request);
   absl::StatusOr<int> Serve(OtherProcessesRequest /*request*/) { return device_->OtherProcesses(); }
+  absl::StatusOr<std::string> Serve(LibraryWithKernelsRequest /*request*/) {
+    return device_->LibraryWithKernels();
+  }
+  void End() { device_->End(); }
 
  private:
   absl::Status Reserve(std::unique_ptr<Memory>& memory, size_t bytes);

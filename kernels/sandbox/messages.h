@@ -142,6 +142,11 @@ struct OtherProcessesRequest {
   using Reply = int;
 };
 
+// See Device::LibraryWithKernels().
+struct LibraryWithKernelsRequest {
+  using Reply = std::string;
+};
+
 // Calls a library's teardown, if it has one and has been called. The reply tells whether it did.
 struct TeardownRequest {
   using Reply = bool;
@@ -151,7 +156,7 @@ struct TeardownRequest {
 };
 
 using Request = std::variant<DescribeRequest, LoadRequest, StageRequest, RunRequest, SampleRequest,
-                             CopyRequest, OtherProcessesRequest, TeardownRequest>;
+                             CopyRequest, OtherProcessesRequest, LibraryWithKernelsRequest, TeardownRequest>;
 
 // A request's frame has its index in Request as the tag. A reply's has an absl::StatusCode, and unless that
 // is kOk its body is the message; or it has this, and its body is a SignalReport.

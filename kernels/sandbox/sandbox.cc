@@ -241,6 +241,11 @@ absl::StatusOr<int> Sandbox::OtherProcesses() {
   return CallWithoutLaunch(OtherProcessesRequest{});
 }
 
+absl::StatusOr<std::string> Sandbox::LibraryWithKernels() {
+  KG_RETURN_IF_ERROR(Restart());
+  return CallWithoutLaunch(LibraryWithKernelsRequest{});
+}
+
 absl::StatusOr<absl::Duration> Sandbox::TimeCopy(uint64_t bytes) {
   return CallWithoutLaunch(CopyRequest{bytes});
 }

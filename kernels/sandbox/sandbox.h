@@ -32,6 +32,7 @@ class Sandbox {
   absl::StatusOr<SampleReport> Sample(const SampleRequest& request);
   absl::StatusOr<absl::Duration> TimeCopy(uint64_t bytes);
   absl::StatusOr<int> OtherProcesses();
+  absl::StatusOr<std::string> LibraryWithKernels();
   // Calls the library's teardown, and gives whether there was one to call. The child is then of no more use.
   absl::StatusOr<bool> TearDown(Slot slot, absl::Duration deadline);
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Callable
 
 from .findings import CannotRun
 from .importing import explain, is_users
+from .libraries import Libraries
 
 if TYPE_CHECKING:
     from .runner import Runner
@@ -67,10 +68,14 @@ def main() -> None:
             if runner is None:
                 from .runner import Runner  # So that a missing package is an answer too.
                 runner = Runner(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+                libraries = Libraries()
                 on_fault = _fault_handler(runner, send)
             if "load" in request:
                 send({"function": runner.load(request["load"]), "has_triton": _defines_triton_kernels(),
                       "uuid": runner.uuid()})
+                continue
+            if "libraries" in request:
+                send({"library": libraries.with_kernels()})
                 continue
             libc.sigaction(signal.SIGSEGV, ctypes.byref(on_fault), None)  # A compiler may have set its own.
             send(runner.call(request))

@@ -273,3 +273,55 @@ def test_a_full_gpu_is_no_finding():
         assert "CUDA_ERROR_OUT_OF_MEMORY" in run("probe", "--builtin", "add_u8", expect=4).stderr
     finally:
         driver.cuDevicePrimaryCtxRelease_v2(0)
+
+
+NATIVE = """import ctypes, pathlib, torch
+def f(x):
+    library = ctypes.CDLL(str(pathlib.Path(__file__).with_name("k.so")))
+    y = torch.empty_like(x)
+    library.twice(*(ctypes.c_void_p(each.data_ptr()) for each in (x, y)), len(x), None)
+    return y
+"""
+TRITON = """import torch, triton, triton.language as tl
+@triton.jit
+def twice(x, y, n):
+    i = tl.arange(0, 512)
+    tl.store(y + i, 2 * tl.load(x + i, i < n), i < n)
+def f(x):
+    torch.ones(64, 64, device=x.device) @ torch.ones(64, 64, device=x.device)
+    y = torch.empty_like(x)
+    twice[(1,)](x, y, len(x))
+    return y
+"""
+
+
+def python_function(text, **more):
+    pytest.importorskip("triton")
+    Path("k.py").write_text(text)
+    Path("r.py").write_text("def f(x): return 2 * x\n")
+    Path("k.probe.yaml").write_text(json.dumps({
+        "schema": "kernelgraph-probe/v1", "kernel": "k", "python": "k.py:f", "reference": {"python": "r.py:f"},
+        "sizes": {"n": "1..500"}, "params": [{"name": "x", "type": "const float*", "shape": ["n"]},
+                                             {"name": "y", "type": "float*", "shape": ["n"], "returned": True}],
+        **more}))
+    return "k.probe.yaml"
+
+
+@needs_sanitizer
+@pytest.mark.parametrize("barrier, findings", [("__syncthreads();", []), ("", ["race"])])
+def test_the_sanitizers_check_a_cuda_kernel_that_python_calls(barrier, findings):
+    build_library("k", f"__shared__ volatile int s[256]; s[threadIdx.x] = 1; {barrier} "
+                       f"s[128 + threadIdx.x] = s[127 - threadIdx.x]; {TWICE}")
+    row = parity_of(python_function(NATIVE, files=["k.so"]), expect=len(findings))
+    assert row["findings"] == findings
+    assert findings or row["sanitized"] == ["memcheck", "racecheck", "synccheck"]
+
+
+@pytest.mark.parametrize("is_native", [False, True])
+def test_python_needs_the_sanitizers_only_for_kernels_that_are_written_by_hand(is_native, monkeypatch):
+    monkeypatch.setenv("KERNELGRAPH_SANITIZER", "/absent")
+    if is_native:
+        build_library("k")
+        assert "loads k.so" in parity_of(python_function(NATIVE, files=["k.so"]), expect=2)["why_unsanitized"]
+    else:
+        parity_of(python_function(TRITON), expect=0)

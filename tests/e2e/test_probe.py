@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BINARY, ROOT, A, run, wait_until
+from harness import BINARY, ROOT, A, report, run, wait_until
 from real_kernels import FIXTURES, replace
 
 ZOO = Path(os.environ.get("KERNELGRAPH_SHARED", "absent")) / "zoo"
@@ -88,6 +88,23 @@ def test_guards_buffers_on_a_device_without_guard_pages(monkeypatch):
     rows = rows_of(FIXTURES / "launch_2d/sound.probe.yaml", FIXTURES / "launch_2d/faulty.probe.yaml", expect=1)
     assert [(row["findings"], row["limits"]["guard_pages"]) for row in rows] == [
         ([], False), (["out-of-bounds"], False)]
+
+
+def test_safety_needs_guard_pages_or_a_sanitizer_on_one_host(monkeypatch):
+    manifest = twice()
+    Path("kernelgraph.yaml").write_text("schema: kernelgraph/v1\nhosts: [h]\n")
+
+    def safety_after_probe(expect):
+        run("probe", manifest, "--host", "h", "--build", A, "--out", "evidence/kernels", expect=expect)
+        [cell] = [cell for cell in report("gate", ".", expect=expect)["cells"] if cell["check"] == "safety"]
+        return cell
+
+    monkeypatch.setenv("KERNELGRAPH_OCLGRIND", "/absent")
+    monkeypatch.setenv("KERNELGRAPH_OPENCL_BUFFERS", "device")
+    cell = safety_after_probe(expect=2)
+    assert cell["state"] == "missing" and "no guard pages" in cell["reason"]
+    monkeypatch.delenv("KERNELGRAPH_OPENCL_BUFFERS")
+    assert safety_after_probe(expect=0)["state"] == "pass"
 
 
 def test_a_sanitizer_sees_the_stray_read_that_guard_bytes_cannot(monkeypatch):

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -121,3 +123,18 @@ def test_a_worker_probes_a_package_without_the_checkout(server):
         run(*gate, A, expect=0)
         write(Path("src/engine/constants.py"), "FACTOR = 3\n")
         run(*gate, "b" * 40, expect=1)
+
+
+def test_the_runtime_tells_a_library_that_can_launch_cuda_kernels(torch_python):
+    for name, text in [("plain", "int f;"), ("launching", 'char f[] = "cuLaunchKernel";')]:
+        subprocess.run(["cc", "-shared", write(Path(f"{name}.c"), text), "-o", f"{name}.so"], check=True)
+    script = """import ctypes, torch
+from kernelgraph_runtime.libraries import Libraries
+libraries = Libraries()
+import triton
+for name in ["./plain.so", "./launching.so"]:
+    ctypes.CDLL(name)
+    print(repr(libraries.with_kernels()))"""
+    variables = os.environ | {"PYTHONPATH": str(ROOT / "python"), "TRITON_CACHE_DIR": "/absent"}
+    done = subprocess.run([torch_python, "-c", script], env=variables, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["''", "'launching.so'"]

@@ -109,11 +109,34 @@ TEST_F(CudaMachineTest, NamesTheLimitThatALaunchExceeds) {
               HasSubstr("280000 bytes of shared memory"));
 }
 
-TEST_F(CudaMachineTest, ProbesWithoutGuardPagesWhereNoneCanBeMapped) {
+TEST_F(CudaMachineTest, ProvesNothingWithoutGuardPagesUnlessASanitizerStandsIn) {
   SetMachine("FAKE_CUDA_MAPS_PAGES=0");
-  const ProbeResult result = Unwrap(ProbeAddition("k.ptx", "sound"));
-  EXPECT_EQ(result.verdict(), ProbeVerdict::kProven);
-  EXPECT_FALSE(result.device.guard_pages);
+  const std::filesystem::path tool = scratch_.path() / "sanitizer";
+  setenv("KERNELGRAPH_SANITIZER", tool.c_str(), 1);
+  const ProbeResult unwatched = Unwrap(ProbeAddition("k.ptx", "sound"));
+  EXPECT_FALSE(unwatched.device.guard_pages);
+  EXPECT_EQ(unwatched.verdict(), ProbeVerdict::kUnproven);
+  EXPECT_THAT(unwatched.why_unsanitized.value_or(""), HasSubstr("no guard pages"));
+  EXPECT_EQ(Unwrap(ProbeAddition("k.ptx", "sound", {{"sanitize", "{none: no tool}"}})).verdict(),
+            ProbeVerdict::kProven);
+
+  WriteProgram(tool, R"(log=$4; shift 10; "$@"; echo '=== ERROR SUMMARY: 0 errors' >$log)");
+  const ProbeResult watched = Unwrap(ProbeAddition("k.ptx", "sound"));
+  EXPECT_EQ(watched.verdict(), ProbeVerdict::kProven);
+  EXPECT_THAT(watched.sanitized, testing::ElementsAre("memcheck"));
+}
+
+TEST_F(CudaMachineTest, RefusesToTimeALibraryThatCreatesAContext) {
+  const std::string library = BuildLibrary("k.so", R"(
+    int cuCtxCreate_v2() __attribute__((weak));
+    void add(unsigned char* a, unsigned char* b, unsigned char* sum, unsigned n) {
+      if (cuCtxCreate_v2) cuCtxCreate_v2();
+      while (n--) sum[n] = a[n] + b[n];
+    })");
+  Texts keys = {{"cuda", ""}, {"entry", ""}, {"launch", ""}, {"library", "k.so"}, {"call", "add"}};
+  EXPECT_EQ(EndOf(ProbeAddition("k.so", library, keys)), "");
+  keys["timing"] = "{sizes: [{n: 64}]}";
+  EXPECT_THAT(EndOf(ProbeAddition("k.so", library, keys)), HasSubstr("calls cuCtxCreate cannot be timed"));
 }
 
 TEST_F(CudaMachineTest, ProbesUnderMpsOnlyIfToldToAndThenBlamesNoFaultOnTheKernel) {

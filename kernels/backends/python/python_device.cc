@@ -215,6 +215,16 @@ class PythonDevice : public Device {
 
   int OtherProcesses() override { return uuid_.empty() ? 0 : CountOtherProcesses(uuid_); }
 
+  absl::StatusOr<std::string> LibraryWithKernels() override {
+    std::error_code ignored;
+    const auto kernels = processes_.find(std::filesystem::current_path(ignored));
+    if (kernels == processes_.end()) return "";
+    KG_ASSIGN_OR_RETURN(const auto reply, kernels->second->Ask(R"({"libraries": true})", kImportTimeout));
+    return std::string(reply->root().Get("library")->text());
+  }
+
+  void End() override { processes_.clear(); }
+
  private:
   PythonDeviceOptions options_;
   std::map<std::filesystem::path, std::unique_ptr<PythonProcess>> processes_;  // by working folder

@@ -45,7 +45,10 @@ absl::StatusOr<std::unique_ptr<PythonProcess>> PythonProcess::Start(const Python
                             MessageOf(process.status()));
 }
 
-PythonProcess::~PythonProcess() { close(channel_); }
+PythonProcess::~PythonProcess() {
+  close(channel_);
+  process_->AwaitEnd(absl::Seconds(20));
+}
 
 absl::StatusOr<std::unique_ptr<JsonDocument>> PythonProcess::Ask(const std::string& request,
                                                                  absl::Duration deadline) {

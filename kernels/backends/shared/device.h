@@ -189,6 +189,12 @@ class Device {
   virtual absl::StatusOr<absl::Duration> Copy(Memory& from, Memory& to, size_t bytes) = 0;
   // How many processes that are not the probe's use the device now; 0 if it does not tell.
   virtual int OtherProcesses() { return 0; }
+  // A library that a Python function has loaded so far and that can launch CUDA kernels, other than those of
+  // PyTorch and Triton. Empty if there is none.
+  virtual absl::StatusOr<std::string> LibraryWithKernels() { return ""; }
+  // Lets its own processes end in good order, which a sanitizer has to see. Nothing is asked of it
+  // afterwards.
+  virtual void End() {}
 
  private:
   DeviceInfo info_;

@@ -14,16 +14,22 @@ namespace {
 constexpr std::string_view kMendFirst =
     "Mend the kernels that crash or hang; until then no probe tries all their cases.";
 
-// Of one back end. One host's run under its sanitizers is enough.
+// By a fault, which comes before the sanitizers.
+bool IsCutShort(const ObservationDetail& detail) {
+  return !detail.findings->empty() && detail.sanitized.empty();
+}
+
+// Of one back end. One host's run under its sanitizers is enough. A probe may find that it needs them where
+// the manifest does not show it.
 std::optional<CheckResult> LackOfSanitizers(const Kernel& kernel, kernels::Backend backend,
                                             const KernelRows& rows) {
   const std::vector<const kernels::Sanitizer*> tools = kernel.probe->SanitizersOn(backend);
-  if (tools.empty()) return std::nullopt;
+  if (SpecOf(backend).sanitizers.empty()) return std::nullopt;
   const CheckResult lack{
       .remedy =
-          "Probe each kernel that shares memory on a host that has its sanitizer, or give its manifest "
+          "Probe each unchecked kernel on a host that has its sanitizer, or give its manifest "
           "`sanitize: {none: REASON}`.",
-      .takes = tools[0]->capability};
+      .takes = SpecOf(backend).sanitizers[0].capability};
   std::optional<CheckResult> result;
   for (const auto& [host, counted] : rows.by_host) {
     for (const CountedRow& ref : counted) {
@@ -34,7 +40,9 @@ std::optional<CheckResult> LackOfSanitizers(const Kernel& kernel, kernels::Backe
       const auto ran = [&](const kernels::Sanitizer* tool) {
         return std::ranges::count(detail.sanitized, tool->name) > 0;
       };
-      if (std::ranges::all_of(tools, ran) && !ref.ambiguous && !detail.tree_dirty) return std::nullopt;
+      const bool is_checked = std::ranges::all_of(tools, ran) && detail.why_unsanitized.empty();
+      if (is_checked && !ref.ambiguous && !detail.tree_dirty && !IsCutShort(detail)) return std::nullopt;
+      if (is_checked && tools.empty()) continue;
       if (result && result->futile) continue;
       result = lack;
       result->reason = fmt::format("unchecked on {}: {}", host,
