@@ -57,14 +57,28 @@ bool MayBePartOf(const std::string& source, const kernels::CompiledFiles& compil
          });
 }
 
-// Other people's sources may have the names of ours.
-bool IsInstalled(const std::filesystem::path& program) {
-  return std::ranges::count(program, "site-packages") > 0;
+// An installed program may be anybody's, so a namesake of the source and one common name are not enough.
+bool IsSurelyPartOf(const std::string& source, const kernels::CompiledFiles& compiled) {
+  std::set<std::string> names = kernels::LinkageOf(source).exported;
+  std::erase_if(
+      names, [](const std::string& name) { return name == "main" || name.find("::") != std::string::npos; });
+  const std::string symbols = compiled.functions + ' ';
+  const auto is_defined = [&](const std::string& name) {
+    return symbols.find(fmt::format("{}{}", name.size(), name)) != std::string::npos ||
+           symbols.find(fmt::format(" {} ", name)) != std::string::npos;
+  };
+  return 2 * std::ranges::count_if(names, is_defined) > std::ssize(names);
+}
+
+// Their symbols take long to read.
+bool IsOfFramework(const std::filesystem::path& program) {
+  return RE2::PartialMatch(program.native(), "-packages/(torch|triton|nvidia|jaxlib|numpy)/");
 }
 
 }  // namespace
 
-SourceWatch::SourceWatch(const ontology::Checkout& checkout) {
+SourceWatch::SourceWatch(const ontology::Checkout& checkout)
+    : git_(checkout.git), uncommitted_(checkout.changed) {
   std::vector<std::filesystem::path> files;
   if (checkout.git) {
     std::error_code ignored;
@@ -91,26 +105,42 @@ std::vector<std::string> SourceWatch::Rewritten() {
 }
 
 std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& programs) const {
-  std::vector<std::filesystem::path> ours;
-  for (const std::filesystem::path& given : programs) {
-    std::error_code ignored;
-    std::filesystem::path program = canonical(given, ignored);
-    // One from elsewhere, as from an image, may well be older than a fresh checkout of its very sources.
-    if (is_regular_file(program, ignored) && IsWithin(program, root_) && !IsInstalled(program))
-      ours.push_back(std::move(program));
-  }
-  if (ours.empty()) return "";
   absl::Time last_edit = absl::InfinitePast();
   for (const std::string& path : paths_) last_edit = std::max(last_edit, TimeOfEdit(root_ / path));
-  for (const std::filesystem::path& program : ours) {
+  for (const std::filesystem::path& given : programs) {
+    std::error_code ignored;
+    const std::filesystem::path program = canonical(given, ignored);
     const absl::Time built = TimeOfMaking(program);
-    if (last_edit <= built) continue;
-    std::optional<std::string> source = NewerCMakeListOf(program, built);
-    if (!source) source = NewerSourceOf(program, built);
-    if (source)
-      return fmt::format("{}, which is older than {}", program.lexically_relative(root_).native(), *source);
+    if (!is_regular_file(program, ignored) || last_edit <= built || IsOfFramework(program)) continue;
+    const bool is_built_here = IsWithin(program, root_) && std::ranges::count(program, "site-packages") == 0;
+    std::optional<std::string> source =
+        is_built_here ? NewerCMakeListOf(program, built) : NewerSourceOfInstalled(program, built);
+    if (!source && is_built_here) source = NewerSourceOf(program, built);
+    if (source) {
+      return fmt::format("{}, which is older than {}",
+                         (IsWithin(program, root_) ? program.lexically_relative(root_) : program).native(),
+                         *source);
+    }
   }
   return "";
+}
+
+std::optional<std::string> SourceWatch::NewerSourceOfInstalled(const std::filesystem::path& program,
+                                                               absl::Time built) const {
+  const kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
+  ontology::SourceFiles sources;
+  for (const std::string& path : paths_) {
+    if (!compiled.names.contains(path.substr(path.rfind('/') + 1))) continue;
+    std::string source = ReadFile(root_ / path, ontology::kMaxDocumentBytes).value_or("");
+    if (IsSurelyPartOf(source, compiled)) sources[path] = std::move(source);
+  }
+  if (sources.empty()) return std::nullopt;
+  // One from an image may well be older than a fresh checkout of its very sources.
+  std::vector<std::string> changed = git_->CommittedSince(built).value_or(paths_);
+  changed.insert(changed.end(), uncommitted_.begin(), uncommitted_.end());
+  return FindAmongIncludes(sources, [&](const std::string& path) {
+    return built < TimeOfEdit(root_ / path) && std::ranges::count(changed, path) > 0;
+  });
 }
 
 std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::path& program,
@@ -156,13 +186,21 @@ std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::pat
       return files.begin()->first;
     if (files.size() == 1) sources.merge(files);
   }
+  return FindAmongIncludes(sources, is_newer);
+}
+
+std::optional<std::string> SourceWatch::FindAmongIncludes(
+    const ontology::SourceFiles& sources, absl::FunctionRef<bool(const std::string&)> fits) const {
+  for (const auto& [path, text] : sources) {
+    if (fits(path)) return path;
+  }
   const ontology::IncludeSearch search{
       root_, [&] { return paths_; },
       [&](const std::string& path) { return std::ranges::binary_search(paths_, path); },
       /*only_certain=*/true};
   const ontology::IncludeGraph includes = FollowIncludes(sources, search);
   for (const auto& [path, file] : includes.files) {
-    if (is_newer(path)) return path;
+    if (fits(path)) return path;
   }
   return std::nullopt;
 }

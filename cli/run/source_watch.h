@@ -1,6 +1,7 @@
 // Whether what a command tested is the checkout's code: not an earlier build of it, and not a passing edit.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/time/time.h>
 
 #include <filesystem>
@@ -26,14 +27,20 @@ class SourceWatch {
   // writes the same text again does it once.
   std::vector<std::string> Rewritten();
 
-  // Names one of the programs that lies in the checkout, and a source of it that was edited after it was
-  // built. Empty if there is none.
+  // Names one of the programs, and a source of it that was edited after it was built. Empty if there is none.
   std::string FindOutdated(const std::set<std::filesystem::path>& programs) const;
 
  private:
   std::optional<std::string> NewerSourceOf(const std::filesystem::path& program, absl::Time built) const;
+  std::optional<std::string> NewerSourceOfInstalled(const std::filesystem::path& program,
+                                                    absl::Time built) const;
+  // One of the files that the sources always include, or of those themselves.
+  std::optional<std::string> FindAmongIncludes(const ontology::SourceFiles& sources,
+                                               absl::FunctionRef<bool(const std::string&)> fits) const;
   std::optional<std::string> NewerCMakeListOf(const std::filesystem::path& program, absl::Time built) const;
 
+  std::optional<ontology::Git> git_;
+  std::vector<std::string> uncommitted_;
   std::filesystem::path root_;
   std::vector<std::string> paths_;  // from the root
   std::optional<WriteWatch> writes_;

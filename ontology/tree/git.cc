@@ -183,6 +183,16 @@ absl::StatusOr<std::vector<std::string>> Git::ChangedSince(const std::string& sh
   return paths;
 }
 
+absl::StatusOr<std::vector<std::string>> Git::CommittedSince(absl::Time time) const {
+  for (const std::string& choice :
+       {fmt::format("--min-age={}", absl::ToUnixSeconds(time)), std::string("--max-parents=0")}) {
+    KG_ASSIGN_OR_RETURN(const std::string sha,
+                        Run({"rev-list", "--first-parent", "--max-count=1", choice, head_, "--"}));
+    if (!Trim(sha).empty()) return ChangedSince(std::string(Trim(sha)));
+  }
+  return std::vector<std::string>();
+}
+
 absl::Status Git::ReadStatus(WorkTree& tree) const {
   KG_ASSIGN_OR_RETURN(const std::string output,
                       Run({"status", "--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames",

@@ -54,6 +54,9 @@ class Git {
   // The paths that differ between that commit and HEAD.
   absl::StatusOr<std::vector<std::string>> ChangedSince(const std::string& sha) const;
 
+  // Likewise, for its newest first parent from before that time, or else the oldest that this clone has.
+  absl::StatusOr<std::vector<std::string>> CommittedSince(absl::Time time) const;
+
   // Writes the commit's files below `empty`, with those of its submodules that this checkout has. Returns the
   // folder there that stands for ours. The work tree, the index and HEAD stay as they are.
   absl::StatusOr<std::filesystem::path> Export(const std::string& sha,

@@ -197,6 +197,32 @@ def test_a_program_that_is_older_than_its_sources_proves_nothing(source):
         run("gate", ".", expect=0)
 
 
+def test_an_installed_program_is_outdated_by_later_changes_and_not_by_a_fresh_checkout(monkeypatch):
+    program = Path("../installed").resolve()
+
+    def is_outdated():
+        return f"used {program}, which is older than" in run("run", "--", program, expect=0).stderr
+
+    def touch(name):
+        wait_until(lambda: Path(name).touch() or Path(name).stat().st_mtime_ns > program.stat().st_ctime_ns)
+
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1700000000 +0000")
+    commit(k_c='#include "k.h"\nint scale() { return 0; }\nint main() {}', k_h="", other_c="")
+    subprocess.run(["cc", "k.c", "-o", program], check=True)
+    touch("k.c")
+    assert not is_outdated()
+    Path("k.h").write_text("\n")
+    assert is_outdated()
+    git("restore", ".")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(program.stat().st_ctime) + 2} +0000")
+    commit(other_c="\n")
+    assert not is_outdated()
+    commit(k_h="\n")
+    assert is_outdated()
+    commit(k_c="int another_projects() { return 0; }")
+    assert not is_outdated()
+
+
 def test_a_stripped_program_is_dated_by_its_object_files():
     def build():
         subprocess.run("cc -c k.c && cc -s k.o -o k", shell=True, check=True)
