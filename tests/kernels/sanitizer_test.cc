@@ -145,6 +145,16 @@ TEST_F(OclgrindTest, LetsSoundHabitsPass) {
             "oclgrind");
 }
 
+TEST_F(OclgrindTest, DoesNotVouchForAFenceInTheWrongPlace) {
+  const std::string write = "work[i] = 1;\n";
+  const std::string fence = "mem_fence(CLK_GLOBAL_MEM_FENCE);\n";
+  const std::string count = "const int ticket = atomic_inc(work + 17);\n";
+  const std::string read = "if (ticket == 15) work[18] = work[0] + work[15];\n";
+  EXPECT_EQ(Verdict(write + fence + count + read), "oclgrind");
+  for (const std::string& body : {fence + write + count + read, write + count + fence + read})
+    EXPECT_THAT(Verdict(body), HasSubstr("no global fence and atomic stand between")) << body;
+}
+
 TEST_F(OclgrindTest, LeavesUncheckedWhatItCannotRun) {
   EXPECT_THAT(Verdict("work[i] = __builtin_popcount(t);"), HasSubstr("could not check"));
   EXPECT_THAT(Verdict("vstore16(((int16)(t)).sfedcba9876543210 * 0, 0, work);"),

@@ -81,21 +81,49 @@ bool IsGuessFor(const OclgrindAccess& read, const OclgrindAccess& atomic) {
   return read.file == atomic.file && read.line <= atomic.line + (is_volatile ? kLoopLines : 0);
 }
 
-bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering) {
+bool MayBeOrdered(const OclgrindReport& race, const OwnOrdering& ordering) {
+  return race.accesses.size() == 2 &&
+         race.headline.find("data race at global memory") != std::string_view::npos &&
+         (race.accesses[0].group == race.accesses[1].group ? ordering.within_groups
+                                                           : ordering.between_groups);
+}
+
+// Whether the text has a global fence between `early` and the next atomic, and an atomic before `late`.
+bool IsWrittenInOrder(const OclgrindAccess& early, const OclgrindAccess& late, const WrittenKernel& kernel) {
+  static const RE2 atomic(R"(\batom(ic)?_\w+\s*\()", RE2::Latin1);
+  const auto file = kernel.files.find(early.file);
+  if (file == kernel.files.end() || late.file != early.file) return false;
+  bool has_fence = RE2::PartialMatch(early.instruction, "call .*atom(ic)?_");
+  std::optional<bool> releases;
+  bool acquires = false;
+  size_t number = 0;
+  for (std::string_view line : Split(file->second, '\n')) {
+    ++number;
+    line = line.substr(0, line.find("//"));
+    if (number >= early.line) has_fence |= line.find("CLK_GLOBAL_MEM_FENCE") != std::string_view::npos;
+    if (!RE2::PartialMatch(line, atomic)) continue;
+    acquires |= number <= late.line;
+    if (number >= early.line && !releases) releases = has_fence;
+  }
+  return acquires && releases.value_or(false);
+}
+
+bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering, const WrittenKernel& kernel) {
   if (race.accesses.size() != 2) return false;
   const OclgrindAccess& first = race.accesses[0];
   const OclgrindAccess& second = race.accesses[1];
   if (IsGuessFor(first, second) || IsGuessFor(second, first)) return true;
-  return race.headline.find("at global memory") != std::string_view::npos &&
-         (first.group == second.group ? ordering.within_groups : ordering.between_groups);
+  return MayBeOrdered(race, ordering) &&
+         (IsWrittenInOrder(first, second, kernel) || IsWrittenInOrder(second, first, kernel));
 }
 
 // Garbage may be moved about in local memory, so long as no result depends on it. An index may run from one
 // row of an array into the next, and one that leaves the array has a report of its own.
-bool IsHarmless(const OclgrindReport& report, const OwnOrdering& ordering) {
+bool IsHarmless(const OclgrindReport& report, const OwnOrdering& ordering, const WrittenKernel& kernel) {
   static const RE2 harmless(
       "^Uninitialized value written to (local|private)|exceeds static array size|not aligned to the pointed");
-  if (report.headline.find("data race") != std::string_view::npos) return IsHarmlessRace(report, ordering);
+  if (report.headline.find("data race") != std::string_view::npos)
+    return IsHarmlessRace(report, ordering, kernel);
   return RE2::PartialMatch(report.headline, harmless);
 }
 
@@ -132,7 +160,14 @@ SanitizerLog ReadOclgrindLog(const std::string& log, const WrittenKernel& kernel
   std::vector<OclgrindReport> reports = OclgrindReports(log);
   if (!reports.empty()) {
     const OwnOrdering ordering(kernel);
-    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering); });
+    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering, kernel); });
+    // The order of the text says nothing of a fence in another function, so this accuses nobody.
+    const auto is_unclear = [&](const OclgrindReport& each) { return MayBeOrdered(each, ordering); };
+    if (!reports.empty() && std::ranges::all_of(reports, is_unclear)) {
+      return {.first_report = "no global fence and atomic stand between these in the text: " +
+                              WithSourceLines(reports.front(), kernel)};
+    }
+    std::erase_if(reports, is_unclear);
   }
   if (reports.empty()) return {.is_clean = true};
   // A race is reported only at the next barrier, after the uninitialized values that it has caused.
