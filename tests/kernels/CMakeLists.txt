@@ -13,6 +13,7 @@ kernelgraph_test(kernels
   manifest_test.cc
   python_test.cc
   sampling_test.cc
+  sanitizer_test.cc
   signature_test.cc
   survey_test.cc
   variants_test.cc)

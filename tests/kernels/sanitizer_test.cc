@@ -24,7 +24,7 @@ TEST(SanitizersTest, RunWhereMemoryMayBeShared) {
   for (const char* source : {"extern __shared__ int a[];", "#include \"sync.h\"\n",
                              "#include <cub/cub.cuh>\n", R"(asm("bar.sync 0;");)"})
     EXPECT_TRUE(IsSanitizedUnasked("k.cu", source)) << source;
-  EXPECT_TRUE(IsSanitizedUnasked("k.cl", "SPACE int a;", {{"options", "[-DSPACE=__local]"}}));
+  EXPECT_TRUE(IsSanitizedUnasked("k.cl", "SPACE int a;", {{"options", "{opencl: [-DSPACE=__local]}"}}));
   EXPECT_TRUE(IsSanitizedUnasked("k.ptx", ".shared .b8 a[4];"));
   EXPECT_TRUE(IsSanitizedUnasked("k.cubin", std::string("ELF\0", 4)));
 }

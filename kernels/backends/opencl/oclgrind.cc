@@ -88,13 +88,13 @@ bool MayBeOrdered(const OclgrindReport& race, const OwnOrdering& ordering) {
                                                            : ordering.between_groups);
 }
 
-// Whether the text has a global fence between `early` and the next atomic, and an atomic before `late`.
+// Whether the text has a global fence and then an atomic after `early`, and an atomic before `late`.
 bool IsWrittenInOrder(const OclgrindAccess& early, const OclgrindAccess& late, const WrittenKernel& kernel) {
   static const RE2 atomic(R"(\batom(ic)?_\w+\s*\()", RE2::Latin1);
   const auto file = kernel.files.find(early.file);
   if (file == kernel.files.end() || late.file != early.file) return false;
   bool has_fence = RE2::PartialMatch(early.instruction, "call .*atom(ic)?_");
-  std::optional<bool> releases;
+  bool releases = false;
   bool acquires = false;
   size_t number = 0;
   for (std::string_view line : Split(file->second, '\n')) {
@@ -103,9 +103,9 @@ bool IsWrittenInOrder(const OclgrindAccess& early, const OclgrindAccess& late, c
     if (number >= early.line) has_fence |= line.find("CLK_GLOBAL_MEM_FENCE") != std::string_view::npos;
     if (!RE2::PartialMatch(line, atomic)) continue;
     acquires |= number <= late.line;
-    if (number >= early.line && !releases) releases = has_fence;
+    releases |= has_fence && number >= early.line && (number <= late.line || late.line < early.line);
   }
-  return acquires && releases.value_or(false);
+  return acquires && releases;
 }
 
 bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering, const WrittenKernel& kernel) {

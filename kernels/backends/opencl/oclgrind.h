@@ -10,8 +10,8 @@
 // - Work items store the same value at one place.
 // - A plain read gives the first guess for a later atomic_cmpxchg, or spares a later atomic_min or its like.
 // - A kernel with atomics and a global fence orders its accesses to global memory by itself. Between groups,
-//   a barrier with CLK_GLOBAL_MEM_FENCE counts as that fence. The text has to have that fence between the
-//   one access and the next atomic, and an atomic before the other access. Otherwise the kernel is unchecked.
+//   a barrier with CLK_GLOBAL_MEM_FENCE counts as that fence. The text has to have that fence and then an
+//   atomic after the one access, and an atomic before the other. Otherwise the kernel is unchecked.
 // - An uninitialized value is copied into local memory, and no branch, address or global write depends on it.
 #pragma once
 

@@ -1,7 +1,7 @@
 find_package(pugixml REQUIRED GLOBAL)
 target_sources(graph_test PRIVATE
-  functions_test.cc limits_test.cc naive.cc parser_test.cc plan_test.cc planned_test.cc random_case.cc solutions.cc
-  w3c_test.cc)
+  functions_test.cc limits_test.cc mistakes_test.cc naive.cc parser_test.cc plan_test.cc planned_test.cc random_case.cc
+  solutions.cc w3c_test.cc)
 target_link_libraries(graph_test PRIVATE pugixml::pugixml)
 
 # For bench/sparql_oracle.py.
