@@ -1,9 +1,10 @@
 #include "cli/run/secrets.h"
 
 #include <absl/strings/str_replace.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
 
 #include "base/strings.h"
 #include "ontology/formats/results/reader.h"
@@ -13,24 +14,27 @@ namespace {
 
 // A shorter value, such as `1` or `true`, is no secret and stands in many words by chance.
 constexpr size_t kShortestSecret = 6;
-// One this long is in a test's name only because the test was given it.
 constexpr size_t kLongSecret = 16;
 
-bool SuggestsSecret(std::string_view name) {
-  static constexpr std::array kPatterns = {"*token", "*token_*",     "*secret*", "*passw*",   "*_pass",
-                                           "*key",   "*credential*", "*auth",    "*_database"};
+bool FitsAny(const std::string& name, std::initializer_list<const char*> patterns) {
   const std::string lower = AsciiLower(name);
-  return std::ranges::any_of(kPatterns, [&](const char* pattern) { return MatchesGlob(pattern, lower); });
+  return std::ranges::any_of(patterns, [&](const char* pattern) { return MatchesGlob(pattern, lower); });
 }
 
-std::string_view PasswordOfUrl(std::string_view url) {
-  const size_t scheme = url.find("://");
-  if (scheme == std::string_view::npos) return {};
-  url.remove_prefix(scheme + 3);
-  const size_t at = url.substr(0, url.find('/')).rfind('@');
-  const size_t colon = url.find(':');
-  return at == std::string_view::npos || colon > at ? std::string_view()
-                                                    : url.substr(colon + 1, at - colon - 1);
+// pytest shortens a long value to its two ends, with dots between them.
+std::string WithoutEndsOf(const std::string& secret, std::string text) {
+  constexpr std::string_view kDots = "...";
+  for (size_t length = kShortestSecret; length < secret.size(); ++length) {
+    const std::string head = secret.substr(0, length);
+    if (text.find(head) == std::string::npos) break;
+    absl::StrReplaceAll({{head + std::string(kDots), "***..."}}, &text);
+  }
+  for (size_t length = secret.size() - 1;
+       length >= kShortestSecret &&
+       text.find(secret.substr(secret.size() - kShortestSecret)) != std::string::npos;
+       --length)
+    absl::StrReplaceAll({{std::string(kDots) + secret.substr(secret.size() - length), "...***"}}, &text);
+  return text;
 }
 
 bool SayTheSame(const ontology::ResultFile& one, const ontology::ResultFile& other, bool compares_names) {
@@ -53,29 +57,38 @@ Secrets::Secrets(const std::vector<std::string>& command,
     Consider(before.starts_with("--") && !word.starts_with('-') ? before : "", word);
     before = equals == std::string::npos ? word : "";
   }
-  std::erase_if(values_, [](const std::string& value) { return value.size() < kShortestSecret; });
-  std::ranges::sort(values_, std::greater(), &std::string::size);
+  std::ranges::sort(secrets_, std::greater(), [](const Secret& secret) { return secret.text.size(); });
 }
 
 void Secrets::Consider(const std::string& name, const std::string& value) {
-  std::vector<std::string> parts = {std::string(PasswordOfUrl(value))};
+  static const RE2 credentials(R"(://([^\s/:]*)(:[^\s/]*)?@)", RE2::Latin1);
+  std::string user;
+  std::string password;
+  for (re2::StringPiece rest(value); RE2::FindAndConsume(&rest, credentials, &user, &password);) {
+    if (!password.empty()) Add(password.substr(1), /*is_well_named=*/true);
+    // A token may stand in the user's place.
+    if (user.size() >= kLongSecret) Add(user, /*is_well_named=*/false);
+  }
+  const bool is_well_named =
+      FitsAny(name, {"*token", "*secret*", "*passw*", "*_pat", "*api?key", "*access?key"});
+  if (!is_well_named && !FitsAny(name, {"*token_*", "*_pass", "*key", "*credential*", "*auth", "*_database"}))
+    return;
   // A key of several lines is printed with all kinds of breaks between them.
-  if (SuggestsSecret(name)) {
-    for (const std::string_view line : Lines(value)) parts.emplace_back(line);
-  }
-  for (const std::string& part : parts) {
-    // As it is, and as XML's text, XML's attributes and JSON spell it.
-    values_.insert(
-        values_.end(),
-        {part, absl::StrReplaceAll(part, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}),
-         absl::StrReplaceAll(part, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}),
-         absl::StrReplaceAll(part, {{"\\", "\\\\"}, {"\"", "\\\""}})});
-  }
-  values_.erase(std::ranges::unique(values_).begin(), values_.end());
+  for (const std::string_view line : Lines(value)) Add(std::string(line), is_well_named);
+}
+
+void Secrets::Add(const std::string& text, bool is_well_named) {
+  if (text.size() < kShortestSecret) return;
+  // As it is, and as XML's text, XML's attributes and JSON spell it.
+  const std::string in_xml = absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+  const std::set<std::string> spellings = {text, in_xml, absl::StrReplaceAll(in_xml, {{"\"", "&quot;"}}),
+                                           absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}})};
+  for (const std::string& spelling : spellings)
+    secrets_.push_back({spelling, is_well_named && text.size() >= kLongSecret});
 }
 
 std::string Secrets::Masked(std::string text) const {
-  for (const std::string& value : values_) absl::StrReplaceAll({{value, "***"}}, &text);
+  for (const Secret& secret : secrets_) absl::StrReplaceAll({{secret.text, "***"}}, &text);
   return text;
 }
 
@@ -85,12 +98,12 @@ std::vector<std::string> Secrets::Masked(std::vector<std::string> words) const {
 }
 
 std::string Secrets::MaskedResults(std::string bytes) const {
-  for (const std::string& value : values_) {
-    if (bytes.find(value) == std::string::npos) continue;
-    std::string masked = absl::StrReplaceAll(bytes, {{value, "***"}});
+  for (const auto& [text, is_certain] : secrets_) {
+    std::string masked = WithoutEndsOf(text, absl::StrReplaceAll(bytes, {{text, "***"}}));
+    if (masked == bytes) continue;
     const absl::StatusOr<ontology::ResultFile> before = ontology::ReadResults("", bytes);
     const absl::StatusOr<ontology::ResultFile> after = ontology::ReadResults("", masked);
-    if (before.ok() ? after.ok() && SayTheSame(*before, *after, value.size() < kLongSecret) : !after.ok())
+    if (before.ok() ? after.ok() && SayTheSame(*before, *after, !is_certain) : !after.ok())
       bytes = std::move(masked);
   }
   return bytes;

@@ -7,7 +7,7 @@
 
 namespace kernelgraph::cli {
 
-// The value of each variable or flag whose name suggests a secret, and the password of any URL among them.
+// The value of each variable or flag whose name suggests a secret, and the credentials in any URL among them.
 class Secrets {
  public:
   Secrets(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
@@ -19,9 +19,16 @@ class Secrets {
   std::string MaskedResults(std::string bytes) const;
 
  private:
-  void Consider(const std::string& name, const std::string& value);
+  struct Secret {
+    std::string text;
+    // Long, and named as nothing else would be. It is in a test's name only because the test was given it.
+    bool is_certain = false;
+  };
 
-  std::vector<std::string> values_;  // the longest first, since one may hold another
+  void Consider(const std::string& name, const std::string& value);
+  void Add(const std::string& text, bool is_well_named);
+
+  std::vector<Secret> secrets_;  // the longest first, since one may hold another
 };
 
 }  // namespace kernelgraph::cli

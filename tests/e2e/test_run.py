@@ -347,9 +347,9 @@ def test_init_drafts_an_inventory_that_coverage_and_the_graph_show():
 
 
 def test_a_secret_that_a_test_prints_is_not_stored(monkeypatch):
-    monkeypatch.setenv("HF_TOKEN", "hf_0123456789")
+    monkeypatch.setenv("HF_TOKEN", "hf_0123456789abcdefghijklmnopqrstuvwx")
     commit(test_py="import os\ndef test_a(): assert os.environ['HF_TOKEN'] == ''\n")
     run("run", "--out", "../runs", "--", *PYTEST, "test.py", expect=1)
     stored = "".join(path.read_text() for path in Path("../runs").glob("*/*"))
-    assert "hf_0123456789" not in stored and "'***' == ''" in stored
+    assert "hf_0123" not in stored and "stuvwx" not in stored and "***" in stored
     run("gate", ".", "../runs", expect=1)

@@ -105,12 +105,15 @@ TEST(RunVariables, SecretsAreNotStored) {
 }
 
 TEST(RunVariables, SecretsThatTestsPrintAreMaskedWithoutChangingAResult) {
-  const Secrets secrets({}, {{"HF_TOKEN", "hf_0123456789abcdefgh"},
-                             {"DB_PASSWORD", "a&b<c>d"},
-                             {"MIRROR", "https://ci:sesame77@mirror/x"},
-                             {"SIGNING_KEY", "first-line\nsecond-line"},
-                             {"PG_PASSWORD", "postgres"},
-                             {"OTHER_PASSWORD", "failure"}});
+  const Secrets secrets(
+      {},
+      {{"HF_TOKEN", "hf_0123456789abcdefgh"},
+       {"DB_PASSWORD", "a&b<c>d"},
+       {"MIRROR", "https://ci:sesame77@mirror/x https://ci:second77@other https://ghp_0123456789abcdef@hub"},
+       {"CACHE_KEY", "flash_attention_forward"},
+       {"SIGNING_KEY", "first-line\nsecond-line"},
+       {"PG_PASSWORD", "postgres"},
+       {"OTHER_PASSWORD", "failure"}});
   const auto file = [](std::string_view parameter, std::string_view printed) {
     return fmt::format(
         R"(<testsuite name="s"><testcase name="postgres[{}]"><failure>{}</failure></testcase></testsuite>)",
@@ -119,6 +122,9 @@ TEST(RunVariables, SecretsThatTestsPrintAreMaskedWithoutChangingAResult) {
   EXPECT_EQ(secrets.MaskedResults(
                 file("hf_0123456789abcdefgh", "a&amp;b&lt;c&gt;d ci:sesame77@ first-line\\nsecond-line")),
             file("***", "*** ci:***@ ***\\n***"));
+  EXPECT_EQ(secrets.MaskedResults(
+                file("flash_attention_forward", "'hf_01234...abcdefgh' second77 ghp_0123456789abcdef")),
+            file("flash_attention_forward", "'***...***' *** ***"));
   EXPECT_EQ(secrets.MaskedResults("<testsuite>cut off at sesame77"), "<testsuite>cut off at ***");
 }
 
