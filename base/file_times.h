@@ -2,6 +2,7 @@
 
 #include <absl/time/time.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace kernelgraph {
@@ -11,6 +12,9 @@ struct FileTimes {
   absl::Time written = absl::InfinitePast();  // an archive or a copy may keep this
   absl::Time touched = absl::InfinitePast();  // on this disk, in any way
   absl::Time created = absl::InfinitePast();  // on this disk; `touched` if that does not record it
+
+  // When it was written here or brought here.
+  absl::Time made() const { return std::max(written, created); }
 };
 
 FileTimes TimesOfFile(const std::filesystem::path& path);

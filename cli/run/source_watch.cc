@@ -15,12 +15,6 @@
 namespace kernelgraph::cli {
 namespace {
 
-// An archive keeps the time at which it was written.
-absl::Time TimeOfMaking(const std::filesystem::path& path) {
-  const FileTimes times = TimesOfFile(path);
-  return std::max(times.written, times.created);
-}
-
 bool IsCMakeList(const std::filesystem::path& path) { return path.filename() == "CMakeLists.txt"; }
 
 // The root if there is none.
@@ -43,7 +37,7 @@ std::map<std::string, absl::Time> ObjectsAround(const std::filesystem::path& pro
     if (!is_cmakes) entry.disable_recursion_pending();
     if (entry->path().extension() != ".o") continue;
     absl::Time& made = objects[entry->path().stem()];
-    made = std::max(made, TimeOfMaking(entry->path()));
+    made = std::max(made, TimesOfFile(entry->path()).made());
   }
   return objects;
 }
@@ -110,7 +104,7 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
   for (const std::filesystem::path& given : programs) {
     std::error_code ignored;
     const std::filesystem::path program = canonical(given, ignored);
-    const absl::Time built = TimeOfMaking(program);
+    const absl::Time built = TimesOfFile(program).made();
     if (!is_regular_file(program, ignored) || last_edit <= built || IsOfFramework(program)) continue;
     const bool is_built_here = IsWithin(program, root_) && std::ranges::count(program, "site-packages") == 0;
     std::optional<std::string> source =
@@ -150,7 +144,7 @@ std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::
   std::string home;
   if (!RE2::PartialMatch(cache, R"(\nCMAKE_HOME_DIRECTORY:INTERNAL=(.+))", &home)) return std::nullopt;
   // Every build renews this after such an edit, whether or not the program has to be linked again.
-  const absl::Time configured = std::max(TimeOfMaking(build / "CMakeFiles/cmake.check_cache"), built);
+  const absl::Time configured = std::max(TimesOfFile(build / "CMakeFiles/cmake.check_cache").made(), built);
   for (const std::string& path : paths_) {
     const std::filesystem::path list = root_ / path;
     if (IsCMakeList(list) && IsWithin(list, home) && configured < TimeOfEdit(list) &&

@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,15 +29,17 @@ class ChangeTimes {
   std::vector<std::string> ChangedSince(const std::filesystem::path& result_file) const;
 
  private:
-  bool MayBeDownload(const std::filesystem::path& result_file, absl::Time arrived) const;
+  bool IsTracked(const std::filesystem::path& file) const;
+  bool IsWithinCheckout(const std::filesystem::path& file) const;
+  absl::Time TimeOfHead() const;
+  std::set<std::string> WrittenAfter(absl::Time time) const;
 
   std::optional<Git> git_;
   std::filesystem::path top_;
   std::vector<std::string> tracked_;
   std::vector<std::string> uncommitted_;
-  mutable std::optional<absl::Time> committed_;
+  mutable std::optional<absl::Time> time_of_head_;
   mutable std::vector<absl::Time> times_;  // of `tracked_`
-  mutable absl::Time latest_ = absl::InfinitePast();
 };
 
 }  // namespace kernelgraph::ontology

@@ -138,13 +138,15 @@ Selection MarkLeftOvers(const Declarations& declarations, const Evidence& eviden
   std::map<const EvidenceFile*, ChangedFiles> changes;
   for (size_t i = 0; i < declarations.kernels.size(); ++i) {
     const Kernel& kernel = declarations.kernels[i];
-    const auto judge = [&](const EvidenceFile& file) {
+    const auto judge = [&](const EvidenceFile& file) -> LeftOver {
       const bool knows_sources = !kernel.results.revision.empty() || scope.lineage != nullptr;
       if (knows_sources && CameWithOtherSources(file, kernel, evidence, scope.lineage.get()))
-        return LeftOver::kCameBefore;
-      const ChangedFiles& changed =
-          changes.try_emplace(&file, declarations, file.observations().placement.changed_since).first->second;
-      return changed.For(kernel) == nullptr ? LeftOver::kNo : LeftOver::kOlderThanSource;
+        return {LeftOver::Sign::kCameBefore};
+      const std::vector<std::string>& paths = file.observations().placement.changed_since;
+      const std::string* newer =
+          paths.empty() ? nullptr : changes.try_emplace(&file, declarations, paths).first->second.For(kernel);
+      if (newer == nullptr) return {};
+      return {LeftOver::Sign::kNewerSource, static_cast<uint32_t>(newer - paths.data())};
     };
     for (auto& [host, rows] : selection.declared[i].by_host) {
       const CountedRow* last = nullptr;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/strings.h"
+#include "base/text.h"
 #include "ontology/declarations/owners.h"
 
 namespace kernelgraph::ontology {
@@ -98,10 +99,13 @@ void Reading::Doubt(std::string_view why) {
 
 void Reading::DoubtItsPlace() {
   if (ref_.ambiguous) Doubt("its name fits several kernels");
-  if (ref_.left_over == LeftOver::kNo || status_ != TestStatus::kPassed) return;
-  Doubt(ref_.left_over == LeftOver::kCameBefore
-            ? "the same file came before, with other sources"
-            : "the file is older than a change that bears on this kernel");
+  if (status_ != TestStatus::kPassed) return;
+  if (ref_.left_over.sign == LeftOver::Sign::kCameBefore)
+    Doubt("the same file came before, with other sources");
+  if (ref_.left_over.sign == LeftOver::Sign::kNewerSource) {
+    Doubt(fmt::format("{} has changed since these results were written",
+                      Printable(ref_.file->observations().placement.changed_since[ref_.left_over.source])));
+  }
 }
 
 State Reading::state() const { return TraitsOf(status_).state; }

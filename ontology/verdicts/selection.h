@@ -11,12 +11,17 @@
 namespace kernelgraph::ontology {
 
 // See MarkLeftOvers().
-enum class LeftOver : uint8_t { kNo, kCameBefore, kOlderThanSource };
+struct LeftOver {
+  enum class Sign : uint8_t { kNone, kCameBefore, kNewerSource };
+
+  Sign sign : 2 = Sign::kNone;
+  uint32_t source : 30 = 0;  // its place in Placement::changed_since
+};
 
 struct CountedRow : RowRef {
   bool ambiguous = false;  // its name fits other kernels too
   bool reused = false;
-  LeftOver left_over = LeftOver::kNo;
+  LeftOver left_over;
 };
 
 struct KernelRows {

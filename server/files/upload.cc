@@ -50,9 +50,10 @@ bool SendUnreadable(const Problem& problem, const std::string& host, const Write
 
 void NoteChangesSince(const ontology::DocumentFile& file, const ontology::Checkout& checkout,
                       ontology::Document& document) {
-  if (ontology::IsRunRecord(document.name, document.bytes)) return;
+  if (ontology::IsRunRecord(document.name, document.bytes) || !ontology::LooksLikeResults(document.bytes))
+    return;
   const std::vector<std::string> changed = checkout.change_times.ChangedSince(file.path);
-  if (!changed.empty() && ontology::LooksLikeResults(document.bytes))
+  if (!changed.empty())
     document.dependencies[std::string(ontology::kChangedSinceName)] = Join(changed, std::string(1, '\0'));
 }
 

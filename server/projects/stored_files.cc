@@ -102,8 +102,11 @@ Blob BlobOfRunFiles(std::map<std::string, std::string> files) {
 ontology::FileAddress AddressOf(const storage::Receipts& stored) {
   const std::string& digest = stored.digest();
   if (stored.has_context()) {
+    // The times of files differ from one upload to the next, and must not make a retracted file new.
+    storage::ResultContext context = stored.context();
+    context.clear_changed_since();
     return {digest, digest.substr(0, kDigitsOfBytes) +
-                        Sha256(digest + ' ' + stored.build() + ' ' + stored.context().SerializeAsString())};
+                        Sha256(digest + ' ' + stored.build() + ' ' + context.SerializeAsString())};
   }
   return {digest, stored.build_assumed() ? Sha256(digest + ' ' + stored.build()) : digest};
 }

@@ -352,3 +352,27 @@ def test_results_from_outside_the_checkout_are_doubted_unless_they_may_be_a_down
     subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "--amend",
                     "--no-edit"], cwd=repo.root, env=later, check=True)
     repo.gate(outside, expect=2)
+
+
+@pytest.mark.parametrize("change, named", [
+    ("git mv -f spare src/rope.cc", "src/rope.cc"), ("git rm -q flags", "flags"),
+    ("echo >> src/rope.cc; chmod -R u+w build/", "src/rope.cc"), ("touch conftest.py", "conftest.py")])
+def test_a_change_shows_a_file_as_left_behind_whatever_it_does_to_the_times(change, named):
+    repo = Repository.create("repo", unrelated={"files": ["spare"]})
+    repo.commit({"spare": "other", "test.py": "", ".gitignore": "build"})
+    Path("elsewhere").mkdir()
+    (repo.root / "build").symlink_to("../elsewhere")
+    results_after_clone(repo, "elsewhere")
+    left = f"h={repo.root}/build/left.xml"
+    repo.gate(left, expect=0)
+    subprocess.run(change, shell=True, cwd=repo.root, check=True)
+    assert f"{named} has changed since these results" in repo.gate(left, expect=2)["cells"][0]["reason"]
+
+
+def test_a_retracted_file_stays_so_when_the_times_of_the_checkout_change():
+    repo = Repository.create("repo", "--data", Path("data").resolve())
+    left = results_after_clone(repo, repo.root / "build")
+    repo.gate(left, expect=0)
+    repo.run("retract", "left.xml", "--reason", "a failing card", expect=0)
+    edit_after(repo, left, "README.md")
+    repo.gate(left, expect=2)
