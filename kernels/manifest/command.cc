@@ -25,19 +25,16 @@ bool HoldsOutsidePath(const std::string& word) {
   return RE2::PartialMatch(word, R"(^-+\w*/|[^\w.]/|(^-\w+|[^\w./])\.\./)");
 }
 
-// Any other program brings packages of its own, or is itself built from sources that we do not know. Python's
-// isolated modes keep out the module that notes what it loads.
-bool LoadsUnseenCode(const CommandLine& words) {
+// Nobody can tell what any other program loads. Python's isolated modes keep out the module that notes it.
+bool IsPlainPython(const CommandLine& words) {
   const auto program = std::ranges::find_if(
       words, [](const std::string& word) { return !RE2::FullMatch(word, R"((/usr/bin/)?env|\w+=.*)"); });
-  if (program == words.end() || (program->find('/') != std::string::npos && !program->starts_with('/')))
-    return false;
-  if (!RE2::FullMatch(*program, R"((.*/)?python[\d.]*)"))
-    return !RE2::FullMatch(*program, "(.*/)?(ba|da)?sh");
+  if (program == words.end()) return false;
+  if (!RE2::FullMatch(*program, R"((.*/)?python[\d.]*)")) return program->ends_with(".py");
   const auto script =
       std::find_if(program + 1, words.end(), [](const std::string& word) { return !word.starts_with('-'); });
-  return std::any_of(program + 1, script,
-                     [](const std::string& flag) { return RE2::PartialMatch(flag, "^-[a-zA-Z]*[IES]"); });
+  return std::none_of(program + 1, script,
+                      [](const std::string& flag) { return RE2::PartialMatch(flag, "^-[a-zA-Z]*[IESc]"); });
 }
 
 absl::Status AddFileOfWord(const std::string& word, bool is_program, const YamlNode& place,
@@ -61,7 +58,6 @@ absl::StatusOr<CommandLine> ReadCommand(const YamlNode& owner, const FetchFile& 
   KG_ASSIGN_OR_RETURN(const YamlNode* node, owner.Require("command"));
   KG_ASSIGN_OR_RETURN(CommandLine words, WordsOf(*node));
   if (words.empty()) return node->ErrorHere("the command is empty");
-  manifest.has_outside_sources |= LoadsUnseenCode(words);
   for (size_t i = 0; i < words.size(); ++i)
     KG_RETURN_IF_ERROR(AddFileOfWord(words[i], i == 0, *node, fetch, manifest));
   KG_ASSIGN_OR_RETURN(std::vector<std::string> scripts, AddListedFiles(owner, fetch, manifest.files));
@@ -72,7 +68,9 @@ absl::StatusOr<CommandLine> ReadCommand(const YamlNode& owner, const FetchFile& 
     if (i > 0 && words[i - 1] == "-m" && words[0].find("python") != std::string::npos)
       found.imports = {words[i], words[i] + ".__main__"};
   }
-  if (scripts.empty() && found.imports.empty()) return words;
+  const bool has_python = !scripts.empty() || !found.imports.empty();
+  manifest.has_outside_sources |= !has_python || !IsPlainPython(words);
+  if (!has_python) return words;
   KG_RETURN_IF_ERROR(AddImportedFiles(found, scripts, *node, fetch, manifest.files).status());
   std::ranges::move(found.first_folders, std::back_inserter(manifest.folders_of_commands));
   return words;

@@ -31,15 +31,25 @@ bool IsOfToolchain(const std::string& header) {
 }
 
 bool IsOfFramework(const std::string& module) {
-  static const RE2 known(
-      "torch|triton|numpy|pytest|kernelgraph(_probe)?|packaging|typing(_extensions)?|__future__|abc|argparse|"
-      "array|ast|atexit|base64|bisect|builtins|cmath|collections|concurrent|contextlib|contextvars|copy|csv|"
-      "ctypes|dataclasses|datetime|decimal|enum|errno|fnmatch|fractions|functools|gc|glob|gzip|hashlib|heapq|"
-      "importlib|inspect|io|itertools|json|logging|math|mmap|multiprocessing|numbers|operator|os|pathlib|"
-      "pickle|pkgutil|platform|pprint|queue|random|re|runpy|shutil|signal|site|statistics|string|struct|"
-      "subprocess|sys|sysconfig|tempfile|textwrap|threading|time|traceback|types|unittest|uuid|warnings|"
-      "weakref|zlib");
-  return RE2::FullMatch(module, known);
+  constexpr std::string_view kKnown =
+      " torch triton numpy pytest kernelgraph kernelgraph_probe packaging typing_extensions "
+      // From sys.stdlib_module_names.
+      "__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 "
+      "cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent "
+      "configparser contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses datetime "
+      "dbm decimal difflib dis distutils doctest email encodings enum errno faulthandler fcntl filecmp "
+      "fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib grp gzip "
+      "hashlib heapq hmac html http imaplib imghdr imp importlib inspect io ipaddress itertools json "
+      "keyword linecache locale logging lzma mailbox marshal math mimetypes mmap modulefinder "
+      "multiprocessing netrc numbers opcode operator optparse os pathlib pdb pickle pickletools pipes "
+      "pkgutil platform plistlib poplib posix posixpath pprint profile pstats pty pwd py_compile pyclbr "
+      "pydoc pyexpat queue quopri random re readline reprlib resource rlcompleter runpy sched secrets "
+      "select selectors shelve shlex shutil signal site smtplib socket socketserver sqlite3 ssl stat "
+      "statistics string stringprep struct subprocess symtable sys sysconfig syslog tabnanny tarfile "
+      "tempfile termios textwrap threading time timeit tkinter token tokenize tomllib trace traceback "
+      "tracemalloc tty types typing unicodedata unittest urllib uuid venv warnings wave weakref "
+      "webbrowser wsgiref xml xmlrpc zipapp zipfile zipimport zlib zoneinfo ";
+  return kKnown.find(' ' + module + ' ') != std::string_view::npos;
 }
 
 }  // namespace kernelgraph::kernels

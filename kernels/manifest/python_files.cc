@@ -131,10 +131,11 @@ class ImportFollower {
     for (const Path& folder : folders) {
       if (!AddUnder(folder, module)) continue;
       const bool is_first = folder == top || IsUsual(folder) || (is_named && module != "torch");
-      if (is_first || edits_search_path_) found_packages_.insert(TopLevelOf(module));
+      if (is_first || path_editors_.find(folder.filename().native()) != std::string::npos)
+        found_packages_.insert(TopLevelOf(module));
       std::vector<std::string>& searched = is_first ? callable_.first_folders : callable_.last_folders;
       if (std::ranges::count(searched, Relative(folder)) == 0) searched.push_back(Relative(folder));
-      if (is_first && !edits_search_path_) return;
+      if (is_first && path_editors_.empty()) return;
     }
   }
 
@@ -142,7 +143,7 @@ class ImportFollower {
     if (!status_.ok() || file.extension() != ".py") return;
     const std::string& text = files_.contents().at(Relative(file));
     const Path top = TopOf(file);
-    edits_search_path_ |= RE2::PartialMatch(text, R"(\bsys\.path\b|\baddsitedir\b)");
+    if (RE2::PartialMatch(text, R"(\bsys\.path\b|\baddsitedir\b)")) path_editors_ += text;
     std::vector<std::string> modules = ImportsIn(text);
     for (const std::string& module : modules) NoteImport(module);
     if (LoadsModulesByName(text)) AddWhatMayBeLoaded(file, top, modules);
@@ -208,7 +209,9 @@ class ImportFollower {
   std::vector<Path> added_;
   std::set<std::string> imported_packages_;
   std::set<std::string> found_packages_;  // in the project, where no installed one can come first
-  bool edits_search_path_ = false;        // so any namesake may be the one that is imported
+  // The text of the files that edit the search path. After those, any namesake may be the one that is
+  // imported.
+  std::string path_editors_;
   absl::Status status_;
 };
 

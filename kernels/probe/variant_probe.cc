@@ -22,6 +22,14 @@
 namespace kernelgraph::kernels {
 namespace {
 
+absl::Status CheckStaysInContext(const Code& timed) {
+  if (!timed.creates_context) return absl::OkStatus();
+  return FailedPrecondition(
+      "{} calls cuCtxCreate and so cannot be timed, since the probe's clock sees only the primary context; "
+      "use that one, or remove `timing`",
+      timed.source);
+}
+
 class VariantProber {
  public:
   VariantProber(const Manifest& manifest, size_t index, const ProbeOptions& options, Children& children,
@@ -226,11 +234,7 @@ class VariantProber {
   }
 
   absl::Status Time(const TestBed& bed) {
-    if (code_->creates_context) {
-      return absl::FailedPreconditionError(
-          "a library that calls cuCtxCreate cannot be timed, because the probe's clock sees only the primary "
-          "context; use that one, or remove `timing`");
-    }
+    KG_RETURN_IF_ERROR(CheckStaysInContext(*code_));
     if (!variant_.HasBaseline(result_.backend)) return MeasureTimings(bed, nullptr, options_, result_);
     const Implementation& baseline = variant_.timing->baseline.at(result_.backend);
     const Code* code = baseline.CodeFor(result_.device.architecture);
@@ -238,6 +242,7 @@ class VariantProber {
     // A plain launch and one in a graph have different overheads.
     if (baseline.is_library != implementation_.is_library)
       return absl::FailedPreconditionError("a library can be timed only against a library");
+    KG_RETURN_IF_ERROR(CheckStaysInContext(*code));
     KG_RETURN_IF_ERROR(CheckCompanionsAgree(*code));
     std::filesystem::path folder;
     if (const std::optional<FileSet>& files = manifest_.timing->baseline_files) {

@@ -156,7 +156,9 @@ RowEligibility RowFilter::EligibilityOf(const Kernel& kernel, RowRef ref) const 
   if (evidence_.index().IsOlderThanItsCommit(*ref.file, ref.file->observations().ran))
     return kOlderThanCommit;
   if (!InScope(kernel, ref)) return EligibilityForReuse(kernel, ref);
-  return kernel.files.empty() || LocalChangeOf(kernel, ref).empty() ? kCounts : kOtherSources;
+  return (kernel.files.empty() && !kernel.has_outside_sources) || LocalChangeOf(kernel, ref).empty()
+             ? kCounts
+             : kOtherSources;
 }
 
 bool RowFilter::SpeaksForBuild(const Kernel& undeclared, RowRef ref) const {
@@ -213,7 +215,8 @@ std::set<std::string> RowFilter::BuildsBehind(const Kernel& kernel, const std::s
 
 const std::string& RowFilter::LocalChangeOf(const Kernel& kernel, RowRef ref) const {
   static const std::string kNone;
-  if (ref.file->given_host || !ref.row().detail().revision.empty()) return kNone;
+  if (ref.file->given_host || (!ref.row().detail().revision.empty() && !kernel.has_outside_sources))
+    return kNone;
   const Build* build = evidence_.index().BuildCalled(ref.file->build);
   const LocalChanges* changes = build == nullptr ? nullptr : build->local_changes.get();
   // Who names an older build asks about that, and not about what is checked out.
@@ -221,6 +224,10 @@ const std::string& RowFilter::LocalChangeOf(const Kernel& kernel, RowRef ref) co
   const auto [entry, fresh] = local_changes_.try_emplace({&kernel, build});
   if (!fresh) return entry->second;
   const auto changed = std::ranges::find_if(changes->files, [&](const std::string& path) {
+    // Any file may pin the version of what is installed.
+    if (kernel.has_outside_sources)
+      return !changes->is_head && !path.starts_with("evidence/") && path != declarations_.settings_file &&
+             !IsUnrelatedFile(declarations_.unrelated_files, path);
     return kernel.files.contains(path) ||
            (path.ends_with('/') &&
             std::ranges::any_of(kernel.files, [&](const std::string& own) { return own.starts_with(path); }));
@@ -265,6 +272,11 @@ RowEligibility RowFilter::EligibilityForReuse(const Kernel& kernel, RowRef ref) 
 std::string RowFilter::WhyNotReused(const Kernel& kernel, RowRef ref) const {
   const std::string build = Abbreviated(ref.file->build);
   const Lineage* lineage = scope_.lineage.get();
+  if (!scope_.fresh && !RevisionsOf(kernel, ref).covers_all)
+    return fmt::format(
+        "measured at build {}, and it uses installed files or absolute paths, which its revision cannot "
+        "cover",
+        build);
   if (!scope_.knows_sources && !RevisionsOf(kernel, ref).measured.empty())
     return fmt::format("measured at build {}, and this build's checkout was never sent", build);
   if (const Kernel* launched = scope_.fresh ? nullptr : ChangedKernelOf(*ref.file);

@@ -163,7 +163,7 @@ absl::Status AddCommitOf(const std::string& build, const ontology::Checkout& che
 // So that receipts from before a change to their kernel can be told.
 absl::Status AddLocalChanges(const Side& side, ontology::EvidenceIndex& index) {
   const auto has_files = [](const ontology::Kernel& kernel) {
-    return !kernel.files.empty() && kernel.probe == nullptr;
+    return kernel.has_outside_sources || (!kernel.files.empty() && kernel.probe == nullptr);
   };
   if (std::ranges::none_of(side.declarations->kernels, has_files)) return absl::OkStatus();
   std::vector<std::string> named;

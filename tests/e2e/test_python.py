@@ -126,15 +126,15 @@ def test_a_worker_probes_a_package_without_the_checkout(server):
 
 
 def test_the_runtime_tells_a_library_that_can_launch_cuda_kernels(torch_python):
-    for name, text in [("plain", "int f;"), ("launching", 'char f[] = "cuLaunchKernel";')]:
+    for name, text in [("plain", "int f;"), ("libcuda_kernels", 'char f[] = "cuLaunchKernel";')]:
         subprocess.run(["cc", "-shared", write(Path(f"{name}.c"), text), "-o", f"{name}.so"], check=True)
     script = """import ctypes, torch
 from kernelgraph_runtime.libraries import Libraries
 libraries = Libraries()
 import triton
-for name in ["./plain.so", "./launching.so"]:
+for name in ["./plain.so", "./libcuda_kernels.so"]:
     ctypes.CDLL(name)
     print(repr(libraries.with_kernels()))"""
     variables = os.environ | {"PYTHONPATH": str(ROOT / "python"), "TRITON_CACHE_DIR": "/absent"}
     done = subprocess.run([torch_python, "-c", script], env=variables, capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["''", "'launching.so'"]
+    assert done.stdout.split() == ["''", "'libcuda_kernels.so'"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import report, run, states
 from real_kernels import compile_library, doubler, parity_of, replace
+from repository import Repository
 
 
 @pytest.mark.parametrize("python, cause", [
@@ -138,3 +139,16 @@ def test_what_a_reference_reads_from_the_checkout_has_to_be_in_the_revision(file
                        sizes={"n": 3}, reference={"command": "python3 r.py", "files": files})
     parity = parity_of(manifest, expect=0 if files else 2)
     assert files or "the reference uses ../data/factor.txt" in parity["details"][0]["message"]
+
+
+@pytest.mark.parametrize("statement, expect", [("import shlex", 0), ("import yaml", 2)])
+def test_a_committed_receipt_that_rests_on_an_installed_package_is_stale_after_a_change(statement, expect):
+    repo = Repository(".")
+    repo.git("init", "--initial-branch=main")
+    manifest = doubler(python=f"{statement}; return 2 * x", sizes={"n": 3})
+    repo.commit({"kernelgraph.yaml": "schema: kernelgraph/v1\nhosts: [h]\n"})
+    run("probe", manifest, "--host", "h", "--out", "evidence/kernels", expect=0)
+    repo.commit()
+    repo.gate(expect=0)
+    repo.commit({"requirements.txt": "pyyaml==7"})
+    repo.gate(expect=expect)

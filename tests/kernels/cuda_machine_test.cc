@@ -136,7 +136,7 @@ TEST_F(CudaMachineTest, RefusesToTimeALibraryThatCreatesAContext) {
   Texts keys = {{"cuda", ""}, {"entry", ""}, {"launch", ""}, {"library", "k.so"}, {"call", "add"}};
   EXPECT_EQ(EndOf(ProbeAddition("k.so", library, keys)), "");
   keys["timing"] = "{sizes: [{n: 64}]}";
-  EXPECT_THAT(EndOf(ProbeAddition("k.so", library, keys)), HasSubstr("calls cuCtxCreate cannot be timed"));
+  EXPECT_THAT(EndOf(ProbeAddition("k.so", library, keys)), HasSubstr("k.so calls cuCtxCreate"));
 }
 
 TEST_F(CudaMachineTest, ProbesUnderMpsOnlyIfToldToAndThenBlamesNoFaultOnTheKernel) {

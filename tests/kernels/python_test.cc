@@ -39,7 +39,7 @@ TEST(PythonManifest, HasOutsideSourcesIfItRunsAnInstalledPackage) {
   for (const char* source : {"import flash_attn", "def f():\n  from liger_kernel.ops import x",
                              "importlib.import_module('vllm._C')"})
     EXPECT_TRUE(by_source(source)) << source;
-  for (const char* source : {"import os.path, torch, triton.language as tl", "import own",
+  for (const char* source : {"import os.path, shlex, tomllib, torch, triton.language as tl", "import own",
                              "from space import part", "from . import own", "# import scipy"})
     EXPECT_FALSE(by_source(source)) << source;
   for (const char* function : {"'liger_kernel.ops:f'", "torch.ops.engine.f"})

@@ -112,7 +112,8 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
     EXPECT_FALSE(by_option(option)) << option;
   EXPECT_TRUE(Unwrap(ReadWith({{"reference", "{command: python3 /opt/r.py}"}})).has_outside_sources);
   const auto is_outside = [](const std::string& word) {
-    return Unwrap(ReadWith({{"reference", "{command: [sh, '" + word + "']}"}})).has_outside_sources;
+    return Unwrap(ReadWith({{"reference", "{command: [python3, r.py, '" + word + "']}"}}, {{"r.py", ""}}))
+        .has_outside_sources;
   };
   for (const char* word : {"--table=/a", "X=/a", "-I/a", "X=a:/b", "X=~/a", "--table=../a", "open(\"/a\")"})
     EXPECT_TRUE(is_outside(word)) << word;
@@ -121,9 +122,10 @@ TEST(Commands, BringTheirFilesIntoTheRevision) {
     return Unwrap(ReadWith({{"reference", "{command: " + command + "}"}}, {{"r.py", ""}}))
         .has_outside_sources;
   };
-  for (const char* command : {"python3 -I r.py", "env X=1 python3.12 -uE r.py", "Rscript r.py"})
+  for (const char* command :
+       {"python3 -I r.py", "env X=1 python3.12 -uE r.py", "Rscript r.py", "sh r.py", "python3 -c pass"})
     EXPECT_TRUE(by_command(command)) << command;
-  for (const char* command : {"python3 -u r.py -I", "env X=1 bash r.py", "./r.py"})
+  for (const char* command : {"python3 -u r.py -I", "env X=1 python3 r.py", "./r.py"})
     EXPECT_FALSE(by_command(command)) << command;
 }
 
