@@ -12,8 +12,8 @@ import re
 from .importing import is_users
 
 # The driver and the toolkit's libraries, which PyTorch loads when it first needs them.
-_OF_NVIDIA = re.compile(r"lib(cu(da|dart|blas|blasLt|dnn\w*|fft|file|pti|rand|solver|sparse|sparseLt)|nccl|nvidia-[\w-]+"
-                        r"|nv(rtc|rtc-builtins|JitLink|shmem_host|perf_\w+))\.so")
+_OF_NVIDIA = re.compile(r"lib(cu(da|dart|blas|blasLt|dnn\w*|fft|file|pti|rand|solver|sparse|sparseLt)|nccl"
+                        r"|nvidia-[\w-]+|nv(rtc|rtc-builtins|JitLink|shmem_host|perf_\w+))\.so")
 # A library has one of these among its symbols, or among the names that it asks the driver for.
 _LAUNCHES = [b"cudaLaunch", b"cuLaunch"]
 

@@ -151,7 +151,8 @@ TEST_F(OclgrindTest, DoesNotVouchForAFenceInTheWrongPlace) {
   const std::string count = "const int ticket = atomic_inc(work + 17);\n";
   const std::string read = "if (ticket == 15) work[18] = work[0] + work[15];\n";
   EXPECT_EQ(Verdict(write + fence + count + read), "oclgrind");
-  for (const std::string& body : {fence + write + count + read, write + count + fence + read})
+  const std::array misplaced = {fence + write + count + read, write + count + fence + read};
+  for (const std::string& body : misplaced)
     EXPECT_THAT(Verdict(body), HasSubstr("no global fence and atomic stand between")) << body;
 }
 
