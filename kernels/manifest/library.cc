@@ -82,6 +82,12 @@ class LinkWalk {
   std::set<std::string> seen_;
 };
 
+std::string_view BytesOf(Elf_Scn* section) {
+  const Elf_Data* data = elf_getdata(section, nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
 // Many entries may share one long name.
 constexpr size_t kMaxDynamicEntries = 4096;
 constexpr size_t kMaxElfNameBytes = 4096;
@@ -110,16 +116,13 @@ absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes) {
   SharedObject object;
   const Elf_Data* entries = nullptr;
   size_t strings = 0;
-  bool has_constants = false;
+  std::string_view constants;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     const Elf64_Shdr* about = elf64_getshdr(section);
     if (about == nullptr) break;
     object.has_cuda_code |= name_at(header->e_shstrndx, about->sh_name) == ".nv_fatbin";
-    if (name_at(header->e_shstrndx, about->sh_name) == ".rodata" && !std::exchange(has_constants, true)) {
-      const Elf_Data* data = elf_getdata(section, nullptr);
-      object.spells_outside_path = data != nullptr && data->d_buf != nullptr &&
-                                   SpellsOutsidePath({static_cast<const char*>(data->d_buf), data->d_size});
-    }
+    if (name_at(header->e_shstrndx, about->sh_name) == ".rodata" && constants.empty())
+      constants = BytesOf(section);
     if (about->sh_type != SHT_DYNAMIC || entries != nullptr) continue;
     entries = elf_getdata(section, nullptr);
     strings = about->sh_link;
@@ -127,11 +130,9 @@ absl::StatusOr<SharedObject> ParseSharedObject(std::string bytes) {
   if (entries == nullptr || entries->d_type != ELF_T_DYN || entries->d_size == 0)
     return InvalidArgument("is cut short, or has lost its section headers");
 
-  if (const Elf_Data* names = elf_getdata(elf_getscn(elf.get(), strings), nullptr);
-      names != nullptr && names->d_buf != nullptr) {
-    const std::string_view text(static_cast<const char*>(names->d_buf), names->d_size);
-    object.creates_context = text.find("cuCtxCreate") != std::string_view::npos;
-  }
+  const std::string_view symbols = BytesOf(elf_getscn(elf.get(), strings));
+  object.creates_context = symbols.find("cuCtxCreate") != std::string_view::npos;
+  object.spells_outside_path = SpellsOutsidePath(constants) || MayOpenBesideSource(constants, symbols);
   const size_t count = std::min(entries->d_size / sizeof(Elf64_Dyn), kMaxDynamicEntries);
   for (const Elf64_Dyn& entry : std::span(static_cast<const Elf64_Dyn*>(entries->d_buf), count)) {
     if (entry.d_tag == DT_NEEDED) object.needed.emplace_back(name_at(strings, entry.d_un.d_val));

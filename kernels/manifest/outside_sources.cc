@@ -19,6 +19,20 @@ bool SpellsOutsidePath(std::string_view bytes) {
   return false;
 }
 
+bool MayOpenBesideSource(std::string_view constants, std::string_view symbols) {
+  static const RE2 opens(
+      R"(\x00(__)?(dl|f|fre|p)?open(at)?(64)?(_2)?\x00|basic_(filebuf|i?fstream)|\x00cuModuleLoad\x00)",
+      RE2::Latin1);
+  static const RE2 source(R"((?:^|\x00)(/[^\x00]+\.(?:c|cc|cpp|cxx|cu|cuh|h|hh|hpp|inl|rs))\x00)",
+                          RE2::Latin1);
+  if (!RE2::PartialMatch({symbols.data(), symbols.size()}, opens)) return false;
+  re2::StringPiece rest(constants.data(), constants.size());
+  for (re2::StringPiece path; RE2::FindAndConsume(&rest, source, &path);) {
+    if (!path.starts_with("/usr/")) return true;
+  }
+  return false;
+}
+
 bool IsOfToolchain(const std::string& header) {
   // C++'s own have no ending.
   static const RE2 known(

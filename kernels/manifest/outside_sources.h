@@ -10,6 +10,10 @@ namespace kernelgraph::kernels {
 // Whether a source, a script or a library's constants spell such a path, other than one of the system's.
 bool SpellsOutsidePath(std::string_view bytes);
 
+// Whether a library may open a file by a path that it makes from that of a source, as from __FILE__.
+// `symbols` are the names of its dynamic ones, each with a zero byte on either side.
+bool MayOpenBesideSource(std::string_view constants, std::string_view symbols);
+
 // Whether a header comes with the C library, a compiler or a GPU's toolkit. A receipt names their versions.
 bool IsOfToolchain(const std::string& header);
 

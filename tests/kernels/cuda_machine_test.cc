@@ -1,5 +1,6 @@
 // What is wrong with a machine is not held against a kernel, and does not let another pass in its place.
 #include "kernels/fake_driver_fixture.h"
+#include "kernels/manifest/library.h"
 #include "kernels/probe/receipt.h"
 #include "kernels/probe/survey.h"
 
@@ -124,6 +125,17 @@ TEST_F(CudaMachineTest, ProvesNothingWithoutGuardPagesUnlessASanitizerStandsIn) 
   const ProbeResult watched = Unwrap(ProbeAddition("k.ptx", "sound"));
   EXPECT_EQ(watched.verdict(), ProbeVerdict::kProven);
   EXPECT_THAT(watched.sanitized, testing::ElementsAre("memcheck"));
+}
+
+TEST_F(CudaMachineTest, TellsALibraryThatMayOpenAFileBesideItsSource) {
+  const auto is_outside = [&](const std::string& body) {
+    return Unwrap(ParseSharedObject(
+                      BuildLibrary("k.so", "#include <stdio.h>\nvoid f(char* name) {" + body + "}")))
+        .spells_outside_path;
+  };
+  EXPECT_TRUE(is_outside(R"(sprintf(name, "%.*s/table", 9, __FILE__); fopen(name, "r");)"));
+  EXPECT_FALSE(is_outside("puts(__FILE__);"));
+  EXPECT_FALSE(is_outside(R"(fopen("table", "r");)"));
 }
 
 TEST_F(CudaMachineTest, RefusesToTimeALibraryThatCreatesAContext) {
