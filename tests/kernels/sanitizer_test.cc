@@ -151,9 +151,24 @@ TEST_F(OclgrindTest, DoesNotVouchForAFenceInTheWrongPlace) {
   const std::string count = "const int ticket = atomic_inc(work + 17);\n";
   const std::string read = "if (ticket == 15) work[18] = work[0] + work[15];\n";
   EXPECT_EQ(Verdict(write + fence + count + read), "oclgrind");
-  const std::array misplaced = {fence + write + count + read, write + count + fence + read};
+  const std::array misplaced = {fence + write + count + read, write + count + fence + read,
+                                write + "/* " + fence + "*/" + count + read + fence};
   for (const std::string& body : misplaced)
     EXPECT_THAT(Verdict(body), HasSubstr("no global fence and atomic stand between")) << body;
+}
+
+TEST_F(OclgrindTest, FollowsALockAndAFenceInAMacro) {
+  EXPECT_EQ(Verdict(R"(
+    #define FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+    #define UNLOCK() FENCE(); atomic_xchg(work + 17, 0)
+    if (t == 0) {
+      while (atomic_cmpxchg(work + 17, 0, 1) != 0) {}
+      FENCE();
+      work[0] += 1;
+      work[1] = work[0];
+      UNLOCK();
+    })"),
+            "oclgrind");
 }
 
 TEST_F(OclgrindTest, LeavesUncheckedWhatItCannotRun) {

@@ -7,6 +7,7 @@
 
 #include "base/environment.h"
 #include "base/strings.h"
+#include "kernels/signature/word_lines.h"
 
 namespace kernelgraph::kernels {
 namespace {
@@ -88,42 +89,48 @@ bool MayBeOrdered(const OclgrindReport& race, const OwnOrdering& ordering) {
                                                            : ordering.between_groups);
 }
 
-// Whether the text has a global fence and then an atomic after `early`, and an atomic before `late`.
-bool IsWrittenInOrder(const OclgrindAccess& early, const OclgrindAccess& late, const WrittenKernel& kernel) {
-  static const RE2 atomic(R"(\batom(ic)?_\w+\s*\()", RE2::Latin1);
-  const auto file = kernel.files.find(early.file);
-  if (file == kernel.files.end() || late.file != early.file) return false;
-  bool has_fence = RE2::PartialMatch(early.instruction, "call .*atom(ic)?_");
-  bool releases = false;
-  bool acquires = false;
-  size_t number = 0;
-  for (std::string_view line : Split(file->second, '\n')) {
-    ++number;
-    line = line.substr(0, line.find("//"));
-    if (number >= early.line) has_fence |= line.find("CLK_GLOBAL_MEM_FENCE") != std::string_view::npos;
-    if (!RE2::PartialMatch(line, atomic)) continue;
-    acquires |= number <= late.line;
-    releases |= has_fence && number >= early.line && (number <= late.line || late.line < early.line);
-  }
-  return acquires && releases;
-}
+// Tells from a kernel's text whether its fences and atomics order two accesses.
+class WrittenOrder {
+ public:
+  explicit WrittenOrder(const WrittenKernel& kernel) : kernel_(kernel) {}
 
-bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering, const WrittenKernel& kernel) {
+  // Whether a global fence and then an atomic stand after `early`, and an atomic before `late`.
+  bool Holds(const OclgrindAccess& early, const OclgrindAccess& late) {
+    const auto file = kernel_.files.find(early.file);
+    if (file == kernel_.files.end() || late.file != early.file) return false;
+    if (!lines_.contains(early.file))
+      lines_[early.file] = {LinesWith("CLK_GLOBAL_MEM_FENCE", file->second),
+                            LinesWith(R"(atom(ic)?_\w+)", file->second)};
+    const auto& [fences, atomics] = lines_.at(early.file);
+    if (atomics.empty() || *atomics.begin() > late.line) return false;
+    if (RE2::PartialMatch(early.instruction, "call .*atom(ic)?_")) return true;
+    const auto next_fence = fences.lower_bound(early.line);
+    const auto release = next_fence == fences.end() ? atomics.end() : atomics.lower_bound(*next_fence);
+    // Under a lock, both accesses stand before the release, and the later one can be taken as `early`.
+    return release != atomics.end() && (*release <= late.line || late.line <= early.line);
+  }
+
+ private:
+  const WrittenKernel& kernel_;
+  std::map<std::string, std::pair<std::set<size_t>, std::set<size_t>>>
+      lines_;  // of fences and atomics, by file
+};
+
+bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering, WrittenOrder& text) {
   if (race.accesses.size() != 2) return false;
   const OclgrindAccess& first = race.accesses[0];
   const OclgrindAccess& second = race.accesses[1];
   if (IsGuessFor(first, second) || IsGuessFor(second, first)) return true;
-  return MayBeOrdered(race, ordering) &&
-         (IsWrittenInOrder(first, second, kernel) || IsWrittenInOrder(second, first, kernel));
+  return MayBeOrdered(race, ordering) && (text.Holds(first, second) || text.Holds(second, first));
 }
 
 // Garbage may be moved about in local memory, so long as no result depends on it. An index may run from one
 // row of an array into the next, and one that leaves the array has a report of its own.
-bool IsHarmless(const OclgrindReport& report, const OwnOrdering& ordering, const WrittenKernel& kernel) {
+bool IsHarmless(const OclgrindReport& report, const OwnOrdering& ordering, WrittenOrder& text) {
   static const RE2 harmless(
       "^Uninitialized value written to (local|private)|exceeds static array size|not aligned to the pointed");
   if (report.headline.find("data race") != std::string_view::npos)
-    return IsHarmlessRace(report, ordering, kernel);
+    return IsHarmlessRace(report, ordering, text);
   return RE2::PartialMatch(report.headline, harmless);
 }
 
@@ -160,8 +167,9 @@ SanitizerLog ReadOclgrindLog(const std::string& log, const WrittenKernel& kernel
   std::vector<OclgrindReport> reports = OclgrindReports(log);
   if (!reports.empty()) {
     const OwnOrdering ordering(kernel);
-    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering, kernel); });
-    // The order of the text says nothing of a fence in another function, so this accuses nobody.
+    WrittenOrder text(kernel);
+    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering, text); });
+    // The text need not show the order in which things run, so this accuses nobody.
     const auto is_unclear = [&](const OclgrindReport& each) { return MayBeOrdered(each, ordering); };
     if (!reports.empty() && std::ranges::all_of(reports, is_unclear)) {
       return {.first_report = "no global fence and atomic stand between these in the text: " +
