@@ -1,5 +1,6 @@
 #include "cli/run/secrets.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
@@ -83,8 +84,9 @@ void Secrets::Add(const std::string& text, bool is_well_named) {
   const std::string in_xml = absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
   const std::set<std::string> spellings = {text, in_xml, absl::StrReplaceAll(in_xml, {{"\"", "&quot;"}}),
                                            absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}})};
+  const bool looks_random = std::ranges::any_of(text, absl::ascii_isdigit);
   for (const std::string& spelling : spellings)
-    secrets_.push_back({spelling, is_well_named && text.size() >= kLongSecret});
+    secrets_.push_back({spelling, (is_well_named || looks_random) && text.size() >= kLongSecret});
 }
 
 std::string Secrets::Masked(std::string text) const {

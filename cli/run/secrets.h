@@ -21,7 +21,8 @@ class Secrets {
  private:
   struct Secret {
     std::string text;
-    // Long, and named as nothing else would be. It is in a test's name only because the test was given it.
+    // Long, and either with a digit or named as nothing else would be. It is in a test's name only because
+    // the test was given it.
     bool is_certain = false;
   };
 

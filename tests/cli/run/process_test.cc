@@ -110,6 +110,7 @@ TEST(RunVariables, SecretsThatTestsPrintAreMaskedWithoutChangingAResult) {
       {{"HF_TOKEN", "hf_0123456789abcdefgh"},
        {"DB_PASSWORD", "a&b<c>d"},
        {"MIRROR", "https://ci:sesame77@mirror/x https://ci:second77@other https://ghp_0123456789abcdef@hub"},
+       {"OPENAI_KEY", "sk-ABCDEFGHIJKLMNOP0123"},
        {"CACHE_KEY", "flash_attention_forward"},
        {"SIGNING_KEY", "first-line\nsecond-line"},
        {"PG_PASSWORD", "postgres"},
@@ -125,6 +126,7 @@ TEST(RunVariables, SecretsThatTestsPrintAreMaskedWithoutChangingAResult) {
   EXPECT_EQ(secrets.MaskedResults(
                 file("flash_attention_forward", "'hf_01234...abcdefgh' second77 ghp_0123456789abcdef")),
             file("flash_attention_forward", "'***...***' *** ***"));
+  EXPECT_EQ(secrets.MaskedResults(file("sk-ABCDEFGHIJKLMNOP0123", "")), file("***", ""));
   EXPECT_EQ(secrets.MaskedResults("<testsuite>cut off at sesame77"), "<testsuite>cut off at ***");
 }
 
