@@ -130,7 +130,8 @@ std::optional<std::string> SourceWatch::NewerSourceOfInstalled(const std::filesy
   }
   if (sources.empty()) return std::nullopt;
   // One from an image may well be older than a fresh checkout of its very sources.
-  std::vector<std::string> changed = git_->CommittedSince(built).value_or(paths_);
+  std::vector<std::string> changed =
+      built > git_->TimeOfClone() ? paths_ : git_->CommittedSince(built).value_or(paths_);
   changed.insert(changed.end(), uncommitted_.begin(), uncommitted_.end());
   return FindAmongIncludes(sources, [&](const std::string& path) {
     return built < TimeOfEdit(root_ / path) && std::ranges::count(changed, path) > 0;

@@ -4,40 +4,9 @@
 
 #include "base/file_times.h"
 #include "base/files.h"
+#include "base/strings.h"
 
 namespace kernelgraph::ontology {
-namespace {
-
-// Of a path that git says has changed. A file that was moved keeps the time at which it was written, and one
-// that is gone leaves a trace only in its folder.
-absl::Time TimeOfChange(std::filesystem::path path) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (fs::is_directory(path, error)) {
-    absl::Time latest = absl::InfinitePast();
-    for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
-         entry.increment(error)) {
-      if (entry->path().filename() == ".git") {
-        entry.disable_recursion_pending();
-      } else {
-        latest = std::max(latest, TimeOfEdit(entry->path()));
-      }
-    }
-    return latest;
-  }
-  while (!Exists(path) && path.has_relative_path()) path = path.parent_path();
-  return TimesOfFile(path).touched;
-}
-
-}  // namespace
-
-ChangeTimes::ChangeTimes(const Git& git, std::vector<std::string> tracked,
-                         std::vector<std::string> uncommitted)
-    : git_(git), top_(git.folder()), tracked_(std::move(tracked)), uncommitted_(std::move(uncommitted)) {
-  for (auto depth = std::ranges::count(git.prefix(), '/'); depth > 0; --depth) top_ /= "..";
-  std::error_code ignored;
-  top_ = weakly_canonical(top_, ignored);
-}
 
 bool ChangeTimes::IsTracked(const std::filesystem::path& file) const {
   const std::string own = file.lexically_relative(git_->folder());
@@ -50,8 +19,8 @@ bool ChangeTimes::IsTracked(const std::filesystem::path& file) const {
 // `build` may well be a link to another disk.
 bool ChangeTimes::IsWithinCheckout(const std::filesystem::path& file) const {
   std::error_code ignored;
-  return IsWithin(file, git_->folder()) || IsWithin(file, top_) ||
-         IsWithin(weakly_canonical(file, ignored), top_);
+  return IsWithin(file, git_->folder()) || IsWithin(file, git_->Top()) ||
+         IsWithin(weakly_canonical(file, ignored), git_->Top());
 }
 
 absl::Time ChangeTimes::TimeOfHead() const {
@@ -62,10 +31,20 @@ absl::Time ChangeTimes::TimeOfHead() const {
   return *time_of_head_;
 }
 
+absl::Time ChangeTimes::TimeOfEditIn(const std::string& path) const {
+  if (!path.ends_with('/')) return TimeOfEdit(git_->folder() / path);
+  // A submodule may also hold what a build or a test has made.
+  const std::string files = git_->Run({"ls-files", "-z", "--recurse-submodules", "--", path}).value_or("");
+  absl::Time latest = absl::InfinitePast();
+  for (const std::string_view file : Split(files, '\0')) {
+    if (!file.empty()) latest = std::max(latest, TimeOfEdit(git_->folder() / file));
+  }
+  return latest;
+}
+
 std::set<std::string> ChangeTimes::WrittenAfter(absl::Time time) const {
-  // The time of a submodule's folder says nothing of its files.
   for (const std::string& path : std::span(tracked_).subspan(times_.size()))
-    times_.push_back(path.ends_with('/') ? absl::InfinitePast() : TimeOfEdit(git_->folder() / path));
+    times_.push_back(TimeOfEditIn(path));
   std::set<std::string> written;
   for (size_t i = 0; i < tracked_.size(); ++i) {
     if (times_[i] > time) written.insert(tracked_[i]);
@@ -75,8 +54,9 @@ std::set<std::string> ChangeTimes::WrittenAfter(absl::Time time) const {
 
 std::vector<std::string> ChangeTimes::ChangedSince(const std::filesystem::path& result_file) const {
   if (!git_ || IsTracked(result_file)) return {};
-  const absl::Time arrived = TimesOfFile(result_file).made();
-  if (arrived <= TimesOfFile(top_ / ".git").created) return {};
+  const FileTimes times = TimesOfFile(result_file);
+  const absl::Time arrived = times.made();
+  if (arrived <= git_->TimeOfClone()) return {};
   const bool is_older_than_head = arrived < TimeOfHead();
   const bool may_be_download = !is_older_than_head && !IsWithinCheckout(result_file);
   std::set<std::string> changed = may_be_download ? std::set<std::string>() : WrittenAfter(arrived);
@@ -85,8 +65,13 @@ std::vector<std::string> ChangeTimes::ChangedSince(const std::filesystem::path& 
   std::vector<std::string> suspects = uncommitted_;
   if (!may_be_download && just_before < TimeOfHead())
     std::ranges::copy(git_->CommittedSince(just_before).value_or(tracked_), std::back_inserter(suspects));
+  // A file that was moved keeps the time at which it was written, and is only touched. So is every file by a
+  // `chown -R`, which the result file then shows too.
+  const bool shows_moves = times.touched <= arrived;
   for (const std::string& path : suspects) {
-    if (TimeOfChange(git_->folder() / path) > arrived) changed.insert(path);
+    const bool was_moved =
+        shows_moves && !path.ends_with('/') && TimesOfFile(git_->folder() / path).touched > arrived;
+    if (was_moved || TimeOfEditIn(path) > arrived) changed.insert(path);
   }
   // Other results are no kernel's source.
   std::erase_if(changed, [](const std::string& path) { return path.starts_with("evidence/"); });

@@ -4,6 +4,8 @@
 // may download results before it checks out their commit, so it also says nothing of a file that was there
 // before the clone, and of committed changes after a file that lies outside the checkout and is newer than
 // the commit.
+//
+// A deletion leaves no time, and so does not show.
 #pragma once
 
 #include <absl/time/time.h>
@@ -23,7 +25,8 @@ class ChangeTimes {
  public:
   ChangeTimes() = default;
   // `tracked` is sorted.
-  ChangeTimes(const Git& git, std::vector<std::string> tracked, std::vector<std::string> uncommitted);
+  ChangeTimes(const Git& git, std::vector<std::string> tracked, std::vector<std::string> uncommitted)
+      : git_(git), tracked_(std::move(tracked)), uncommitted_(std::move(uncommitted)) {}
 
   // Sorted.
   std::vector<std::string> ChangedSince(const std::filesystem::path& result_file) const;
@@ -32,10 +35,10 @@ class ChangeTimes {
   bool IsTracked(const std::filesystem::path& file) const;
   bool IsWithinCheckout(const std::filesystem::path& file) const;
   absl::Time TimeOfHead() const;
+  absl::Time TimeOfEditIn(const std::string& path) const;
   std::set<std::string> WrittenAfter(absl::Time time) const;
 
   std::optional<Git> git_;
-  std::filesystem::path top_;
   std::vector<std::string> tracked_;
   std::vector<std::string> uncommitted_;
   mutable std::optional<absl::Time> time_of_head_;

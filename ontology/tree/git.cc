@@ -9,6 +9,7 @@
 #include "base/child_process.h"
 #include "base/digest.h"
 #include "base/environment.h"
+#include "base/file_times.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/status.h"
@@ -181,6 +182,20 @@ absl::StatusOr<std::vector<std::string>> Git::ChangedSince(const std::string& sh
     paths.push_back(Local(records[i]) +
                     (AfterFields(records[i - 1], 1).starts_with(kSubmoduleMode) ? "/" : ""));
   return paths;
+}
+
+std::filesystem::path Git::Top() const {
+  std::filesystem::path top = folder_;
+  for (auto depth = std::ranges::count(prefix_, '/'); depth > 0; --depth) top /= "..";
+  std::error_code ignored;
+  return weakly_canonical(top, ignored);
+}
+
+absl::Time Git::TimeOfClone() const {
+  // Where a file system records no creation, only a folder that git seldom touches tells. A worktree has
+  // none.
+  const std::filesystem::path settled = Top() / ".git/objects/info";
+  return TimesOfFile(Exists(settled) ? settled : Top() / ".git").created;
 }
 
 absl::StatusOr<std::vector<std::string>> Git::CommittedSince(absl::Time time) const {

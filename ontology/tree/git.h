@@ -42,6 +42,9 @@ class Git {
   const std::string& prefix() const { return prefix_; }
   const std::string& head() const { return head_; }
   bool is_shallow() const { return is_shallow_; }
+  std::filesystem::path Top() const;
+  // When this checkout was made.
+  absl::Time TimeOfClone() const;
 
   // The commit that a user means by a branch, a tag, `HEAD~3` or at least 7 digits of a sha.
   std::optional<std::string> Resolve(const std::string& name) const;

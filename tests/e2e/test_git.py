@@ -355,7 +355,7 @@ def test_results_from_outside_the_checkout_are_doubted_unless_they_may_be_a_down
 
 
 @pytest.mark.parametrize("change, named", [
-    ("git mv -f spare src/rope.cc", "src/rope.cc"), ("git rm -q flags", "flags"),
+    ("git mv -f spare src/rope.cc", "src/rope.cc"),
     ("echo >> src/rope.cc; chmod -R u+w build/", "src/rope.cc"), ("touch conftest.py", "conftest.py")])
 def test_a_change_shows_a_file_as_left_behind_whatever_it_does_to_the_times(change, named):
     repo = Repository.create("repo", unrelated={"files": ["spare"]})
@@ -376,3 +376,27 @@ def test_a_retracted_file_stays_so_when_the_times_of_the_checkout_change():
     repo.run("retract", "left.xml", "--reason", "a failing card", expect=0)
     edit_after(repo, left, "README.md")
     repo.gate(left, expect=2)
+
+
+def test_changes_from_before_the_tests_are_no_sign_of_a_file_left_behind():
+    repo = Repository.create("repo")
+    repo.git("rm", "flags")
+    repo.edit("src/rope.cc")
+    fresh = results_after_clone(repo, repo.root / "build")
+    edit_after(repo, fresh, "notes.txt")
+    subprocess.run(["chmod", "-R", "u+w", repo.root], check=True)
+    repo.gate(fresh, expect=0)
+    repo.git("commit", "--all", "--message=Change")
+    repo.gate(fresh, expect=0)
+
+
+def test_an_update_of_a_submodule_shows_a_file_as_left_behind():
+    repo, inner = Repository.create("repo"), Repository.create("inner")
+    repo.git("submodule", "add", inner.root, "vendor")
+    repo.commit()
+    left = results_after_clone(repo, repo.root / "build")
+    edit_after(repo, left, "vendor/made-by-the-tests")
+    repo.gate(left, expect=0)
+    Repository(repo.root / "vendor").commit(["flags"])
+    repo.git("commit", "--all", "--message=Change")
+    assert "vendor/ has changed" in repo.gate(left, expect=2)["cells"][0]["reason"]
