@@ -30,10 +30,8 @@ std::string WithoutEndsOf(const std::string& secret, std::string text) {
     if (text.find(head) == std::string::npos) break;
     absl::StrReplaceAll({{head + std::string(kDots), "***..."}}, &text);
   }
-  for (size_t length = secret.size() - 1;
-       length >= kShortestSecret &&
-       text.find(secret.substr(secret.size() - kShortestSecret)) != std::string::npos;
-       --length)
+  if (text.find(secret.substr(secret.size() - kShortestSecret)) == std::string::npos) return text;
+  for (size_t length = secret.size() - 1; length >= kShortestSecret; --length)
     absl::StrReplaceAll({{std::string(kDots) + secret.substr(secret.size() - length), "...***"}}, &text);
   return text;
 }

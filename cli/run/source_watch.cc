@@ -56,16 +56,16 @@ bool IsSurelyPartOf(const std::string& source, const kernels::CompiledFiles& com
   std::set<std::string> names = kernels::LinkageOf(source).exported;
   std::erase_if(
       names, [](const std::string& name) { return name == "main" || name.find("::") != std::string::npos; });
-  const std::string symbols = compiled.functions + ' ';
+  const std::string& symbols = compiled.functions;
   const auto is_defined = [&](const std::string& name) {
     return symbols.find(fmt::format("{}{}", name.size(), name)) != std::string::npos ||
-           symbols.find(fmt::format(" {} ", name)) != std::string::npos;
+           symbols.find(fmt::format(" {} ", name)) != std::string::npos || symbols.ends_with(' ' + name);
   };
   return 2 * std::ranges::count_if(names, is_defined) > std::ssize(names);
 }
 
 // Their symbols take long to read.
-bool IsOfFramework(const std::filesystem::path& program) {
+bool IsOfLargePackage(const std::filesystem::path& program) {
   return RE2::PartialMatch(program.native(), "-packages/(torch|triton|nvidia|jaxlib|numpy)/");
 }
 
@@ -105,11 +105,10 @@ std::string SourceWatch::FindOutdated(const std::set<std::filesystem::path>& pro
     std::error_code ignored;
     const std::filesystem::path program = canonical(given, ignored);
     const absl::Time built = TimesOfFile(program).made();
-    if (!is_regular_file(program, ignored) || last_edit <= built || IsOfFramework(program)) continue;
+    if (!is_regular_file(program, ignored) || last_edit <= built || IsOfLargePackage(program)) continue;
     const bool is_built_here = IsWithin(program, root_) && std::ranges::count(program, "site-packages") == 0;
-    std::optional<std::string> source =
-        is_built_here ? NewerCMakeListOf(program, built) : NewerSourceOfInstalled(program, built);
-    if (!source && is_built_here) source = NewerSourceOf(program, built);
+    const std::optional<std::string> source =
+        is_built_here ? NewerSourceOf(program, built) : NewerSourceOfInstalled(program, built);
     if (source) {
       return fmt::format("{}, which is older than {}",
                          (IsWithin(program, root_) ? program.lexically_relative(root_) : program).native(),
@@ -157,6 +156,7 @@ std::optional<std::string> SourceWatch::NewerCMakeListOf(const std::filesystem::
 
 std::optional<std::string> SourceWatch::NewerSourceOf(const std::filesystem::path& program,
                                                       absl::Time built) const {
+  if (std::optional<std::string> list = NewerCMakeListOf(program, built)) return list;
   const auto is_newer = [&](const std::string& path) { return built < TimeOfEdit(root_ / path); };
   kernels::CompiledFiles compiled = kernels::FilesCompiledInto(program);
   if (compiled.is_stripped) {

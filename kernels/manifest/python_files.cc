@@ -38,8 +38,12 @@ class ImportFollower {
       if (callable_.imports.empty() && space != "aten") NoteImport(space);
     }
     for (const std::string& name : callable_.imports) {
-      name.ends_with(".py") ? AddScript(name) : AddModule(name, here_, /*is_named=*/true);
-      if (!name.ends_with(".py")) NoteImport(name);
+      if (name.ends_with(".py")) {
+        AddScript(name);
+      } else {
+        AddModule(name, here_, /*is_named=*/true);
+        NoteImport(name);
+      }
     }
     for (const std::string& path : more_sources) AddScript(path);
     // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.

@@ -48,7 +48,7 @@ struct OperationSupport {
 struct Placement {
   std::map<std::string, std::string> hosts_by_device;  // where that is not the given host
   std::map<std::string, std::string> revisions;        // of the sources that were measured, by kernel id
-  std::vector<std::string> changed_since;              // the tracked files that are newer than it
+  std::vector<std::string> changed_since;              // the checkout's files that are newer than it
 };
 
 struct Observations {

@@ -1,4 +1,5 @@
-// Which tracked files have changed since a result file was put on this machine, by the times of the files.
+// Which of a checkout's files have changed since a result file was put on this machine, by the times of the
+// files.
 //
 // That shows a file which an earlier run has left behind. It says nothing of one that git tracks. A CI job
 // may download results before it checks out their commit, so it also says nothing of a file that was there

@@ -8,9 +8,8 @@
 // when each was first heard of, and on files by the names of their documents.
 //
 // A result file is stale if it says that it ran more than a day before its build's commit was made. On files,
-// so is a receipt that names a commit of this repository if the kernel's sources have changed since (any
-// file, for one with outside sources), or if a
-// shallow clone lacks that commit and so cannot tell.
+// so is a receipt that names a commit of this repository if the kernel's sources have changed since, or if a
+// shallow clone lacks that commit and so cannot tell. For a kernel with outside sources, any file counts.
 #pragma once
 
 #include <array>

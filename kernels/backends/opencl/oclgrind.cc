@@ -58,44 +58,38 @@ std::vector<OclgrindReport> OclgrindReports(std::string_view log) {
 }
 
 // Oclgrind knows of no order but a barrier's. With atomics and a fence, groups can make their own.
-struct OwnOrdering {
-  explicit OwnOrdering(const WrittenKernel& kernel) {
+class OwnOrdering {
+ public:
+  explicit OwnOrdering(const WrittenKernel& kernel) : kernel_(kernel) {
     const std::string words = kernel.Words();
     if (!RE2::PartialMatch(words, R"(\batom(ic)?_\w+ \()")) return;
-    within_groups = RE2::PartialMatch(words, R"(_fence \( [^)]*CLK_GLOBAL_MEM_FENCE)");
-    between_groups = RE2::PartialMatch(words, "CLK_GLOBAL_MEM_FENCE");
+    within_groups_ = RE2::PartialMatch(words, R"(_fence \( [^)]*CLK_GLOBAL_MEM_FENCE)");
+    between_groups_ = RE2::PartialMatch(words, "CLK_GLOBAL_MEM_FENCE");
   }
 
-  bool within_groups = false;
-  bool between_groups = false;
-};
+  bool between_groups() const { return between_groups_; }
 
-// A plain read for the first guess of a compare-and-swap loop, or to spare an atomic that would change
-// nothing, may be stale and do no harm. A read of the result comes further down.
-bool IsGuessFor(const OclgrindAccess& read, const OclgrindAccess& atomic) {
-  constexpr size_t kLoopLines = 4;
-  static const RE2 forgiving("call .*atom(ic)?_(cmpxchg|xchg|min|max|or|and)");
-  static const RE2 load("= load ");
-  if (!RE2::PartialMatch(atomic.instruction, forgiving) || !RE2::PartialMatch(read.instruction, load))
-    return false;
-  const bool is_volatile = read.instruction.find("load volatile") != std::string_view::npos;
-  return read.file == atomic.file && read.line <= atomic.line + (is_volatile ? kLoopLines : 0);
-}
+  // Whether the kernel has what it takes to order the two accesses of a race.
+  bool MayOrder(const OclgrindReport& race) const {
+    return race.accesses.size() == 2 &&
+           race.headline.find("data race at global memory") != std::string_view::npos &&
+           (race.accesses[0].group == race.accesses[1].group ? within_groups_ : between_groups_);
+  }
 
-bool MayBeOrdered(const OclgrindReport& race, const OwnOrdering& ordering) {
-  return race.accesses.size() == 2 &&
-         race.headline.find("data race at global memory") != std::string_view::npos &&
-         (race.accesses[0].group == race.accesses[1].group ? ordering.within_groups
-                                                           : ordering.between_groups);
-}
+  // Whether its text also shows that it does.
+  bool Orders(const OclgrindReport& race) {
+    return MayOrder(race) && (IsWrittenInOrder(race.accesses[0], race.accesses[1]) ||
+                              IsWrittenInOrder(race.accesses[1], race.accesses[0]));
+  }
 
-// Tells from a kernel's text whether its fences and atomics order two accesses.
-class WrittenOrder {
- public:
-  explicit WrittenOrder(const WrittenKernel& kernel) : kernel_(kernel) {}
+ private:
+  struct Lines {
+    std::set<size_t> fences;
+    std::set<size_t> atomics;
+  };
 
   // Whether a global fence and then an atomic stand after `early`, and an atomic before `late`.
-  bool Holds(const OclgrindAccess& early, const OclgrindAccess& late) {
+  bool IsWrittenInOrder(const OclgrindAccess& early, const OclgrindAccess& late) {
     const auto file = kernel_.files.find(early.file);
     if (file == kernel_.files.end() || late.file != early.file) return false;
     if (!lines_.contains(early.file))
@@ -110,27 +104,37 @@ class WrittenOrder {
     return release != atomics.end() && (*release <= late.line || late.line <= early.line);
   }
 
- private:
   const WrittenKernel& kernel_;
-  std::map<std::string, std::pair<std::set<size_t>, std::set<size_t>>>
-      lines_;  // of fences and atomics, by file
+  bool within_groups_ = false;
+  bool between_groups_ = false;
+  std::map<std::string, Lines> lines_;  // by file
 };
 
-bool IsHarmlessRace(const OclgrindReport& race, const OwnOrdering& ordering, WrittenOrder& text) {
+// A plain read for the first guess of a compare-and-swap loop, or to spare an atomic that would change
+// nothing, may be stale and do no harm. A read of the result comes further down.
+bool IsGuessFor(const OclgrindAccess& read, const OclgrindAccess& atomic) {
+  constexpr size_t kLoopLines = 4;
+  static const RE2 forgiving("call .*atom(ic)?_(cmpxchg|xchg|min|max|or|and)");
+  static const RE2 load("= load ");
+  if (!RE2::PartialMatch(atomic.instruction, forgiving) || !RE2::PartialMatch(read.instruction, load))
+    return false;
+  const bool is_volatile = read.instruction.find("load volatile") != std::string_view::npos;
+  return read.file == atomic.file && read.line <= atomic.line + (is_volatile ? kLoopLines : 0);
+}
+
+bool IsHarmlessRace(const OclgrindReport& race, OwnOrdering& ordering) {
   if (race.accesses.size() != 2) return false;
   const OclgrindAccess& first = race.accesses[0];
   const OclgrindAccess& second = race.accesses[1];
-  if (IsGuessFor(first, second) || IsGuessFor(second, first)) return true;
-  return MayBeOrdered(race, ordering) && (text.Holds(first, second) || text.Holds(second, first));
+  return IsGuessFor(first, second) || IsGuessFor(second, first) || ordering.Orders(race);
 }
 
 // Garbage may be moved about in local memory, so long as no result depends on it. An index may run from one
 // row of an array into the next, and one that leaves the array has a report of its own.
-bool IsHarmless(const OclgrindReport& report, const OwnOrdering& ordering, WrittenOrder& text) {
+bool IsHarmless(const OclgrindReport& report, OwnOrdering& ordering) {
   static const RE2 harmless(
       "^Uninitialized value written to (local|private)|exceeds static array size|not aligned to the pointed");
-  if (report.headline.find("data race") != std::string_view::npos)
-    return IsHarmlessRace(report, ordering, text);
+  if (report.headline.find("data race") != std::string_view::npos) return IsHarmlessRace(report, ordering);
   return RE2::PartialMatch(report.headline, harmless);
 }
 
@@ -166,11 +170,10 @@ bool MisleadsTracking(const WrittenKernel& kernel) {
 SanitizerLog ReadOclgrindLog(const std::string& log, const WrittenKernel& kernel) {
   std::vector<OclgrindReport> reports = OclgrindReports(log);
   if (!reports.empty()) {
-    const OwnOrdering ordering(kernel);
-    WrittenOrder text(kernel);
-    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering, text); });
+    OwnOrdering ordering(kernel);
+    std::erase_if(reports, [&](const OclgrindReport& each) { return IsHarmless(each, ordering); });
     // The text need not show the order in which things run, so this accuses nobody.
-    const auto is_unclear = [&](const OclgrindReport& each) { return MayBeOrdered(each, ordering); };
+    const auto is_unclear = [&](const OclgrindReport& each) { return ordering.MayOrder(each); };
     if (!reports.empty() && std::ranges::all_of(reports, is_unclear)) {
       return {.first_report = "no global fence and atomic stand between these in the text: " +
                               WithSourceLines(reports.front(), kernel)};
@@ -196,7 +199,7 @@ SanitizerLog ReadOclgrindLog(const std::string& log, const WrittenKernel& kernel
 
 // A group that waits for another needs them all.
 std::optional<std::string> OclgrindForFewGroups(const WrittenKernel& kernel) {
-  if (OwnOrdering(kernel).between_groups) return std::nullopt;
+  if (OwnOrdering(kernel).between_groups()) return std::nullopt;
   return "OCLGRIND_QUICK=1";
 }
 
